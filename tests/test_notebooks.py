@@ -10,12 +10,12 @@ from nbformat import v4
 from papermill.iorw import load_notebook_node
 from papermill.parameterize import parameterize_notebook
 
+from reproduce.batch.execution import shared_kernel
+from reproduce.batch.notebook import find_notebook
 from reproduce.core.files import book_root, rerun_folder
-from reproduce.experiments.notebook import find_notebook
-from reproduce.experiments.records import read_records
-from reproduce.experiments.study import plan_study
 from reproduce.report import overview
-from reproduce.report.execution import shared_kernel
+from reproduce.runs.records import read_records
+from reproduce.runs.study import plan_study
 
 NOTEBOOKS = sorted((book_root() / "notebooks").glob("*.py"))
 RESULTS = [path for path in NOTEBOOKS if "run_study(" in path.read_text(encoding="utf-8")]

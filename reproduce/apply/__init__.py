@@ -4,7 +4,7 @@ from reproduce.apply.loading import load_samples
 from reproduce.apply.model import Model, fit_model
 from reproduce.apply.saving import load_model, save_model
 from reproduce.apply.selection import Selection, select
-from reproduce.datasets.userfiles import Request, Samples, Schema
+from reproduce.readers import Request, Samples, Schema
 
 __all__ = [
     "Model",

@@ -7,9 +7,9 @@ from scipy import linalg
 
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
-from reproduce.datasets.userfiles import Samples
-from reproduce.datasets.userfiles.cells import to_number
-from reproduce.datasets.userfiles.samples import count, listing
+from reproduce.readers import Samples
+from reproduce.readers.cells import to_number
+from reproduce.readers.samples import count, listing
 
 _SPECTRUM_SAMPLES = 2000
 # Negative eigenvalues, as shares of the centred kernel's norm: refused, and worth a note.

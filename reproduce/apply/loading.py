@@ -5,8 +5,8 @@ from pathlib import Path
 
 from reproduce.apply.guards import check_labels, check_stack
 from reproduce.core.errors import InputError
-from reproduce.datasets.userfiles import Request, Samples, read_samples
-from reproduce.datasets.userfiles.memory import check_memory
+from reproduce.core.memory import check_memory
+from reproduce.readers import Request, Samples, read_samples
 
 _BYTES_AN_IMAGE = 500_000
 

@@ -12,8 +12,8 @@ from reproduce.apply.builders import Builder, TableBuilder, is_tabular, new_buil
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack
 from reproduce.core.validation import check_choice, check_number
-from reproduce.datasets.userfiles import Samples, Schema
-from reproduce.datasets.userfiles.samples import listing, position
+from reproduce.readers import Samples, Schema
+from reproduce.readers.samples import listing, position
 
 _BLOCK_ENTRIES = 2**22
 _UNTUNED = "With -p, λ is not tuned, so noise may keep much weight."

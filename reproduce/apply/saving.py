@@ -22,11 +22,11 @@ from reproduce.apply.model import Model
 from reproduce.baselines import BASELINES
 from reproduce.core.errors import InputError
 from reproduce.core.files import replacing
-from reproduce.datasets.userfiles import Schema
-from reproduce.datasets.userfiles.arrays import read_npy
-from reproduce.datasets.userfiles.memory import check_memory
+from reproduce.core.memory import check_memory
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
 from reproduce.lmmk import LMMK, LMMKSVM
+from reproduce.readers import Schema
+from reproduce.readers.arrays import read_npy
 
 FORMAT_VERSION = 1
 _MANIFEST = "model.json"

@@ -20,13 +20,13 @@ from reproduce.apply.model import (
     stacks,
     training_rows,
 )
+from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
 from reproduce.core.folds import Split
 from reproduce.core.stack import Array
-from reproduce.datasets.userfiles import Samples
-from reproduce.experiments.scoring import scores
 from reproduce.lmmk import stability
 from reproduce.lmmk.tuning import can_train
+from reproduce.readers import Samples
 
 FORMAT_VERSION = 1
 MAX_ROWS = 1500

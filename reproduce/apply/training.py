@@ -10,16 +10,16 @@ import numpy as np
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from reproduce.baselines import BASELINES
+from reproduce.benchmarks.tuning import tune
 from reproduce.core.errors import InputError
 from reproduce.core.folds import Split, stratified_folds, stratified_split
+from reproduce.core.memory import check_memory, memory_limit
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_number
-from reproduce.datasets.userfiles import Samples
-from reproduce.datasets.userfiles.memory import check_memory, memory_limit
-from reproduce.experiments.tuning import tune
 from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, problem
 from reproduce.lmmk.rounds import first_problem
 from reproduce.lmmk.tuning import can_train
+from reproduce.readers import Samples
 
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.
 SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM}

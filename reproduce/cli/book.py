@@ -27,7 +27,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _book(options: argparse.Namespace) -> None:
-    from reproduce.report.build import build_book
+    from reproduce.batch.build import build_book
 
     if not options.pages:
         print("Executing the pages and building the book: a minute or two.", file=sys.stderr)

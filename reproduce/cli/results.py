@@ -19,7 +19,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _results(options: argparse.Namespace) -> None:
-    from reproduce.report import export
+    from reproduce.batch import export
 
     frame = export.all_records(options.results_dir)
     sys.stdout.write(export.as_csv(frame) if options.csv else export.as_summary(frame))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from reproduce.core.text import count
 
 if TYPE_CHECKING:
-    from reproduce.experiments.batch import Job
+    from reproduce.batch.jobs import Job
 
 _SHOWN_ERRORS = 5
 
@@ -57,7 +57,7 @@ def _duration(seconds: float) -> str:
 
 
 def _work(jobs: Sequence["Job"]) -> str:
-    from reproduce.experiments.batch import expected_seconds
+    from reproduce.batch.jobs import expected_seconds
 
     runs, seconds = {run for job in jobs for run in job.pending}, expected_seconds(jobs)
     text = f"{count(len(runs), 'run')} to compute"
@@ -82,8 +82,8 @@ def _announce(job: "Job") -> str:
 
 
 def _list_work(jobs: Sequence["Job"]) -> None:
-    from reproduce.experiments.batch import expected_seconds
-    from reproduce.experiments.runner import describe
+    from reproduce.batch.jobs import expected_seconds
+    from reproduce.runs.runner import describe
 
     seconds = expected_seconds(jobs)
     for job in jobs:
@@ -94,7 +94,7 @@ def _list_work(jobs: Sequence["Job"]) -> None:
 
 
 def _carry_out(jobs: Sequence["Job"], out: Path, scheduler: str | None) -> int:
-    from reproduce.experiments.batch import run_batch
+    from reproduce.batch.jobs import run_batch
 
     for job in jobs:
         print(_announce(job), file=sys.stderr)
@@ -117,9 +117,9 @@ def _carry_out(jobs: Sequence["Job"], out: Path, scheduler: str | None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
+    from reproduce.batch.grid import parse_value, read_grid
+    from reproduce.batch.jobs import plan_batch
     from reproduce.core.files import rerun_folder
-    from reproduce.experiments.batch import plan_batch
-    from reproduce.experiments.grid import parse_value, read_grid
 
     parameters = {name: parse_value(value) for name, value in options.parameters}
     grid = read_grid(options.grid) if options.grid else [{}]

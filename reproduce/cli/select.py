@@ -40,7 +40,7 @@ def _select(options: argparse.Namespace) -> None:
     from reproduce.apply.outputs import check_output
     from reproduce.apply.training import SELECTORS, check_max_kernels, method_name
     from reproduce.core.files import write_text
-    from reproduce.datasets.userfiles.content import tidy
+    from reproduce.readers.content import tidy
 
     check_output(options.report, options.file, options.labels)
     method = method_name(options.method, SELECTORS)

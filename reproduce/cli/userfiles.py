@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from reproduce.core.errors import InputError
 
 if TYPE_CHECKING:
-    from reproduce.datasets.userfiles import Samples, Schema
+    from reproduce.readers import Samples, Schema
 
 _MARKS = ("point", "comma")
 
@@ -52,8 +52,8 @@ def add_max_kernels(parser: argparse.ArgumentParser) -> None:
 def reading(options: argparse.Namespace, trained: "Schema | None" = None) -> Iterator["Samples"]:
     """Yield the file's samples. Their notes are shown at once, and any later ones at the end."""
     from reproduce.apply import load_samples
-    from reproduce.datasets.userfiles import Request
-    from reproduce.datasets.userfiles.content import tidy
+    from reproduce.readers import Request
+    from reproduce.readers.content import tidy
 
     def name(option: str) -> str | None:
         text = getattr(options, option, None)

@@ -36,11 +36,11 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _verify(options: argparse.Namespace) -> int:
+    from reproduce.batch import verify
     from reproduce.core.errors import InputError
     from reproduce.core.files import committed_results, data_folder
     from reproduce.core.validation import check_number
-    from reproduce.experiments import verify
-    from reproduce.experiments.runner import describe
+    from reproduce.runs.runner import describe
 
     check_number("--budget", options.budget, 0, above=True)
     if options.tolerance is not None:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
+from reproduce.core.archives import members
 from reproduce.core.errors import InputError
-from reproduce.datasets.archives import members
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
 
 _CALTECH = "101_ObjectCategories"

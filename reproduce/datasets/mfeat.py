@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from reproduce.core.archives import members
 from reproduce.core.errors import InputError
-from reproduce.datasets.archives import members
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
 from reproduce.datasets.plaintext import as_text, number_rows
 

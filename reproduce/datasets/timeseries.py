@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from reproduce.core.archives import members
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
-from reproduce.datasets.archives import members
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
 from reproduce.datasets.plaintext import as_text, number_rows
 

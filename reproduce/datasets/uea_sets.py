@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
+from reproduce.core.archives import members
 from reproduce.core.errors import InputError
-from reproduce.datasets.archives import members
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
 
 
 def read_uea_set(name: str, archive: Path) -> Dataset:
     """The series of ``NAME_TRAIN.ts``, then those of ``NAME_TEST.ts``, labelled by text."""
     # The parser brings pandas, which the rest of the catalogue does without.
-    from reproduce.datasets.userfiles.content import decode
-    from reproduce.datasets.userfiles.samples import Request
-    from reproduce.datasets.userfiles.uea import read_uea
+    from reproduce.readers.content import decode
+    from reproduce.readers.samples import Request
+    from reproduce.readers.uea import read_uea
 
     wanted = (f"{name}_TRAIN.ts", f"{name}_TEST.ts")
     files = {path.name: content for path, content in members(archive, lambda n: n.name in wanted)}

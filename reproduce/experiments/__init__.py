@@ -1,5 +1,5 @@
-"""Experiments, one module for each table or figure; the record store; and the runner."""
+"""Which runs each page needs: one module for each notebook."""
 
-from reproduce.experiments.study import Results, run_study
+from reproduce.runs.study import Results, run_study
 
 __all__ = ["Results", "run_study"]

@@ -7,15 +7,15 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 
+from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET
+from reproduce.benchmarks.scoring import scores
+from reproduce.benchmarks.tuning import tune
 from reproduce.core.folds import stratified_split
 from reproduce.core.stack import Array
 from reproduce.datasets import load, mfeat
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.lmklnet_protocol import GATELESS, NET
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores
-from reproduce.experiments.tuning import tune
 from reproduce.kernels import ViewKernels
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 AGREEMENT, TOLD = "LMKL-Net (agreement gate)", "SVM-ave (told the sound views)"
 GATES = {GATELESS: "none", NET: "attention", AGREEMENT: "agreement"}

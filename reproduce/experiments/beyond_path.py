@@ -8,17 +8,17 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import mutual_info_classif
 from threadpoolctl import threadpool_limits
 
+from reproduce.benchmarks.planted import planted_stack
+from reproduce.benchmarks.scoring import scores
 from reproduce.core.folds import stratified_split
 from reproduce.core.stack import Array, combine
 from reproduce.datasets import load
-from reproduce.experiments.experiment import Experiment
 from reproduce.experiments.lmmk_mts import series_of, split_kernels
-from reproduce.experiments.planted import planted_stack
-from reproduce.experiments.provenance import best_time
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores
 from reproduce.kernels import FeatureKernels
 from reproduce.lmmk import LMMK, LMMKSVM, LMMKPath, lmmk_path
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.provenance import best_time
+from reproduce.runs.records import Record, Run
 
 OURS, WEIGHTED, BY_LAMBDA = "LMMK", "LMMK+SVM", "λ alone"
 INFORMATION, FOREST = "mutual information", "random forest"

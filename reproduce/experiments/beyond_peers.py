@@ -14,20 +14,20 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from reproduce.benchmarks.mkl_peers import EasyMKL, Himalaya, missing_package
+from reproduce.benchmarks.planted import planted_stack
+from reproduce.benchmarks.scoring import scores, selection
+from reproduce.benchmarks.tuning import measure_baseline
 from reproduce.core.errors import InputError
 from reproduce.core.estimator import encode_labels
 from reproduce.core.folds import stratified_split
 from reproduce.core.stack import Array
 from reproduce.datasets import data_checksum, load, mfeat
 from reproduce.experiments import lmmk_mts
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.mkl_peers import EasyMKL, Himalaya, missing_package
-from reproduce.experiments.planted import planted_stack
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores, selection
-from reproduce.experiments.tuning import measure_baseline
 from reproduce.kernels import AlignmentKernels, ViewKernels
 from reproduce.lmmk import LMMKCV, LMMKSVM
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 OURS, PEERS, REFERENCE = ("LMMK+SVM", "LMMK"), ("himalaya", "EasyMKL"), "SVM-ave"
 METHODS = (*OURS, *PEERS, REFERENCE)

@@ -15,20 +15,20 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
 
 from reproduce.baselines.average import AverageKNN, AverageSVM
-from reproduce.core.folds import stratified_folds
-from reproduce.core.stack import Array, Stack, substack
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_kernels import (
+from reproduce.benchmarks.image_kernels import (
     classic_distances,
     image_set,
     image_split,
     kernels_from,
 )
-from reproduce.experiments.image_protocol import ONE_SPLIT, WITH_SVM, LMMKFits, Task
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import selection
-from reproduce.experiments.tuning import tune
+from reproduce.benchmarks.image_protocol import ONE_SPLIT, WITH_SVM, LMMKFits, Task
+from reproduce.benchmarks.scoring import selection
+from reproduce.benchmarks.tuning import tune
+from reproduce.core.folds import stratified_folds
+from reproduce.core.stack import Array, Stack, substack
 from reproduce.lmmk import LMMKCV, LMMKSVM
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 SETS = ("caltech101", "flowers17", "voc2007")
 SINGLE_KNN, SINGLE_SVM = "kNN (best single kernel)", "SVM (best single kernel)"

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reproduce.benchmarks.planted import planted_series
 from reproduce.core.stack import Array
-from reproduce.experiments.experiment import Experiment
 from reproduce.experiments.lmmk_mts import split_kernels
-from reproduce.experiments.planted import planted_series
-from reproduce.experiments.records import Record, Run
 from reproduce.kernels import AlignmentKernels
 from reproduce.lmmk import LMMK, lmmk_stability
 from reproduce.lmmk.stability import LAM_RATIO
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 #: What a half may keep in the limited variant.
 LIMIT = 8

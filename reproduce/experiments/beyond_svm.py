@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
+from reproduce.benchmarks.scoring import scores, selection
+from reproduce.benchmarks.tuning import tune
 from reproduce.core.folds import Split
 from reproduce.core.stack import Array
 from reproduce.datasets import load
-from reproduce.experiments.experiment import Experiment
 from reproduce.experiments.lmmk_mts import LENGTH, SETS, series_of, split_kernels
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores, selection
-from reproduce.experiments.tuning import tune
 from reproduce.kernels import AlignmentKernels
 from reproduce.lmmk import LMMKCV, LMMKSVM
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 METHOD, RIVALS = "LMMK+SVM", ("LMMK", "SVM-ave")
 SUBJECTS = "subjects held out"

@@ -13,13 +13,13 @@ from scipy import stats
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
+from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF, image_set, image_split
 from reproduce.core.files import replacing
 from reproduce.core.folds import stratified_folds
 from reproduce.core.stack import Array
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_kernels import DESCRIPTORS_OF, image_set, image_split
-from reproduce.experiments.records import Record, Run
 from reproduce.kernels import ViewKernels
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 EXTRACTION = "extraction"
 SETS = ("caltech101", "voc2007", "flowers17")

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_kernels import split_kernels
-from reproduce.experiments.image_protocol import in_order
-from reproduce.experiments.image_variants import centred
-from reproduce.experiments.lmklnet_protocol import GATELESS, NET, SIZES
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores
-from reproduce.experiments.tuning import measure_baseline
+from reproduce.benchmarks.image_kernels import split_kernels
+from reproduce.benchmarks.image_protocol import in_order
+from reproduce.benchmarks.image_variants import centred
+from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET, SIZES
+from reproduce.benchmarks.scoring import scores
+from reproduce.benchmarks.tuning import measure_baseline
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 UNIFORM = "UNIFORM"
 CENTRED = "LMKL-Net (centred kernels)"

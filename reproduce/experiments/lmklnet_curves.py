@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.lmklnet_protocol import (
+from reproduce.benchmarks.lmklnet_protocol import (
     NET,
     SEPARATE,
     SIZES,
@@ -11,7 +10,8 @@ from reproduce.experiments.lmklnet_protocol import (
     network_work,
     trains_network,
 )
-from reproduce.experiments.records import Run
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Run
 
 BINARY_SETS = ("adult-8", "news20", "w7a")
 MULTICLASS_SETS = ("covtype", "letter", "protein")

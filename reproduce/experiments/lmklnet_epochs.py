@@ -2,10 +2,7 @@
 
 from collections.abc import Callable
 
-from reproduce.core.folds import stratified_folds
-from reproduce.core.stack import substack
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.lmklnet_protocol import (
+from reproduce.benchmarks.lmklnet_protocol import (
     GATELESS,
     NETWORKS,
     SIZES,
@@ -13,8 +10,11 @@ from reproduce.experiments.lmklnet_protocol import (
     make_problem,
     trains_network,
 )
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores
+from reproduce.benchmarks.scoring import scores
+from reproduce.core.folds import stratified_folds
+from reproduce.core.stack import substack
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 TUNED = "tuned epochs"
 #: The sets of Tables 1 and 2 on which the gateless network is furthest behind UNIFORM.

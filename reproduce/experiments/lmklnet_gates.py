@@ -1,8 +1,8 @@
 """LMKL-Net's Fig. 4, its variants and widths, and what our rescaling and decay are worth."""
 
-from reproduce.experiments import lmklnet_protocol as protocol
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.records import Run
+from reproduce.benchmarks import lmklnet_protocol as protocol
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Run
 
 FIGURE_SETS = ("adult-8", "news20", "w7a")
 #: One dense multiclass set and one sparse two-class set.

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from reproduce.experiments import provenance
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.lmklnet_protocol import N_ANCHORS, NET
-from reproduce.experiments.records import Record, Run
+from reproduce.benchmarks.lmklnet_protocol import N_ANCHORS, NET
 from reproduce.kernels.rbf import PAPER_WIDTHS, RBFBank
+from reproduce.runs import provenance
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 THROUGHPUT, ANCHORS, MEMORY = "throughput", "anchors", "memory"
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.lmklnet_protocol import (
+from reproduce.benchmarks.lmklnet_protocol import (
     ANCHORED,
     GATELESS,
     NET,
@@ -13,8 +12,9 @@ from reproduce.experiments.lmklnet_protocol import (
     network_work,
     trains_network,
 )
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.tuning import baseline_repeats, measure_baseline
+from reproduce.benchmarks.tuning import baseline_repeats, measure_baseline
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 UNIFORM = "UNIFORM"
 #: The setting of the exact network at the paper's size, but with the book's number of epochs.

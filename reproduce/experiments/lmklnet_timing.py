@@ -15,9 +15,7 @@ from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.records import Record, Run, new_record, write_record
-from reproduce.experiments.timed_fit import (
+from reproduce.benchmarks.timed_fit import (
     ANCHORED,
     EXACT,
     NETWORKS,
@@ -26,6 +24,8 @@ from reproduce.experiments.timed_fit import (
     measure,
     measure_apart,
 )
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run, new_record, write_record
 
 NAME = "lmklnet_timing"
 METHODS = (EXACT, ANCHORED, "OBSCURE", "UNIFORM")

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_protocol import (
+from reproduce.benchmarks.image_protocol import (
     ATTEMPTS,
     Task,
     count_repeats,
@@ -11,8 +10,9 @@ from reproduce.experiments.image_protocol import (
     measure,
     short_classes,
 )
-from reproduce.experiments.lmmk_mts import READINGS
-from reproduce.experiments.records import Record, Run
+from reproduce.benchmarks.methods import READINGS
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 ROWS = (
     *("kNN-ave", "SVM-ave", "DLK", "SimpleMKL", "Lasso-MKL", "RMKL", "KNMF-MKL"),

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from functools import partial
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_kernels import DESCRIPTORS_OF
-from reproduce.experiments.image_protocol import (
+from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
+from reproduce.benchmarks.image_protocol import (
     Task,
     count_repeats,
     in_order,
     measure,
     measure_baseline,
 )
-from reproduce.experiments.lmmk_mts import READINGS
-from reproduce.experiments.records import Record, Run
+from reproduce.benchmarks.methods import READINGS
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 #: The classifiers of the one kernel that the setting names, and the baselines that they are.
 ALONE = {"kNN": "kNN-ave", "SVM": "SVM-ave"}

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_protocol import ONE_SPLIT, LMMKFits, Task, count_repeats, in_order
-from reproduce.experiments.lmmk_mts import READINGS
-from reproduce.experiments.records import Record, Run
+from reproduce.benchmarks.image_protocol import ONE_SPLIT, LMMKFits, Task, count_repeats, in_order
+from reproduce.benchmarks.methods import READINGS
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 SWEEPS: dict[str, tuple[float, ...]] = {
     "lam": (0, 2, 4, 6, 8, 10, 12, 14),

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from reproduce.benchmarks.methods import READINGS
+from reproduce.benchmarks.scoring import scores, selection
+from reproduce.benchmarks.tuning import baseline_repeats, measure_baseline
 from reproduce.core.folds import stratified_split
 from reproduce.core.stack import Array
 from reproduce.datasets import load
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.records import Record, Run
-from reproduce.experiments.scoring import scores, selection
-from reproduce.experiments.tuning import baseline_repeats, measure_baseline
 from reproduce.kernels import AlignmentKernels
 from reproduce.lmmk import LMMKCV
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
-READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
 BASELINE_ROWS = ("kNN-ave", "SVM-ave", "DLK", "RMKL", "KNMF-MKL", "MKL-DR", "DMKL", "MKL-TR")
 
 #: Training samples, classes, and repetitions at book scale. The paper scale has 10 throughout.

@@ -13,18 +13,19 @@ import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
+from reproduce.benchmarks import lmmk_peers
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.estimator import encode_labels
 from reproduce.core.stack import Array
-from reproduce.experiments import lmmk_peers, provenance
-from reproduce.experiments.experiment import Experiment
 from reproduce.experiments.lmmk_mts import split_kernels
-from reproduce.experiments.planted import planted_stack
-from reproduce.experiments.provenance import best_time
-from reproduce.experiments.records import Record, Run
 from reproduce.kernels import global_alignment
 from reproduce.lmmk import LMMK
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem
+from reproduce.runs import provenance
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.provenance import best_time
+from reproduce.runs.records import Record, Run
 
 SOLVER, ALIGNMENT = "LMMK", "alignment kernel"
 _HIGHS_LIMIT = {"smoke": 10, "book": 150, "paper": 7200}  # seconds, on the wide problem

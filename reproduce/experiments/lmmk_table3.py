@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.image_protocol import ATTEMPTS, Task, count_repeats, in_order, measure
-from reproduce.experiments.lmmk_mts import READINGS
-from reproduce.experiments.records import Record, Run
+from reproduce.benchmarks.image_protocol import ATTEMPTS, Task, count_repeats, in_order, measure
+from reproduce.benchmarks.methods import READINGS
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 ROWS = (
     *("kNN-ave", "SVM-ave", "Can-MKL", "DLK", "RMKL", "KNMF-MKL"),

@@ -23,9 +23,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reproduce.core.stack import Array
-from reproduce.experiments import provenance
-from reproduce.experiments.experiment import Experiment
-from reproduce.experiments.records import Record, Run
+from reproduce.runs import provenance
+from reproduce.runs.experiment import Experiment
+from reproduce.runs.records import Record, Run
 
 SELECT, PEER = "reproduce select", "forward selection"
 _INFORMATIVE = 5

@@ -4,13 +4,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.experiments import Results
+from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET
 from reproduce.experiments.beyond_gate import AGREEMENT, GATED, JUDGED, SETTINGS, TOLD, VIEWS
-from reproduce.experiments.lmklnet_protocol import GATELESS, NET
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import by_scale, judged, title, where
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, Difference
+from reproduce.runs.study import Results
 
 _PAGE = "beyond_gate"
 #: The area under the ROC curve from which a gate counts as finding the corrupt view.

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from reproduce.core.text import count
-from reproduce.experiments import Results
 from reproduce.experiments.beyond_path import (
     EVERY_KERNEL,
     FOREST,
@@ -21,6 +20,7 @@ from reproduce.report.lmmk_mts import cell
 from reproduce.report.style import BLUE, GREY, looks
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "beyond_path"
 _FITS, _AGREEMENT = 5, 1e-6

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from reproduce.experiments import Results
 from reproduce.experiments.beyond_peers import METHODS, OURS, PEERS, REFERENCE, TIMING
 from reproduce.report import verdicts
 from reproduce.report.style import looks
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "beyond_peers"
 #: The method that the targets judge.

@@ -6,15 +6,15 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.experiments import Results
+from reproduce.benchmarks.image_protocol import WITH_SVM
 from reproduce.experiments.beyond_pretrained import LAYERS, RANDOM, SINGLE_KNN, SINGLE_SVM
-from reproduce.experiments.image_protocol import WITH_SVM
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import by_scale, judged, title, where
 from reproduce.report.lmmk_images import column, cost_notes, data_note, gap, percent
 from reproduce.report.style import BLUE, GREY, ORANGE
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "beyond_pretrained"
 #: Each set's target, whether it must be exceeded, and the accuracy of the paper's LMMK.

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 
-from reproduce.experiments import Results
 from reproduce.experiments.beyond_stability import DECOYS, METHODS, STABLE, STRENGTHS
 from reproduce.lmmk.stability import THRESHOLD
 from reproduce.report import verdicts
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "beyond_stability"
 _PLANTED = [setting for setting, strengths in STRENGTHS.items() if strengths]

@@ -3,15 +3,14 @@
 import matplotlib.pyplot as plt
 import pandas as pd
 
-from reproduce.experiments import Results
 from reproduce.experiments.beyond_svm import LIMITS, METHOD, RIVALS, SUBJECTS
-from reproduce.experiments.study import stored_results
 from reproduce.report import verdicts
 from reproduce.report.lmmk_mts import cell
 from reproduce.report.published import published
 from reproduce.report.style import GREY, look
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, Claim
+from reproduce.runs.study import Results, stored_results
 
 _PAGE = "beyond_svm"
 _TARGETS = {"utkinect": 96, "auslan": 96}

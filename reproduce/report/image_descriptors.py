@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from reproduce.experiments import Results
 from reproduce.experiments.image_descriptors import (
     AS_USED,
     EXACT,
@@ -14,6 +13,7 @@ from reproduce.experiments.image_descriptors import (
 )
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, meets
+from reproduce.runs.study import Results
 
 MOST_HOURS, MOST_GB = 5, 8
 

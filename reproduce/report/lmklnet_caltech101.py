@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from reproduce.experiments import Results
 from reproduce.experiments.lmklnet_caltech101 import NET, UNIFORM
 from reproduce.report import lmmk_images as shared
 from reproduce.report import verdicts
@@ -12,6 +11,7 @@ from reproduce.report.lmklnet_common import judged, title, where
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "lmklnet_caltech101"
 

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from reproduce.experiments import Results
-from reproduce.experiments.study import stored_results
 from reproduce.report.tables import dataset_title, series
 from reproduce.report.verdicts import (
     NO_RECORD,
@@ -15,6 +13,7 @@ from reproduce.report.verdicts import (
     Difference,
     paired_difference,
 )
+from reproduce.runs.study import Results, stored_results
 
 _SPLIT = ["dataset", "copy", "scale", "seed"]
 #: Points of accuracy that count as no difference. Twice as many count as partly none.

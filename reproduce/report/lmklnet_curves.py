@@ -6,10 +6,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from reproduce.benchmarks.lmklnet_protocol import NET, SEPARATE
 from reproduce.core.stack import Array
-from reproduce.experiments import Results
 from reproduce.experiments.lmklnet_curves import MULTICLASS_SETS
-from reproduce.experiments.lmklnet_protocol import NET, SEPARATE
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import (
     SAME,
@@ -24,6 +23,7 @@ from reproduce.report.lmklnet_common import (
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, NOT_REPRODUCED, REPRODUCED, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "lmklnet_curves"
 _ENOUGH = 50  # the epochs that §4.3 says suffice

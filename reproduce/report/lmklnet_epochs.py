@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from reproduce.experiments import Results
-from reproduce.experiments.lmklnet_protocol import ANCHORED, GATELESS, NET, SIZES
+from reproduce.benchmarks.lmklnet_protocol import ANCHORED, GATELESS, NET, SIZES
 from reproduce.experiments.lmklnet_tables import SHORT, UNIFORM
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import (
@@ -20,6 +19,7 @@ from reproduce.report.lmklnet_common import (
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
+from reproduce.runs.study import Results
 
 _LETTER_TARGET = 97.5
 _TUNED = "tuned"

@@ -6,10 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.core.stack import Array
-from reproduce.experiments import Results
-from reproduce.experiments.lmklnet_gates import FIGURE_SETS
-from reproduce.experiments.lmklnet_protocol import (
+from reproduce.benchmarks.lmklnet_protocol import (
     CONSTANT,
     GATELESS,
     NARROW,
@@ -19,6 +16,8 @@ from reproduce.experiments.lmklnet_protocol import (
     UNSCALED,
     WIDE,
 )
+from reproduce.core.stack import Array
+from reproduce.experiments.lmklnet_gates import FIGURE_SETS
 from reproduce.kernels.rbf import PAPER_WIDTHS
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import (
@@ -41,6 +40,7 @@ from reproduce.report.verdicts import (
     REPRODUCED,
     Claim,
 )
+from reproduce.runs.study import Results
 
 _PAGE = "lmklnet_gates"
 _CLASSES = (("negative", BLUE, "s"), ("positive", RED, "o"))

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from reproduce.experiments import Results
-from reproduce.experiments.lmklnet_protocol import ANCHORED, NET
+from reproduce.benchmarks.lmklnet_protocol import ANCHORED, NET
 from reproduce.experiments.lmklnet_speed import ANCHORS, MEMORY, THROUGHPUT
 from reproduce.experiments.lmklnet_tables import SHORT
 from reproduce.report import tables
 from reproduce.report.lmklnet_common import by_scale, committed, gaps, judged, where
 from reproduce.report.tables import Html, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, meets
+from reproduce.runs.study import Results
 
 _TARGETS = {
     THROUGHPUT: ("An exact epoch runs near the rate of a plain matrix product", "70% or more"),

@@ -5,10 +5,9 @@ from html import escape
 
 import pandas as pd
 
+from reproduce.benchmarks.lmklnet_protocol import NET
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
-from reproduce.experiments import Results
-from reproduce.experiments.lmklnet_protocol import NET
 from reproduce.experiments.lmklnet_tables import UNIFORM
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import (
@@ -26,6 +25,7 @@ from reproduce.report.lmklnet_common import (
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
+from reproduce.runs.study import Results
 
 _TABLES = {"lmklnet_binary": 1, "lmklnet_multiclass": 2}
 _CASES = {"lmklnet_binary": "two-class sets", "lmklnet_multiclass": "multiclass sets"}

@@ -9,9 +9,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.experiments import Results, timed_fit
+from reproduce.benchmarks import timed_fit
+from reproduce.benchmarks.timed_fit import EXACT, NETWORKS, SYNTHETIC
 from reproduce.experiments.lmklnet_timing import METHODS, NAME, PAPER_CLASSES, PAPER_SIZE
-from reproduce.experiments.timed_fit import EXACT, NETWORKS, SYNTHETIC
 from reproduce.report.style import look
 from reproduce.report.tables import Html, paragraph, table
 from reproduce.report.verdicts import (
@@ -24,6 +24,7 @@ from reproduce.report.verdicts import (
     Claim,
     quadratic,
 )
+from reproduce.runs.study import Results
 
 #: The paper's figures (§4.3).
 TIME_RATIO, MEMORY_RATIO, GPU_EPOCH_SECONDS = 0.0083, 0.013, 6.0

@@ -6,9 +6,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.experiments import Results
-from reproduce.experiments.image_kernels import DESCRIPTORS_OF
-from reproduce.experiments.lmmk_mts import READINGS
+from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
+from reproduce.benchmarks.methods import READINGS
 from reproduce.report import lmmk_images as shared
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import judged, title, where
@@ -16,6 +15,7 @@ from reproduce.report.published import published
 from reproduce.report.style import GREY, look
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NOT_MEASURED, NOT_REPRODUCED, PARTLY, REPRODUCED, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "lmmk_descriptor_weights"
 #: A rank correlation from which larger weights count as going to the better descriptors.

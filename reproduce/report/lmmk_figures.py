@@ -10,11 +10,11 @@ from matplotlib.patches import Circle
 
 from reproduce.core.stack import Array
 from reproduce.datasets.timeseries import JOINTS
-from reproduce.experiments import Results
 from reproduce.lmmk import LMMK
 from reproduce.report.lmmk_mts import cell
 from reproduce.report.style import BLUE, GREEN, GREY, ORANGE, RED
 from reproduce.report.tables import series
+from reproduce.runs.study import Results
 
 # A figure that faces the reader, in the order of JOINTS; each limb is a chain of joints.
 _ARM = [(1.1, 2.7), (1.9, 1.7), (2.4, 0.6), (2.7, -0.2)]

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from reproduce.experiments import Results
 from reproduce.experiments.lmmk_hyperparameters import SWEEPS, TUNED
 from reproduce.report import lmmk_images as shared
 from reproduce.report import verdicts
@@ -17,6 +16,7 @@ from reproduce.report.published import published
 from reproduce.report.style import BLUE, RED
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, table
 from reproduce.report.verdicts import NOT_MEASURED, NOT_REPRODUCED, PARTLY, REPRODUCED, Claim
+from reproduce.runs.study import Results
 
 _PAGE = "lmmk_hyperparameters"
 _UNPENALISED = "lam=0"

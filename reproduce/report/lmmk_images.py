@@ -8,14 +8,14 @@ import pandas as pd
 from scipy import stats
 
 from reproduce.baselines import RECONSTRUCTIONS
+from reproduce.benchmarks.image_protocol import ATTEMPTS, ORACLE, WITH_SVM, read_hits
+from reproduce.benchmarks.methods import READINGS
 from reproduce.datasets import CATALOGUE
-from reproduce.experiments import Results
-from reproduce.experiments.image_protocol import ATTEMPTS, ORACLE, WITH_SVM, read_hits
-from reproduce.experiments.lmmk_mts import READINGS
 from reproduce.report import verdicts
 from reproduce.report.lmklnet_common import by_scale, title, where
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, Difference
+from reproduce.runs.study import Results
 
 NEAREST = "LMMK (nearest)"
 

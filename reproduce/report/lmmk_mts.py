@@ -6,7 +6,6 @@ import pandas as pd
 
 from reproduce.baselines import RECONSTRUCTIONS
 from reproduce.datasets import CATALOGUE
-from reproduce.experiments import Results
 from reproduce.experiments.lmmk_mts import BASELINE_ROWS, READINGS
 from reproduce.report import verdicts
 from reproduce.report.published import published
@@ -20,6 +19,7 @@ from reproduce.report.verdicts import (
     REPRODUCED,
     Claim,
 )
+from reproduce.runs.study import Results
 
 _PAGE = "lmmk_mts"
 #: How many kernels each set has here, and in the paper.

@@ -6,10 +6,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.experiments import Results
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, quadratic
+from reproduce.runs.study import Results
 
 _AXES = {"samples": ("n_train", "training samples"), "kernels": ("n_kernels", "kernels")}
 

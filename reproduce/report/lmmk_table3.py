@@ -4,9 +4,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.experiments import Results
-from reproduce.experiments.image_kernels import DESCRIPTORS_OF
-from reproduce.experiments.lmmk_mts import READINGS
+from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
+from reproduce.benchmarks.methods import READINGS
 from reproduce.experiments.lmmk_table3 import ROWS
 from reproduce.report import lmmk_images as shared
 from reproduce.report.lmklnet_common import judged, title, where
@@ -14,6 +13,7 @@ from reproduce.report.published import published
 from reproduce.report.style import BLUE, GREY
 from reproduce.report.tables import Html, mean_and_spread, table
 from reproduce.report.verdicts import Claim
+from reproduce.runs.study import Results
 
 _SETS = {"lmmk_voc": "voc2007", "lmmk_flowers17": "flowers17"}
 _FLOWERS_TARGET = 80

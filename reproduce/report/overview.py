@@ -6,11 +6,11 @@ from html import escape
 from importlib import import_module
 
 from reproduce.datasets.entry import STAND_INS
-from reproduce.experiments.study import stored_results
 from reproduce.report import verdicts
 from reproduce.report.tables import Html, badge, claims_table, targets_table
 from reproduce.report.untested import untested_claims
 from reproduce.report.verdicts import Claim
+from reproduce.runs.study import stored_results
 
 #: Each paper's pages, with their headings in its table.
 PAGES = {

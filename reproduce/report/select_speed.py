@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from reproduce.experiments import Results
 from reproduce.experiments.select_speed import PEER, SELECT
 from reproduce.report.tables import Html, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, meets
+from reproduce.runs.study import Results
 
 
 def claims(results: Results) -> list[Claim]:

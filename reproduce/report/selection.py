@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reproduce.apply import Selection
-from reproduce.datasets.userfiles.samples import excerpt
 from reproduce.lmmk.stability import THRESHOLD
+from reproduce.readers.samples import excerpt
 from reproduce.report.style import BLUE, GREY
 from reproduce.report.tables import Html, paragraph, table
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
-from reproduce.experiments import Results
 from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.runs.study import Results
 
 #: The rows of a table of claims, or groups of them under headings.
 Claims = Iterable[Claim] | Mapping[str, Iterable[Claim]]

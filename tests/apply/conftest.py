@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from reproduce.apply import load_samples
-from reproduce.datasets.userfiles import Request
+from reproduce.readers import Request
 
 
 @pytest.fixture

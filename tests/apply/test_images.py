@@ -6,8 +6,8 @@ from PIL import Image
 
 from reproduce.apply import fit_model, load_model, load_samples, save_model, select
 from reproduce.core.errors import InputError
-from reproduce.datasets.userfiles import Request, read_samples
 from reproduce.descriptors import extraction
+from reproduce.readers import Request, read_samples
 
 IDS = [f"{label}/{size}.PNG" for label in ("blue", "red") for size in (1, 40, 9)]
 

@@ -12,7 +12,7 @@ from urllib.request import url2pathname
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
-from reproduce.report.build import build_book
+from reproduce.batch.build import build_book
 
 DESKTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
 

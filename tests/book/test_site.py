@@ -5,7 +5,7 @@ from importlib import import_module
 
 import pytest
 
-from reproduce.report.build import listed_pages
+from reproduce.batch.build import listed_pages
 
 
 @pytest.mark.parametrize("name", [*listed_pages(), "search", "genindex"])

@@ -6,15 +6,17 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 
+from reproduce.batch import verify
+from reproduce.benchmarks import mkl_peers
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.cli import main
 from reproduce.core.errors import InputError
 from reproduce.core.files import rerun_folder
 from reproduce.core.stack import substack
 from reproduce.datasets import Dataset, mfeat
-from reproduce.experiments import beyond_peers, mkl_peers, run_study, verify
-from reproduce.experiments.experiment import is_benchmark
-from reproduce.experiments.planted import planted_stack
-from reproduce.experiments.records import Run, new_record, write_record
+from reproduce.experiments import beyond_peers, run_study
+from reproduce.runs.experiment import is_benchmark
+from reproduce.runs.records import Run, new_record, write_record
 
 TRAIN, HELD = np.arange(45), np.arange(45, 90)
 

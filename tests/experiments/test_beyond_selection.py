@@ -5,9 +5,9 @@ from importlib import import_module
 import numpy as np
 import pytest
 
+from reproduce.benchmarks.planted import planted_series, planted_stack
 from reproduce.experiments import Results, beyond_path, beyond_stability, beyond_svm
-from reproduce.experiments.planted import planted_series, planted_stack
-from reproduce.experiments.records import Run, new_record, to_frame
+from reproduce.runs.records import Run, new_record, to_frame
 
 
 def test_no_subject_is_on_both_sides():

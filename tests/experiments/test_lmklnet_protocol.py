@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from reproduce.benchmarks import lmklnet_protocol as protocol
+from reproduce.benchmarks.lmklnet_protocol import NET, Size, make_problem, network_work, split
 from reproduce.core.files import cache_folder
 from reproduce.datasets import Dataset
-from reproduce.experiments import lmklnet_protocol as protocol
-from reproduce.experiments.experiment import get_experiment
 from reproduce.experiments.lmklnet_epochs import tuned_network
-from reproduce.experiments.lmklnet_protocol import NET, Size, make_problem, network_work, split
-from reproduce.experiments.records import Run
+from reproduce.runs.experiment import get_experiment
+from reproduce.runs.records import Run
 
 
 def test_a_set_sorted_by_class_is_split_70_30_and_sampled_in_proportion():

@@ -9,10 +9,11 @@ import pytest
 import torch
 from sklearn.neighbors import NearestCentroid
 
-from reproduce.experiments import lmklnet_timing, timed_fit
-from reproduce.experiments.records import read_records
-from reproduce.experiments.study import plan_study
-from reproduce.experiments.timed_fit import NETWORKS, SYNTHETIC, Task
+from reproduce.benchmarks import timed_fit
+from reproduce.benchmarks.timed_fit import NETWORKS, SYNTHETIC, Task
+from reproduce.experiments import lmklnet_timing
+from reproduce.runs.records import read_records
+from reproduce.runs.study import plan_study
 
 # What a bare installation of torch, NumPy, SciPy, scikit-learn and pandas holds.
 BARE = """reproduce torch numpy scipy scikit-learn pandas joblib threadpoolctl cloudpickle narwhals

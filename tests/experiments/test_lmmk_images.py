@@ -9,25 +9,19 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import cosine_similarity
 
 from reproduce import LMMK
+from reproduce.batch import verify
+from reproduce.benchmarks import image_kernels, image_protocol, image_tuning, image_variants
+from reproduce.benchmarks.image_protocol import LMMKFits, Task
+from reproduce.benchmarks.oracle import VOTERS, best_weights
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.files import data_folder, rerun_folder
 from reproduce.core.neighbors import vote
 from reproduce.datasets import Dataset, data_checksum
-from reproduce.experiments import (
-    image_kernels,
-    image_protocol,
-    image_tuning,
-    image_variants,
-    lmmk_caltech101,
-    lmmk_hyperparameters,
-    verify,
-)
-from reproduce.experiments.experiment import get_experiment
-from reproduce.experiments.image_protocol import LMMKFits, Task
-from reproduce.experiments.oracle import VOTERS, best_weights
-from reproduce.experiments.planted import planted_stack
-from reproduce.experiments.records import Run, new_record, write_record
+from reproduce.experiments import lmmk_caltech101, lmmk_hyperparameters
 from reproduce.kernels import ViewKernels
 from reproduce.report.published import published
+from reproduce.runs.experiment import get_experiment
+from reproduce.runs.records import Run, new_record, write_record
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import skimage
 
-from reproduce.experiments import provenance
+from reproduce.runs import provenance
 
 
 def test_versions_cover_the_loaded_libraries_only(monkeypatch):

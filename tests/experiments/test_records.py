@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
+from reproduce.benchmarks.scoring import scores
 from reproduce.cli import main
 from reproduce.core.errors import InputError
 from reproduce.core.files import committed_results, rerun_folder
-from reproduce.experiments.records import Run, new_record, read_record, read_records, write_record
-from reproduce.experiments.scoring import scores
+from reproduce.runs.records import Run, new_record, read_record, read_records, write_record
 
 RUN = Run("trial", "wine", "A/B", "x=1", "smoke", 3, "bundled")
 

@@ -8,9 +8,9 @@ from sklearn.model_selection import cross_val_predict
 from reproduce.baselines import BASELINES
 from reproduce.baselines.base import Baseline
 from reproduce.baselines.search import search_grid
+from reproduce.benchmarks import tuning
+from reproduce.benchmarks.tuning import baseline_repeats, measure_baseline, tune
 from reproduce.core.folds import stratified_folds
-from reproduce.experiments import tuning
-from reproduce.experiments.tuning import baseline_repeats, measure_baseline, tune
 from reproduce.kernels.rbf import RBFBank
 
 

@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reproduce import LMMK, LMMKCV, LMMKSVM
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.folds import stratified_folds
-from reproduce.experiments.planted import planted_stack
 from reproduce.kernels import FeatureKernels
 from reproduce.lmmk import estimator, problem, solver
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reproduce import LMMK, lmmk_path
-from reproduce.experiments.planted import planted_stack
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.lmmk import path, pruning, reference, solver
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem, run_rounds

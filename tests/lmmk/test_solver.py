@@ -8,7 +8,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from reproduce.experiments.planted import planted_stack
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.kernels import FeatureKernels
 from reproduce.lmmk import reference, solver
 from reproduce.lmmk.problem import Samples

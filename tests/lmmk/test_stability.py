@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from reproduce import LMMK, lmmk_stability
-from reproduce.experiments.planted import planted_series, planted_stack
+from reproduce.benchmarks.planted import planted_series, planted_stack
 from reproduce.kernels import AlignmentKernels
 from reproduce.lmmk import Stability, stability
 

@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reproduce import LMMK, LMMKSVM
+from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.folds import stratified_folds
-from reproduce.experiments.planted import planted_stack
 from reproduce.kernels import FeatureKernels
 from reproduce.lmmk import svm
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from reproduce.experiments import Results
 from reproduce.experiments.beyond_peers import METHODS
-from reproduce.experiments.records import to_frame
 from reproduce.report import beyond_peers
+from reproduce.runs.records import to_frame
 
 COMMON = {"dataset": "mfeat", "copy": "mirror", "scale": "book", "device": "cpu", "seed": 0}
 COMMON |= {"source": "book", "n_train": 50, "n_test": 50}

@@ -5,10 +5,10 @@ from jupyter_cache import get_cache
 from myst_nb.core.read import myst_nb_reader_plugin
 from nbformat import v4
 
+from reproduce.batch import build
+from reproduce.batch.build import build_book
+from reproduce.batch.execution import execute_pages
 from reproduce.core.errors import InputError
-from reproduce.report import build
-from reproduce.report.build import build_book
-from reproduce.report.execution import execute_pages
 
 
 def test_pages_share_no_names_and_a_failure_spares_the_rest(tmp_path):
@@ -25,7 +25,7 @@ def test_pages_share_no_names_and_a_failure_spares_the_rest(tmp_path):
 
 
 def test_jupyter_book_finds_the_executed_pages_and_runs_none_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("reproduce.report.execution.execute_pages", lambda *arguments: {})
+    monkeypatch.setattr("reproduce.batch.execution.execute_pages", lambda *arguments: {})
     settings = build._stage(tmp_path, [])["execute"]
     build._execute(tmp_path, ["book/index", "notebooks/lmmk_mts"], {}, settings)
     cache = get_cache(settings["cache"])

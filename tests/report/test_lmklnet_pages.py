@@ -2,9 +2,8 @@ from dataclasses import asdict
 
 import pytest
 
+from reproduce.benchmarks.lmklnet_protocol import ANCHORED, GATELESS, NARROW, NET, SEPARATE, WIDE
 from reproduce.experiments import Results
-from reproduce.experiments.lmklnet_protocol import ANCHORED, GATELESS, NARROW, NET, SEPARATE, WIDE
-from reproduce.experiments.records import Run, new_record, to_frame, write_record
 from reproduce.report import (
     lmklnet_curves,
     lmklnet_epochs,
@@ -13,6 +12,7 @@ from reproduce.report import (
     lmklnet_tables,
 )
 from reproduce.report.lmklnet_common import average_gap
+from reproduce.runs.records import Run, new_record, to_frame, write_record
 
 USUAL = {"n_train": 4000, "n_test": 400, "majority_rate": 50, "test_repeats": 0, "source": "book"}
 
@@ -20,7 +20,7 @@ USUAL = {"n_train": 4000, "n_test": 400, "majority_rate": 50, "test_repeats": 0,
 @pytest.fixture(autouse=True)
 def book(tmp_path, monkeypatch):
     """An empty folder in place of the committed records."""
-    monkeypatch.setattr("reproduce.experiments.study.committed_results", lambda: tmp_path)
+    monkeypatch.setattr("reproduce.runs.study.committed_results", lambda: tmp_path)
     return tmp_path
 
 

@@ -1,11 +1,11 @@
 import matplotlib.pyplot as plt
 import pytest
 
+from reproduce.benchmarks.timed_fit import SYNTHETIC
 from reproduce.experiments import Results
 from reproduce.experiments.lmklnet_timing import METHODS, NAME
-from reproduce.experiments.records import Run, new_record, to_frame
-from reproduce.experiments.timed_fit import SYNTHETIC
 from reproduce.report import lmklnet_timing as report
+from reproduce.runs.records import Run, new_record, to_frame
 
 
 def record(method, epoch, curve, memory=100, classes=1000, n=2000, device="cpu", hardware="A"):

@@ -9,8 +9,6 @@ import pytest
 from scipy import stats
 
 from reproduce.experiments import Results
-from reproduce.experiments.experiment import get_experiment
-from reproduce.experiments.records import new_record, to_frame
 from reproduce.report import (
     lmmk_caltech101,
     lmmk_descriptor_weights,
@@ -20,6 +18,8 @@ from reproduce.report import (
 )
 from reproduce.report.published import published
 from reproduce.report.verdicts import MET, MISSED, NOT_MEASURED, NOT_REPRODUCED, PARTLY, REPRODUCED
+from reproduce.runs.experiment import get_experiment
+from reproduce.runs.records import new_record, to_frame
 
 PAGES = {
     "lmmk_caltech101": "table1 plot_curves sizes_table attempts",

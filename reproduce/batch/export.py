@@ -1,0 +1,49 @@
+"""Every record as one table."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reproduce.core.errors import InputError
+from reproduce.core.files import committed_results, rerun_folder
+from reproduce.core.text import spreadsheet_safe
+from reproduce.runs.records import read_records, to_frame
+
+
+def all_records(results_dir: Path | None = None) -> pd.DataFrame:
+    """The committed records and the reader's, told apart by the column ``source``."""
+    if results_dir is not None and not results_dir.is_dir():
+        raise InputError(f"There is no folder {results_dir}.")
+    sources = {committed_results(): "book"}
+    sources.setdefault(results_dir.resolve() if results_dir else rerun_folder(), "rerun")
+    return to_frame(
+        record | {"source": source}
+        for folder, source in sources.items()
+        for record in read_records(folder)
+    )
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    """One row for each record, with lists and dictionaries as JSON."""
+
+    def cell(value: Any) -> Any:
+        return json.dumps(value) if isinstance(value, list | dict) else spreadsheet_safe(value)
+
+    cells = frame.map(cell).convert_dtypes().rename(columns=spreadsheet_safe)
+    return cells.to_csv(index=False, lineterminator="\n")
+
+
+def as_summary(frame: pd.DataFrame) -> str:
+    """One line for each cell of a table, with means over its repetitions."""
+    if frame.empty:
+        return "No records.\n"
+    cell = ["source", "experiment", "dataset", "copy", "method", "setting", "scale", "device"]
+    means = frame.groupby(cell, as_index=False).agg(
+        runs=("seed", "size"),
+        accuracy=("accuracy", "mean"),
+        n_selected=("n_selected", "mean"),
+        seconds=("seconds", "mean"),
+    )
+    return means.to_string(index=False, na_rep="", float_format="{:.2f}".format) + "\n"

@@ -1,0 +1,119 @@
+"""LIBSVM's sparse text format.
+
+scikit-learn's reader refuses unsorted indices and names no line in its errors, hence this one.
+Only the indices that occur become columns, named as the file writes them. So it does not matter
+whether they start at 0 or at 1, and a huge index costs nothing.
+"""
+
+import re
+from array import array
+from math import isfinite
+
+import numpy as np
+from scipy import sparse
+
+from reproduce.core.errors import InputError
+from reproduce.core.stack import Array
+from reproduce.readers.cells import categories
+from reproduce.readers.content import tidy
+from reproduce.readers.samples import Request, Samples, Schema, count, excerpt, listing
+
+
+def is_svmlight(text: str) -> bool:
+    """Whether most of the first lines are a label and ``index:value`` pairs, or a bare label."""
+    lines = (line.partition("#")[0].split(None, 3)[:3] for line in text[: 2**20].split("\n"))
+    starts = [fields for fields in lines if fields][:200]
+    pair = re.compile(r"(\d+|qid):[^:;,]*")
+    paired = sum(bool(pair.fullmatch(fields[:2][-1])) for fields in starts)
+    bare = sum(bool(re.fullmatch(r"[-+.\d]+", " ".join(fields))) for fields in starts)
+    header = bool(starts) and len(starts[0]) > 1 and ":" not in "".join(starts[0])
+    return paired > 0 and 2 * (paired + bare) > len(starts) and not header
+
+
+def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
+    """Samples from lines of ``label [qid:n] index:value ... [# comment]``."""
+    labels, queries, lines = [], [], []
+    indices, values, ends = array("q"), array("d"), [0]
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not (fields := line.partition("#")[0].split()):
+            continue
+        label = "" if ":" in fields[0] else fields.pop(0)
+        if "," in label:
+            raise InputError(f"Line {number} has several labels, {excerpt(label)!r}; give one.")
+        if not label and request.trained is None:
+            raise InputError(f"Line {number} has no label before its features.")
+        query = ""
+        for field in fields:
+            index, _, value = field.partition(":")
+            if index == "qid":
+                query = value
+                continue
+            try:
+                indices.append(int(index))
+                values.append(float(value))
+                valid = indices[-1] >= 0 and isfinite(values[-1]) and "_" not in field
+            except (ValueError, OverflowError):
+                valid = False
+            if not valid:
+                raise InputError(
+                    f"Line {number}: expected index:value, with an index from 0 to 2^63 - 1 and "
+                    f"a finite value; got {excerpt(field)!r}."
+                )
+        row = indices[ends[-1] :]
+        if len(set(row)) < len(row):
+            ordered = np.sort(row)
+            twice = ordered[np.argmin(np.diff(ordered))]
+            raise InputError(f"Line {number} gives index {twice} twice.")
+        labels.append(tidy(label))
+        queries.append(query)
+        lines.append(number)
+        ends.append(len(indices))
+    if not lines:
+        raise InputError("It is empty.")
+
+    written, columns = np.unique(np.asarray(indices), return_inverse=True)
+    X = sparse.csr_array((np.asarray(values), columns, ends), shape=(len(lines), len(written)))
+    X.sort_indices()
+    y = categories(labels, "the labels", notes, request.literals)
+    if request.trained is not None:
+        X = _as_trained(X, written, request.trained, notes)
+        return Samples(request.trained, X, y if any(y) else None, notes=notes)
+
+    if not all(y):
+        raise InputError(f"Line {lines[list(y).index('')]} has no label before its features.")
+    if request.groups not in (None, "qid"):
+        raise InputError("The only groups that a LIBSVM file has are --groups qid.")
+    if request.groups and not all(queries):
+        raise InputError(f"Line {lines[queries.index('')]} has no qid, which --groups needs.")
+    if any(queries) and not request.groups:
+        notes.append("Ignored qid; --groups qid keeps each query's rows in one fold.")
+    if not X.nnz or not (varies := (X.max(axis=0) - X.min(axis=0)).toarray().ravel() > 0).any():
+        raise InputError("No feature varies, so there is nothing to learn from.")
+    if not varies.all():
+        notes.append(f"These indices never vary: {listing(written[~varies])}.")
+    schema = Schema("libsvm", tuple(map(str, written)), len(lines), literals=request.literals)
+    return Samples(schema, X, y, np.array(queries) if request.groups else None, notes=notes)
+
+
+def _as_trained(
+    X: sparse.csr_array, written: Array, trained: Schema, notes: list[str]
+) -> sparse.csr_array:
+    """The training file's columns: zero where this file is narrower, and no more."""
+    known = np.array([int(name) for name in trained.names])
+    if len(written) and {written[0], known[0]} == {0, 1}:
+        # A new index 0 proves another base. A missing one may only be a feature that is all zero.
+        if written[0] == 0 or written[-1] == known[-1] + 1:
+            raise InputError(
+                f"Its indices run from {written[0]} to {written[-1]}, but the training file's ran "
+                f"from {known[0]} to {known[-1]}. Write both files with the same first index."
+            )
+        notes.append("The training file has index 0 and this one has not: do both count from 0?")
+    shared = np.isin(written, known)
+    if not shared.all():
+        notes.append(
+            f"Ignored {count((~shared).sum(), 'feature')} that the training file lacked: index "
+            f"{listing(written[~shared])}."
+        )
+    X = X[:, np.flatnonzero(shared)]
+    columns = np.searchsorted(known, written[shared])[X.indices]
+    return sparse.csr_array((X.data, columns, X.indptr), shape=(X.shape[0], len(known)))

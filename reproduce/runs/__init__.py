@@ -1,0 +1,1 @@
+"""How a run becomes a record: planning, computing, storing and reading."""

@@ -1,0 +1,85 @@
+"""What an experiment is, and how one of its runs becomes a record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import import_module
+from importlib.util import find_spec
+
+from reproduce.core.errors import InputError
+from reproduce.datasets import CATALOGUE, locate
+from reproduce.runs import provenance
+from reproduce.runs.records import Record, Run, new_record
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The work behind one notebook: ``EXPERIMENT`` in the module of the notebook's name.
+
+    Attributes
+    ----------
+    plan
+        ``plan(scale, repeats)`` lists every run at that scale, in a good order to do them.
+        ``repeats`` is None for the experiment's own numbers of repetitions. A data set that is
+        not in the catalogue is synthetic: the experiment makes it, and its name says so.
+    prepare
+        ``prepare(run)`` loads the data and builds the kernels, and returns the function that
+        does the timed work and gives the measured values. These may overrule ``seconds``.
+    uses_device
+        Whether the run's method can use a device other than the CPU.
+    benchmark
+        Whether the values are timings: of every run, or of those that a function picks. Such
+        runs go one at a time, and cannot be verified.
+    lacks
+        For a run that needs an optional package which is absent, how to install it; else None.
+        Reruns and verification leave such a run out.
+    """
+
+    plan: Callable[[str, int | None], Sequence[Run]]
+    prepare: Callable[[Run], Callable[[], Record]]
+    uses_device: Callable[[Run], bool] = lambda run: False
+    benchmark: bool | Callable[[Run], bool] = False
+    lacks: Callable[[Run], str | None] = lambda run: None
+
+
+def get_experiment(name: str) -> Experiment:
+    """The experiment behind the notebook of this name."""
+    module = f"reproduce.experiments.{name}"
+    if name.isidentifier() and find_spec(module):
+        experiment = getattr(import_module(module), "EXPERIMENT", None)
+        if experiment is not None:
+            return experiment
+    raise InputError(f"There is no experiment named {name!r}.")
+
+
+def is_benchmark(run: Run) -> bool:
+    """Whether the run's values are timings."""
+    benchmark = get_experiment(run.experiment).benchmark
+    return benchmark(run) if callable(benchmark) else benchmark
+
+
+def execute(run: Run) -> Record:
+    """Do one run and return its record, without storing it."""
+    checksum = ""
+    if run.dataset in CATALOGUE:
+        located = locate(run.dataset)
+        if located.copy.kind != run.copy:
+            raise InputError(
+                f"This run needs the {run.copy} copy of {run.dataset}, but the data folder has "
+                f"the {located.copy.kind} one."
+            )
+        checksum = located.checksum()
+    experiment = get_experiment(run.experiment)
+    revision = provenance.revision()
+    work = experiment.prepare(run)
+    with provenance.costs() as costs:
+        values = work()
+    origin = {
+        "data_checksum": checksum,
+        "revision": revision,
+        "versions": provenance.library_versions(),
+        "hardware": provenance.processor(),
+        "date": datetime.now(UTC).date().isoformat(),
+    }
+    measured = {name: value for name, value in (costs | origin).items() if name not in values}
+    return new_record(run, values | measured)

@@ -1,0 +1,102 @@
+"""The record store: one small JSON file for each run, named after the run's inputs."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, astuple, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from reproduce.core.errors import InputError
+from reproduce.core.files import write_text
+
+FORMAT_VERSION = 1
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Run:
+    """The inputs that identify a record.
+
+    ``setting`` is empty for a table's own cell, and names the point of a sweep otherwise.
+    ``copy`` is the kind of copy of the data set, and ``device`` the kind of processor.
+    """
+
+    experiment: str
+    dataset: str
+    method: str
+    setting: str = ""
+    scale: str = "book"
+    seed: int = 0
+    copy: str = ""
+    device: str = "cpu"
+
+    @classmethod
+    def of(cls, record: Record) -> "Run":
+        """The run that a record describes."""
+        return cls(**{field.name: record[field.name] for field in fields(cls)})
+
+    def path(self, folder: Path) -> Path:
+        """Where the record lies. The hash keeps apart runs whose readable names coincide."""
+        digest = hashlib.sha256(json.dumps(astuple(self)).encode()).hexdigest()[:8]
+        name = _slug(f"{self.method} {self.setting} {self.scale} {self.seed}")
+        return folder / _slug(self.experiment) / _slug(self.dataset) / f"{name}-{digest}.json"
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")
+
+
+KEY = tuple(field.name for field in fields(Run))
+COLUMNS = (*KEY[:6], "n_train", "accuracy", "n_selected", "seconds", *KEY[6:])
+
+
+def new_record(run: Run, values: Record) -> Record:
+    """A record of the current format, in plain JSON types."""
+    record = {"format": FORMAT_VERSION, **asdict(run), **values}
+    return json.loads(json.dumps(record, default=lambda array: array.tolist(), allow_nan=False))
+
+
+def write_record(record: Record, folder: Path) -> Path:
+    """Store a record atomically, one field to a line, in place of any of the same run."""
+    path = Run.of(record).path(folder)
+    lines = (f" {json.dumps(name)}: {json.dumps(value)}" for name, value in record.items())
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return path
+
+
+def read_record(path: Path) -> Record:
+    """Read one record, or say which file is damaged."""
+    remedy = "Restore it, or delete it and rerun with `-p rerun missing`."
+    try:
+        record = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"The record {path} is damaged ({error}). {remedy}") from None
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise InputError(f"The record {path} is damaged (it has no format version). {remedy}")
+    if record["format"] > FORMAT_VERSION:
+        raise InputError(
+            f"The record {path} has format {record['format']}, but this version of reproduce "
+            f"reads up to {FORMAT_VERSION}. Upgrade reproduce."
+        )
+    for field in fields(Run):
+        if not isinstance(record.get(field.name), int if field.name == "seed" else str):
+            raise InputError(f"The record {path} is damaged (no valid {field.name}). {remedy}")
+    return record
+
+
+def read_records(folder: Path, experiment: str | None = None) -> list[Record]:
+    """The records in a results folder, one for each run, in the order of their keys."""
+    paths = sorted(folder.glob(f"{_slug(experiment) if experiment else '*'}/*/[!.]*.json"))
+    records = {Run.of(record): record for record in map(read_record, paths)}
+    return [records[run] for run in sorted(records, key=astuple)]
+
+
+def to_frame(records: Iterable[Record]) -> pd.DataFrame:
+    """One row for each record. The common columns come first, and exist even with no record."""
+    frame = pd.DataFrame(list(records))
+    return frame.reindex(columns=[*COLUMNS, *(name for name in frame if name not in COLUMNS)])

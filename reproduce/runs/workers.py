@@ -1,0 +1,130 @@
+"""Worker processes on this machine."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any, Self
+
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
+
+from reproduce.runs.experiment import execute
+from reproduce.runs.records import Record, Run
+
+#: Each run as it ends, with its record or the reason why it has none.
+Outcomes = Generator[tuple[Run, Record | Exception], None, None]
+
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    """Variables that cap the numerical libraries' threads. A lower cap of the user's stands."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdecimal() and int(asked) > 0:
+        threads = min(threads, int(asked))
+    return dict.fromkeys(_THREAD_VARIABLES, str(max(threads, 1)))
+
+
+def _serve(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and stop when it is gone, even if it was killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process would leak
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # elsewhere a process keeps the number of a dead parent
+        threading.Thread(target=watch, daemon=True).start()
+
+
+class Worker:
+    """One of joblib's processes, for one call at a time, started when first needed.
+
+    A shared pool would lose every run in flight when the system kills one of its processes for
+    memory, and could not tell which run was to blame.
+    """
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self._environment = environment
+        self._executor: ProcessPoolExecutor | None = None
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        """Start a call."""
+        if self._executor is None:
+            # loky replaces a process that has grown, as one does by loading data. The next call
+            # goes to the new process, so nothing is lost, but a thread of loky's warns.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+            self._executor = ProcessPoolExecutor(
+                1, env=self._environment, initializer=_serve, initargs=(os.getpid(),)
+            )
+        return self._executor.submit(function, *arguments)
+
+    def outcome(self, future: Future) -> Any:
+        """The call's value, or its exception."""
+        try:
+            return future.result()
+        except BrokenExecutor as error:
+            self.stop()
+            death = ChildProcessError("The worker process died, most likely for lack of memory.")
+            death.__cause__ = error
+            return death
+        except Exception as error:
+            return error
+
+    def stop(self) -> None:
+        """End the process, whatever it is doing. The next call starts a new one."""
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+def in_this_process(runs: Sequence[Run]) -> Outcomes:
+    """Do the runs in order."""
+    for run in runs:
+        outcome: Record | Exception
+        try:
+            outcome = execute(run)
+        except Exception as error:
+            outcome = error
+        yield run, outcome
+
+
+def in_workers(runs: Sequence[Run], n_workers: int) -> Outcomes:
+    """Do the runs in processes that divide the cores among them."""
+    n_workers = min(n_workers, len(runs))
+    workers = [Worker(thread_limits(cpu_count() // n_workers)) for _ in range(n_workers)]
+    waiting, idle = deque(runs), list(workers)
+    busy: dict[Future, tuple[Worker, Run]] = {}
+    try:
+        while waiting or busy:
+            while waiting and idle:
+                worker, run = idle.pop(), waiting.popleft()
+                busy[worker.submit(execute, run)] = worker, run
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                worker, run = busy.pop(future)
+                idle.append(worker)
+                yield run, worker.outcome(future)
+    finally:
+        for worker in workers:
+            worker.stop()

@@ -1,0 +1,145 @@
+import json
+import os
+import sys
+from pathlib import Path
+
+import nbformat
+import psutil
+import pytest
+
+from reproduce.batch import jobs as batch
+from reproduce.batch.jobs import plan_batch
+from reproduce.batch.notebook import book_notebooks
+from reproduce.cli import main
+from reproduce.core.files import rerun_folder
+from reproduce.experiments import run_study
+from reproduce.runs import workers
+from reproduce.runs.records import read_records, write_record
+
+ALL = ("-p", "rerun", "all")
+
+
+def printed(path):
+    cells = nbformat.read(path, as_version=4).cells
+    return "".join(out.get("text", "") for cell in cells for out in cell.get("outputs", ()))
+
+
+def test_an_undeclared_parameter_is_refused_before_any_work(toy, tmp_path, capsys):
+    assert main(["run", toy.notebook, *ALL, "-p", "sclae", "book"]) == 1
+    assert "Did you mean 'scale'?" in capsys.readouterr().err
+    (grid := tmp_path / "grid.yml").write_text("repeat: [1, 2]")
+    assert main(["run", toy.notebook, *ALL, "--grid", str(grid)]) == 1
+    assert "'repeat' is not a parameter" in capsys.readouterr().err
+    assert not toy.starts()
+
+
+def test_a_missing_or_broken_notebook_is_named(tmp_path, capsys):
+    (broken := tmp_path / "broken.ipynb").write_text("[]")
+    for name, message in (("nope", "lmmk_mts"), (str(broken), "not a Jupyter notebook")):
+        assert main(["run", name]) == 1
+        assert message in capsys.readouterr().err
+
+
+def test_all_gives_each_notebook_what_it_declares():
+    jobs = plan_batch(["all", "lmmk_mts"], {"n_jobs": 2})
+    assert [job.notebook.name for job in jobs] == list(book_notebooks())
+    assert all(bool(job.parameters) == ("n_jobs" in job.notebook.defaults) for job in jobs)
+    assert [job.error for job in jobs if job.error] == []
+
+
+def test_a_dry_run_estimates_from_the_records_and_writes_nothing(toy, capsys):
+    run_study("toy", rerun="all", methods="mean")
+    for record, seconds in zip(read_records(rerun_folder()), (100, 300), strict=True):
+        write_record(record | {"cpu_seconds": seconds}, rerun_folder())
+    before = sorted(rerun_folder().rglob("*"))
+    assert main(["run", toy.notebook, *ALL, "-p", "repeats", "3", "--dry-run"]) == 0
+    out = capsys.readouterr().out
+    assert "6 runs to compute, about 10 min on one core (3 with no record" in out
+    assert "toy, wine, median, seed 2: ?" in out and "skips auslan" in out
+    assert sorted(rerun_folder().rglob("*")) == before and len(toy.starts()) == 2
+
+
+def test_a_damaged_record_is_named(toy, capsys):
+    run_study("toy", rerun="all")
+    (path := next(rerun_folder().rglob("*.json"))).write_text('{"format": 1, "exp')
+    assert main(["run", toy.notebook, "-p", "rerun", "missing"]) == 1
+    assert f"{path} is damaged" in capsys.readouterr().out
+
+
+def test_a_grid_goes_on_past_failures_and_keeps_the_notebooks(toy, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(workers, "cpu_count", lambda: 6)
+    monkeypatch.setenv("OMP_NUM_THREADS", "64")
+    toy.tell("fail-mean-0")
+    toy.tell("die-mean-1")
+    (grid := tmp_path / "grid.yml").write_text("methods: ['mean,median', mode]")
+    arguments = ["-p", "n_jobs", "2", "-p", "repeats", "3", "--grid", str(grid)]
+    assert main(["run", toy.notebook, *ALL, *arguments]) == 1
+    out, err = capsys.readouterr()
+    assert "mean, seed 0: ArithmeticError: told to fail" in out
+    assert "mean, seed 1: The worker process died" in out
+    assert "Unknown name 'mode'" in out and "2 notebooks: 0 succeeded, 2 failed" in out
+    assert "6/6 runs" in err and "left" in err
+    assert len(toy.starts()) == 6 and {start[3] for start in toy.starts()} == {"3"}
+    (kept,) = (rerun_folder() / "notebooks").iterdir()
+    assert printed(kept) == "computed 4 shown 4\n"
+
+
+def test_overlapping_points_share_their_runs(toy, no_kernel, tmp_path, monkeypatch):
+    monkeypatch.setattr(batch, "in_workers", lambda runs, _: workers.in_this_process(runs))
+    (grid := tmp_path / "grid.yml").write_text("repeats: [1, 2]")
+    assert main(["run", toy.notebook, *ALL, "--grid", str(grid)]) == 0
+    assert len(toy.starts()) == len(toy.values()) == 4
+
+
+def test_a_plain_notebook_runs_in_this_interpreter(toy, tmp_path, monkeypatch, capsys):
+    other = tmp_path / "kernels" / "python3"
+    other.mkdir(parents=True)
+    spec = {"argv": ["no-such-python"], "display_name": "Other", "language": "python"}
+    (other / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    body = "import sys\nprint(sys.executable, word)\nraise KeyError(1)"
+    notebook = toy.write_notebook("plain", "word = ''", body)
+    word, out = 'a "b" {c} $d/\\', tmp_path / "{out}"
+    assert main(["run", notebook, "-p", "word", word, "--out", str(out)]) == 1
+    assert "KeyError: 1" in capsys.readouterr().out
+    (kept,) = out.iterdir()
+    assert printed(kept) == f"{sys.executable} {word}\n"
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="orphans are detected on POSIX only")
+def test_a_killed_batch_resumes_and_leaves_no_worker(toy, no_kernel, tmp_path):
+    toy.tell("hold-median-0")
+    process = toy.start("reproduce", "run", toy.notebook, *ALL)
+    toy.wait_for(lambda: len(toy.starts()) == 3)
+    process.kill()
+    toy.wait_for(lambda: has_ended(int(toy.starts()[-1][2])))
+    toy.release("hold-median-0")
+    assert len(toy.values()) == 2
+    assert main(["run", toy.notebook, *ALL]) == 0
+    assert [start[1] for start in toy.starts()[3:]] == ["median-0", "median-1"]
+    run_study("toy", rerun="all", results_dir=tmp_path)
+    assert toy.values() == toy.values(tmp_path)
+    assert len([path for path in rerun_folder().rglob("*") if path.is_file()]) == 4
+
+
+def test_two_batches_share_a_folder(toy, tmp_path):
+    script = "from reproduce.experiments import run_study as r; r('toy', rerun='all', repeats=25)"
+    (tmp_path / "study.py").write_text(script)
+    toy.tell("hold-mean-0")
+    path = f"{tmp_path}{os.pathsep}{Path(__file__).with_name('plugin')}"
+    processes = [toy.start("study", PYTHONPATH=path) for _ in range(2)]
+    toy.wait_for(lambda: len(toy.starts()) == 2)
+    toy.release("hold-mean-0")
+    # Reading all the while would fail on a torn record.
+    toy.wait_for(lambda: toy.values() and all(process.poll() is not None for process in processes))
+    assert [process.returncode for process in processes] == [0, 0]
+    assert len([path for path in rerun_folder().rglob("*") if path.is_file()]) == 50
+    run_study("toy", rerun="all", repeats=25, results_dir=tmp_path)
+    assert toy.values() == toy.values(tmp_path)
