@@ -8,11 +8,17 @@ import pandas as pd
 from scipy import stats
 
 REPRODUCED, PARTLY, NOT_REPRODUCED = "reproduced", "partly", "not reproduced"
+#: Measured, but the measurement can neither support the claim nor refute it.
+INCONCLUSIVE = "inconclusive"
 NOT_MEASURED = "not measured"
 #: The usual reason for that verdict.
 NO_RECORD = "no record"
 #: The outcomes of a target of our own, which is no claim of a paper. It can be ``PARTLY`` met too.
 MET, MISSED = "met", "missed"
+
+#: How a test compares with the paper's. One that differs in both ways has the last.
+AS_PUBLISHED, SMALLER, STAND_IN = "as published", "smaller", "on stand-in data"
+SMALLER_STAND_IN = f"{SMALLER}, {STAND_IN}"
 
 #: What a headline claim is about. The front page has a line for each.
 ACCURACY, BEST = "reaches its published accuracy", "beats every baseline"
@@ -28,8 +34,10 @@ CLOSE, NEAR = 2.0, 5.0
 class Claim:
     """A paper's claim, or a target of ours, beside our measurement.
 
-    ``page`` is the notebook with the evidence. Where the verdict is "not measured", ``measured``
-    says why. A headline claim has a ``topic``, and a ``case`` of a word or two, such as a set.
+    ``page`` is the notebook with the evidence, and ``section`` the anchor of its place there. Where
+    the verdict is "not measured" or "inconclusive", ``measured`` says why. A headline claim has a
+    ``topic``, and a ``case`` of a word or two, such as a set. ``conditions`` says how our test
+    compares with the paper's; it is empty for a target, and where nothing was measured.
     """
 
     statement: str
@@ -39,6 +47,8 @@ class Claim:
     page: str
     topic: str = ""
     case: str = ""
+    conditions: str = ""
+    section: str = ""
 
 
 @dataclass(frozen=True)
@@ -102,6 +112,18 @@ def meets(holds: bool | None) -> str:
 
 
 def overall(verdicts: Iterable[str]) -> str:
-    """The verdict on a claim with several parts: what the measured parts agree on, or partly."""
+    """The verdict on a claim with several parts: what the decided parts agree on, or partly.
+
+    An inconclusive part may hold or fail, so with one the whole is neither reproduced nor refuted.
+    """
     measured = set(verdicts) - {NOT_MEASURED}
+    if measured == {INCONCLUSIVE, NOT_REPRODUCED}:
+        return INCONCLUSIVE
     return PARTLY if len(measured) > 1 else next(iter(measured), NOT_MEASURED)
+
+
+def against_all(verdicts: Iterable[str]) -> str:
+    """The verdict on "A beats every rival", from that on each: the least favourable of them."""
+    found = set(verdicts)
+    order = NOT_REPRODUCED, NOT_MEASURED, INCONCLUSIVE, PARTLY, REPRODUCED
+    return next((verdict for verdict in order if verdict in found), NOT_MEASURED)
