@@ -5,6 +5,7 @@ Each module in ``COMMANDS`` has ``register(commands)``, which adds its parsers a
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ COMMANDS = ("book", "results", "run", "verify", "data", "select", "fit", "predic
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows redirects in a code page without λ
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="reproduce", description="Replicate LMMK and LMKL-Net, or apply them to your data."
     )
