@@ -7,16 +7,16 @@ dependencies:
   - pip
   - charset-normalizer>=3.3
   - cvxpy>=1.6
+  - dask-jobqueue>=0.9
   - distributed>=2025.1
   - filelock>=3.12
   - hatchling>=1.27
   - hypothesis>=6.100
-  - import-linter>=2.1
   - ipykernel>=6.29
   - joblib>=1.4
   - jupyter-book>=1.0.4,<2
   - jupyter-cache>=1.0
-  - jupyter-client>=8.6
+  - jupyter_client>=8.6
   - jupytext>=1.16
   - matplotlib-base>=3.9
   - mypy>=1.11
@@ -32,6 +32,7 @@ dependencies:
   - platformdirs>=4.2
   - pooch>=1.8
   - psutil>=5.9
+  - pygments>=2.15
   - pytest-xdist>=3.6
   - pytest>=8.2
   - pytorch>=2.4
@@ -41,12 +42,14 @@ dependencies:
   - scikit-image>=0.24
   - scikit-learn>=1.6
   - scipy>=1.14
+  - sphinx>=7
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=4.45
   - tslearn>=0.6
   - pip:
       - himalaya>=0.4.6
+      - import-linter>=2.1
       - opencv-python-headless>=4.10
       - playwright>=1.48
       - sphinx-mathjax-offline>=0.0.2

@@ -1,10 +1,12 @@
 """The files that describe the project agree with each other."""
 
 import re
+import sys
 import tomllib
 from importlib.metadata import distributions
 from pathlib import Path
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
@@ -17,7 +19,21 @@ REQUIRED = {
     for group in (PROJECT["dependencies"], *PROJECT["optional-dependencies"].values())
     for text in group
 }
-CONDA_NAMES = {"pytorch": "torch", "matplotlib-base": "matplotlib"}
+CONDA_NAMES = {
+    "pytorch": "torch",
+    "matplotlib-base": "matplotlib",
+    "jupyter_client": "jupyter-client",
+}
+
+
+def pins_on(system):
+    lines = (ROOT / "constraints.txt").read_text().splitlines()
+    pins = [Requirement(text) for line in lines if (text := line.partition("#")[0])]
+    return {
+        canonicalize_name(pin.name): str(pin.specifier).removeprefix("==")
+        for pin in pins
+        if not pin.marker or pin.marker.evaluate({"sys_platform": system})
+    }
 
 
 def test_the_conda_environment_has_the_same_requirements():
@@ -29,23 +45,24 @@ def test_the_conda_environment_has_the_same_requirements():
             listed.add(Requirement(text.replace(name, CONDA_NAMES.get(name, name))))
     python = Requirement("python" + PROJECT["requires-python"])
     assert listed == REQUIRED | {python, Requirement("pip")}
+    # Unlike pip, conda tells a hyphen from an underscore.
+    assert set(CONDA_NAMES) <= {re.match(r"[\w-]+", text)[0] for text in conda}
 
 
-def test_every_requirement_has_a_pin_that_satisfies_it():
-    lines = (ROOT / "constraints.txt").read_text().splitlines()
-    pins = dict(line.split("==") for line in lines if "==" in line)
-    pins = {canonicalize_name(name): version for name, version in pins.items()}
+@pytest.mark.parametrize("system", ["linux", "darwin", "win32"])
+def test_every_requirement_has_a_pin_that_satisfies_it(system):
+    pins = pins_on(system)
     for requirement in REQUIRED:
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier
 
 
 def test_every_pin_installs_on_the_oldest_python_that_we_name():
     oldest = PROJECT["requires-python"].removeprefix(">=")
-    pinned = (ROOT / "constraints.txt").read_text().lower().splitlines()
+    pins = pins_on(sys.platform)
     needs = {
         each.name: each.metadata.get("Requires-Python", "")
         for each in distributions()
-        if f"{canonicalize_name(each.name)}=={each.version}" in pinned
+        if pins.get(canonicalize_name(each.name)) == each.version
     }
     assert not {name: need for name, need in needs.items() if oldest not in SpecifierSet(need)}
 
