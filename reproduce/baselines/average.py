@@ -1,5 +1,6 @@
 """The two baselines that learn no weights: kNN and an SVM on the average kernel."""
 
+from functools import partial
 from typing import ClassVar
 
 from reproduce.baselines.base import Grid, VotingBaseline, uniform
@@ -19,12 +20,15 @@ class AverageKNN(VotingBaseline):
     ----------
     n_neighbors
         Voters. Of tied classes, the one with the nearest member wins.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"n_neighbors": (1, 3, 4, 5, 7, 9, 15)}  # two voters decide as one does
 
-    def __init__(self, n_neighbors: int = 3) -> None:
+    def __init__(self, n_neighbors: int = 3, class_weight: str | None = None) -> None:
         self.n_neighbors = n_neighbors
+        self.class_weight = class_weight
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         self.weights_ = uniform(Ks.shape[2])
@@ -32,10 +36,7 @@ class AverageKNN(VotingBaseline):
         self.labels_ = labels
 
     def _scores(self, Ks: Stack) -> Array:
-        n_classes = self.labels_.max() + 1
-        return kernel_vote(
-            Ks, self.weights_, self.norms_, self.labels_, n_classes, self.n_neighbors
-        )
+        return self._poll(partial(kernel_vote, Ks, self.weights_, self.norms_))
 
     def _condense(self, Ks: Stack) -> Stack:
         return _average(Ks)
@@ -48,12 +49,15 @@ class AverageSVM(WeightsFirstSVM):
     ----------
     C
         The price of a margin violation.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
 
-    def __init__(self, C: float = 10.0) -> None:
+    def __init__(self, C: float = 10.0, class_weight: str | None = None) -> None:
         self.C = C
+        self.class_weight = class_weight
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         return uniform(Ks.shape[2])

@@ -1,7 +1,7 @@
 """What every baseline shares: the input checks, a tuning grid and the decision rule."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.stack import Array, LazyStack, Stack
-from reproduce.core.validation import check_number
+from reproduce.core.validation import check_choice, check_number
 
 Grid = dict[str, tuple[Any, ...]]
 
@@ -28,6 +28,7 @@ class Baseline(StackClassifier):
 
     grid: ClassVar[Grid]
     weights_: Array
+    class_weight: str | None = None
     _ranges: ClassVar[dict[str, dict[str, Any]]] = {
         **dict.fromkeys(("C", "tol", "sigma", "gamma", "ridge"), _POSITIVE),
         **dict.fromkeys(("max_iter", "epochs", "n_neighbors", "n_groups", "n_components"), _COUNT),
@@ -46,9 +47,17 @@ class Baseline(StackClassifier):
         return self.classes_[best]
 
     def _check_parameters(self) -> None:
+        check_choice("class_weight", self.class_weight, (None, "balanced"))
         for name, value in self.get_params().items():
             if name in self._ranges:
                 check_number(name, value, **self._ranges[name])
+
+    def _class_weights(self, labels: Array) -> Array:
+        """How much a sample of each class counts. The mean over the samples is 1."""
+        sizes = np.bincount(labels)
+        if self.class_weight is None:
+            return np.ones(len(sizes))
+        return len(labels) / np.count_nonzero(sizes) / np.maximum(sizes, 1)
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         raise NotImplementedError
@@ -99,9 +108,24 @@ class MarginBaseline(Baseline):
 class VotingBaseline(Baseline):
     """A baseline whose scores are the votes of nearest neighbours."""
 
+    n_neighbors: int
+    labels_: Array
+
     def predict_proba(self, Ks: Any) -> Array:
         """Each class's share of the vote."""
         return self._scores(self._check_predict(Ks))
+
+    def _poll(self, vote: Callable[[Array, int, int], Array]) -> Array:
+        """``vote(labels, n_classes, n_neighbors)``, with the classes weighted.
+
+        The voters grow with the largest weight, or a rare class would seldom be among them.
+        """
+        weights = self._class_weights(self.labels_)
+        widened = min(round(self.n_neighbors * weights.max()), len(self.labels_) // len(weights))
+        shares = vote(self.labels_, len(weights), max(self.n_neighbors, widened))
+        if self.class_weight is None:
+            return shares
+        return shares * weights / (shares @ weights)[:, None]
 
 
 def in_memory(Ks: Stack) -> Stack:

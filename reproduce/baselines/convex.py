@@ -25,10 +25,17 @@ from reproduce.core.validation import check_choice, check_number
 
 
 class _SimplexMKL(Wrapper):
-    def __init__(self, C: float = 10.0, tol: float = 0.01, max_iter: int = 500) -> None:
+    def __init__(
+        self,
+        C: float = 10.0,
+        tol: float = 0.01,
+        max_iter: int = 500,
+        class_weight: str | None = None,
+    ) -> None:
         self.C = C
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
 
 class CanonicalMKL(_SimplexMKL):
@@ -45,6 +52,8 @@ class CanonicalMKL(_SimplexMKL):
         The relative duality gap at which to stop.
     max_iter
         The most planes.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -88,6 +97,8 @@ class SimpleMKL(_SimplexMKL):
         The relative duality gap at which to stop.
     max_iter
         The most descent directions.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -168,6 +179,8 @@ class LassoMKL(_SimplexMKL):
         The relative duality gap at which to stop.
     max_iter
         The most updates of the weights.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -188,17 +201,25 @@ class LpMKL(Wrapper):
         The relative duality gap at which to stop.
     max_iter
         The most updates of the weights.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"p": (8.0, 4.0, 2.0, 4 / 3), "C": C_GRID}
 
     def __init__(
-        self, C: float = 10.0, p: float = 2.0, tol: float = 0.01, max_iter: int = 500
+        self,
+        C: float = 10.0,
+        p: float = 2.0,
+        tol: float = 0.01,
+        max_iter: int = 500,
+        class_weight: str | None = None,
     ) -> None:
         self.C = C
         self.p = p
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -229,6 +250,8 @@ class SPGGMKL(Wrapper):
         The relative duality gap at which to stop.
     max_iter
         The most gradient steps.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"penalty": ("l2", "l1"), "C": C_GRID}
@@ -240,12 +263,14 @@ class SPGGMKL(Wrapper):
         sigma: float = 1.0,
         tol: float = 0.01,
         max_iter: int = 500,
+        class_weight: str | None = None,
     ) -> None:
         self.C = C
         self.penalty = penalty
         self.sigma = sigma
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

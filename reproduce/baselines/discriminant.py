@@ -1,6 +1,7 @@
 """DLK, MKL-DR and MKL-TR: weights for a kernel discriminant analysis, then kNN in its space."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -75,7 +76,6 @@ def _solve_ridge(K: Array, ridge: float, targets: Array) -> Array:
 class _Discriminant(VotingBaseline):
     """Samples are embedded as ``Ks @ weights_ @ projection_``, and classified there by kNN."""
 
-    n_neighbors: int
     tol: float
     max_iter: int
 
@@ -110,7 +110,7 @@ class _Discriminant(VotingBaseline):
         return (self.embedding_**2).sum(axis=1) - 2 * products
 
     def _vote(self, distances: Array) -> Array:
-        return vote(distances, self.labels_, self.labels_.max() + 1, self.n_neighbors)
+        return self._poll(partial(vote, distances))
 
     def _scores(self, Ks: Stack) -> Array:
         return np.concatenate([self._vote(self._distances(block)) for _, block in row_blocks(Ks)])
@@ -139,17 +139,25 @@ class DLK(_Discriminant):
         The relative duality gap at which to stop.
     max_iter
         The most gradient steps.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"ridge": (0.1, 1e-2, 1e-3, 1e-4, 1e-5), "n_neighbors": _NEIGHBORS}
 
     def __init__(
-        self, ridge: float = 1e-3, n_neighbors: int = 3, tol: float = 0.01, max_iter: int = 200
+        self,
+        ridge: float = 1e-3,
+        n_neighbors: int = 3,
+        tol: float = 0.01,
+        max_iter: int = 200,
+        class_weight: str | None = None,
     ) -> None:
         self.ridge = ridge
         self.n_neighbors = n_neighbors
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
     def _learn(self, Ks: Stack, classes: Classes) -> Result:
         n_train = len(Ks)
@@ -199,17 +207,25 @@ class MKLDR(_Discriminant):
         The relative fall in the objective below which to stop.
     max_iter
         The most rounds.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"ridge": (1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
 
     def __init__(
-        self, ridge: float = 0.01, n_neighbors: int = 3, tol: float = 1e-3, max_iter: int = 100
+        self,
+        ridge: float = 0.01,
+        n_neighbors: int = 3,
+        tol: float = 1e-3,
+        max_iter: int = 100,
+        class_weight: str | None = None,
     ) -> None:
         self.ridge = ridge
         self.n_neighbors = n_neighbors
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
     def _learn(self, Ks: Stack, classes: Classes) -> Result:
         start = np.sqrt(uniform(Ks.shape[2]))
@@ -287,17 +303,25 @@ class MKLTR(_Discriminant):
         The relative gain, to first order, below which to stop.
     max_iter
         The most gradient steps.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"ridge": (1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
 
     def __init__(
-        self, ridge: float = 1e-3, n_neighbors: int = 3, tol: float = 0.01, max_iter: int = 200
+        self,
+        ridge: float = 1e-3,
+        n_neighbors: int = 3,
+        tol: float = 0.01,
+        max_iter: int = 200,
+        class_weight: str | None = None,
     ) -> None:
         self.ridge = ridge
         self.n_neighbors = n_neighbors
         self.tol = tol
         self.max_iter = max_iter
+        self.class_weight = class_weight
 
     def _learn(self, Ks: Stack, classes: Classes) -> Result:
         ratio = 0.0

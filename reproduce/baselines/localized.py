@@ -107,7 +107,7 @@ class _Localized(SVMBaseline):
 
     def _train(self, Ks: Stack, labels: Array, inputs: Array, start: Array) -> bool:
         """Descend from ``start``; return whether C limited any SVM on the way."""
-        problem = SVMProblem(Ks, labels, self.C, self.tol)
+        problem = SVMProblem(Ks, labels, self._prices(labels), self.tol)
         objective = partial(gated_value, problem, inputs)
         point, self.n_iter_, self.converged_ = _descend(objective, start, self.tol, self.max_iter)
         self.gate_coef_, self.objective_ = point.weights, float(point.value)
@@ -156,6 +156,8 @@ class LMKL(_Localized):
         The most gradient steps.
     random_state
         Seeds the first gate, and the samples from which the components are found.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
 
     Attributes
     ----------
@@ -172,12 +174,14 @@ class LMKL(_Localized):
         tol: float = 1e-3,
         max_iter: int = 200,
         random_state: Any = None,
+        class_weight: str | None = None,
     ) -> None:
         self.C = C
         self.n_components = n_components
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _learn_inputs(self, coordinates: Array, labels: Array, rng: Any) -> None:
         self.axes_ = self.axes_[:, : self.n_components]
@@ -212,6 +216,8 @@ class GSMKL(_Localized):
         The most gradient steps.
     random_state
         Seeds the grouping.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
 
     Attributes
     ----------
@@ -228,12 +234,14 @@ class GSMKL(_Localized):
         tol: float = 1e-3,
         max_iter: int = 200,
         random_state: Any = None,
+        class_weight: str | None = None,
     ) -> None:
         self.C = C
         self.n_groups = n_groups
         self.tol = tol
         self.max_iter = max_iter
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _learn_inputs(self, coordinates: Array, labels: Array, rng: Any) -> None:
         centres = []

@@ -20,6 +20,7 @@ def search_grid(
 ) -> list[tuple[dict[str, Any], float]]:
     """The grid points tried, each with its accuracy over all held-out samples, from 0 to 1.
 
+    Samples count as they do in the model's training, so balanced classes give balanced accuracy.
     A path is left once two values in a row of its second half fall more than a standard error
     below its best: what lies beyond is both overfitted and slow. (In the first half, accuracy can
     dip and recover.) A point is judged by what it predicts, so an unconverged one does not warn.
@@ -33,6 +34,9 @@ def search_grid(
         position[classes] = np.arange(len(classes))
         truths.append(position[labels[held]])
     truth = np.concatenate(truths)
+    tested = np.concatenate([labels[held] for _, held in folds])
+    weights = model._class_weights(tested)[tested]
+    n_effective = weights.sum() ** 2 / (weights @ weights)
     *names, path = model.grid
     late = model.grid[path][len(model.grid[path]) // 2 :]
     tried = []
@@ -43,10 +47,10 @@ def search_grid(
             best, n_worse = 0.0, 0
             for value, *scores in zip(model.grid[path], *walks, strict=True):
                 predicted = np.concatenate([each.argmax(axis=1) for each in scores])
-                accuracy = float(np.mean(predicted == truth))
+                accuracy = float(np.average(predicted == truth, weights=weights))
                 tried.append((fixed | {path: value}, accuracy))
                 best = max(best, accuracy)
-                worse = accuracy < best - np.sqrt(best * (1 - best) / len(truth))
+                worse = accuracy < best - np.sqrt(best * (1 - best) / n_effective)
                 n_worse = n_worse + 1 if worse and value in late else 0
                 if n_worse == _PATIENCE:
                     break

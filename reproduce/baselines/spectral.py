@@ -35,12 +35,15 @@ class RMKL(WeightsFirstSVM):
     ----------
     C
         The price of a margin violation.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
 
-    def __init__(self, C: float = 10.0) -> None:
+    def __init__(self, C: float = 10.0, class_weight: str | None = None) -> None:
         self.C = C
+        self.class_weight = class_weight
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         return _leading_weights(_gram(Ks))
@@ -59,13 +62,18 @@ class KNMFMKL(WeightsFirstSVM):
         The price of a margin violation.
     gamma
         The Gaussian's width, as a multiple of the mean squared distance between kernels.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"gamma": (4.0, 2.0, 1.0, 0.5, 0.25), "C": C_GRID}
 
-    def __init__(self, C: float = 10.0, gamma: float = 1.0) -> None:
+    def __init__(
+        self, C: float = 10.0, gamma: float = 1.0, class_weight: str | None = None
+    ) -> None:
         self.C = C
         self.gamma = gamma
+        self.class_weight = class_weight
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         gram = _gram(Ks)
@@ -90,13 +98,18 @@ class DMKL(WeightsFirstSVM):
         The price of a margin violation.
     ridge
         Added to the pairs' covariance, as a multiple of its mean diagonal entry.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
     """
 
     grid: ClassVar[Grid] = {"ridge": (100.0, 1.0, 1e-2, 1e-4), "C": C_GRID}
 
-    def __init__(self, C: float = 10.0, ridge: float = 0.01) -> None:
+    def __init__(
+        self, C: float = 10.0, ridge: float = 0.01, class_weight: str | None = None
+    ) -> None:
         self.C = C
         self.ridge = ridge
+        self.class_weight = class_weight
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         n_kernels = Ks.shape[2]

@@ -63,12 +63,17 @@ class _Stochastic(MarginBaseline):
         shape = (labels.max() + 1, n_train)
         dual = _Dual(np.zeros(shape), np.zeros((*shape, n_kernels)), np.zeros(n_kernels))
         rng = check_random_state(self.random_state)
+        chances = self._class_weights(labels)[labels] / n_train
         start = time.perf_counter()
 
         def sweep(loop: Callable, *arguments: Any) -> float:
             nonlocal start
             loss = 0.0
-            for block, places, samples in _runs(Ks, rng.permutation(n_train)):
+            if self.class_weight is None:
+                order = rng.permutation(n_train)
+            else:  # visits in proportion to the weights give the weighted loss's gradient
+                order = rng.choice(n_train, n_train, p=chances)
+            for block, places, samples in _runs(Ks, order):
                 before = time.perf_counter()
                 loop(block, places[:0], samples[:0], labels, tuple(dual), *arguments)
                 start += time.perf_counter() - before  # that was compilation, if anything
@@ -130,6 +135,8 @@ class OBSCURE(_Stochastic):
         The most passes of the online stage, which ends early after one without a loss.
     random_state
         Seeds the order of the samples.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
 
     Attributes
     ----------
@@ -147,12 +154,14 @@ class OBSCURE(_Stochastic):
         epochs: int = 200,
         online_epochs: int = 5,
         random_state: Any = None,
+        class_weight: str | None = None,
     ) -> None:
         self.C = C
         self.p = p
         self.epochs = epochs
         self.online_epochs = online_epochs
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -175,7 +184,8 @@ class OBSCURE(_Stochastic):
                 break
 
         # The optimum's penalty exceeds neither the objective here nor that at 0, which is 1.
-        objective = lam / 2 * (norm / q) ** 2 + _mean_hinge(dual.partial @ weights / q, labels)
+        losses = _hinge(dual.partial @ weights / q, labels) * self._class_weights(labels)[labels]
+        objective = lam / 2 * (norm / q) ** 2 + float(losses.mean())
         radius = np.sqrt(2 * min(objective, 1) / lam)
         clock = np.array([0.0, 0.0, 1.0])
         for _ in range(self.epochs):
@@ -184,10 +194,10 @@ class OBSCURE(_Stochastic):
             yield _Epoch(loss, weights * clock[2] / q, dual.coef)
 
 
-def _mean_hinge(scores: Array, labels: Array) -> float:
-    """The multiclass hinge loss of scores of shape (n_classes, n)."""
+def _hinge(scores: Array, labels: Array) -> Array:
+    """Each sample's multiclass hinge loss, from scores of shape (n_classes, n)."""
     own = np.arange(len(scores))[:, None] == labels
-    return float(np.mean((scores + ~own).max(axis=0) - scores[labels, np.arange(len(labels))]))
+    return (scores + ~own).max(axis=0) - scores[labels, np.arange(len(labels))]
 
 
 class UFOMKL(_Stochastic):
@@ -206,6 +216,8 @@ class UFOMKL(_Stochastic):
         Passes over the samples. The method has no stopping rule, so it makes them all.
     random_state
         Seeds the order of the samples.
+    class_weight
+        ``"balanced"`` makes every class count equally, whatever its size.
 
     Attributes
     ----------
@@ -216,12 +228,18 @@ class UFOMKL(_Stochastic):
     grid: ClassVar[Grid] = {"alpha": (1e-2, 1e-3, 1e-4), "C": _C_GRID}
 
     def __init__(
-        self, C: float = 10.0, alpha: float = 1e-3, epochs: int = 200, random_state: Any = None
+        self,
+        C: float = 10.0,
+        alpha: float = 1e-3,
+        epochs: int = 200,
+        random_state: Any = None,
+        class_weight: str | None = None,
     ) -> None:
         self.C = C
         self.alpha = alpha
         self.epochs = epochs
         self.random_state = random_state
+        self.class_weight = class_weight
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -17,6 +17,10 @@ class SVMBaseline(MarginBaseline):
 
     C: float
 
+    def _prices(self, labels: Array) -> float | Array:
+        """C, for each class if they are weighted."""
+        return self.C if self.class_weight is None else self.C * self._class_weights(labels)
+
     def _keep(self, machine: Machine) -> None:
         self.support_, self.n_support_, self.dual_coef_, self.intercept_ = machine
 
@@ -37,7 +41,7 @@ class WeightsFirstSVM(SVMBaseline):
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         self.weights_ = self._weigh(Ks, labels)
-        self._keep(solve_svm(combine(Ks, self.weights_), labels, self.C))
+        self._keep(solve_svm(combine(Ks, self.weights_), labels, self._prices(labels)))
 
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         weights = self._weigh(Ks, labels)
@@ -45,7 +49,7 @@ class WeightsFirstSVM(SVMBaseline):
         binding = True
         for _ in self._walk():
             if binding:
-                machine = solve_svm(K, labels, self.C)
+                machine = solve_svm(K, labels, self._prices(labels))
                 scores = machine.scores(K_new[:, machine.support])
-                binding = machine.reaches(self.C)
+                binding = machine.reaches(self._prices(labels))
             yield scores

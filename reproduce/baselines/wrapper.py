@@ -20,7 +20,7 @@ class SVMProblem:
     With a the signed dual variables of a pair, J = Σ_pairs (‖a‖₁ - aᵀ K a / 2).
     """
 
-    def __init__(self, Ks: Stack, labels: Array, C: float, tol: float) -> None:
+    def __init__(self, Ks: Stack, labels: Array, C: float | Array, tol: float) -> None:
         self.Ks, self.labels, self.C = Ks, labels, C
         self.tol = min(tol / 10, 1e-3)  # gradients are only as exact as the dual variables
         self.bounded = False  # whether C has limited any solution so far
@@ -83,7 +83,7 @@ class Wrapper(SVMBaseline):
         raise NotImplementedError
 
     def _fit(self, Ks: Stack, labels: Array, start: Array | None = None) -> None:
-        problem = SVMProblem(in_memory(Ks), labels, self.C, self.tol)
+        problem = SVMProblem(in_memory(Ks), labels, self._prices(labels), self.tol)
         point, self.n_iter_, self.converged_ = self._minimise(problem, start)
         self.weights_, self.objective_ = point.weights, float(point.value)
         self._keep(point.solution)
@@ -95,5 +95,5 @@ class Wrapper(SVMBaseline):
                 self._fit(Ks, labels, start)
                 scores = self._scores(Ks_new)
                 start = self.weights_ if self.weights_.any() else None
-                binding = self._machine().reaches(self.C)
+                binding = self._machine().reaches(self._prices(labels))
             yield scores

@@ -7,10 +7,12 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
+from reproduce.core.interrupts import interruptible
 from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
 
 _MAX_STEPS = 10**7  # libsvm's own limit; scikit-learn warns on reaching it
 _SCORE_ENTRIES = 2**22
+_QUICK_SAMPLES = 100  # on no more than these, libsvm is done before Ctrl-C is missed
 
 
 class Machine(NamedTuple):
@@ -31,9 +33,10 @@ class Machine(NamedTuple):
         ends = np.cumsum(self.n_support)
         return [slice(end - size, end) for end, size in zip(ends, self.n_support, strict=True)]
 
-    def reaches(self, C: float) -> bool:
+    def reaches(self, C: float | Array) -> bool:
         """Whether a dual variable is at its bound. If none is, a larger C changes nothing."""
-        return bool(np.abs(self.dual_coef).max() >= C)
+        bounds = np.repeat(np.broadcast_to(C, len(self.n_support)), self.n_support)
+        return bool((np.abs(self.dual_coef) >= bounds).any())
 
     def scores(self, K: Array) -> Array:
         """Class scores from kernel values against the support vectors.
@@ -62,11 +65,19 @@ class Machine(NamedTuple):
         return (votes + margins / (3 * (np.abs(margins) + 1))).T
 
 
-def solve_svm(K: Array, labels: Array, C: float, tol: float = 1e-3) -> Machine:
-    """Train on the kernel ``K``, with labels 0..n_classes-1."""
-    svc = SVC(C=C, kernel="precomputed", tol=tol, max_iter=_MAX_STEPS, random_state=0)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        svc.fit(K, labels)
+def solve_svm(K: Array, labels: Array, C: float | Array, tol: float = 1e-3) -> Machine:
+    """Train on the kernel ``K``. ``C`` is one price, or one for each label that occurs."""
+    svc = SVC(kernel="precomputed", tol=tol, max_iter=_MAX_STEPS, random_state=0)
+    if isinstance(C, np.ndarray):
+        svc.class_weight = dict(zip(np.unique(labels), C, strict=True))
+    else:
+        svc.C = C
+
+    def fit() -> SVC:
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            return svc.fit(K, labels)
+
+    svc = interruptible(fit) if len(K) > _QUICK_SAMPLES else fit()
     sign = -1 if len(svc.classes_) == 2 else 1  # scikit-learn flips the binary case
     return Machine(svc.support_, svc.n_support_, sign * svc.dual_coef_, sign * svc.intercept_)
 

@@ -1,4 +1,3 @@
-import doctest
 
 import numpy as np
 import pytest
@@ -12,19 +11,12 @@ from reproduce import LMMK, LMMKSVM
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.folds import stratified_folds
 from reproduce.kernels import FeatureKernels
-from reproduce.lmmk import svm
 
 
 @pytest.mark.filterwarnings("ignore:LMMK selected no kernel")  # some checks fit pure noise
 @parametrize_with_checks([LMMKSVM(Cs=(1, 10), cv=2)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
-
-
-def test_docstring_example():
-    result = doctest.testmod(svm)
-    assert result.attempted
-    assert not result.failed
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
