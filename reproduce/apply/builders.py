@@ -4,6 +4,8 @@ A builder's ``fit(X, rows)`` learns every scale and filling from these rows of X
 their square stack. ``transform(X, rows)`` gives other rows, or those of another file, against them.
 """
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +15,7 @@ from scipy import sparse
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
+from reproduce.readers import Schema
 
 
 class Builder(Protocol):
@@ -32,54 +35,74 @@ def _fences(columns: Array) -> Array:
     return np.array([low - margin, high + margin])
 
 
-class TableBuilder:
-    """One kernel for each column, or with ``rbf`` the lazy bank on all standardised columns.
+def _statistics(columns: Array) -> Array:
+    """A row for each of these complete columns: its median and spread once clipped, and fences."""
+    low, high = _fences(columns)
+    rows = np.ascontiguousarray(columns.clip(low, high).T)
+    median = np.median(rows, axis=1)
+    rows -= median[:, None]
+    reach = np.abs(rows).max(axis=1)  # so that no square overflows
+    spread = reach * np.std(rows / np.where(reach > 0, reach, 1)[:, None], axis=1)
+    return np.column_stack([median, np.where(reach > 0, spread, 1), low, high])
 
-    A missing number takes the median, and a wild one is clipped; ``clipped`` lists the columns
-    that had any. A text column has one indicator for each category.
+
+class TableBuilder:
+    """One kernel for each column or view, or with ``rbf`` the lazy bank on all columns.
+
+    Numbers are standardised. A missing one takes the median, and a wild one is clipped;
+    ``clipped`` lists the kernels that had any. A text column has one indicator for each category.
     """
 
-    def __init__(self, rbf: bool) -> None:
-        self.rbf = rbf
+    def __init__(self, rbf: bool, views: Sequence[Sequence[str]] = ()) -> None:
+        self.rbf, self.views = rbf, views
 
     def fit(self, X: pd.DataFrame, rows: Array) -> Stack:
-        self.levels: dict[str, list[str]] = {}
-        self.statistics: dict[str, list[float]] = {}
-        self.clipped: list[int] = []
-        for index, (name, column) in enumerate(X.iloc[rows].items()):
-            if not pd.api.types.is_float_dtype(column):
-                self.levels[name] = sorted(set(column))
-                continue
-            given = column.dropna().to_numpy() if column.notna().any() else np.zeros(1)
-            low, high = _fences(given).tolist()
-            self.clipped += [index] if given.min() < low or given.max() > high else []
-            given = given.clip(low, high)
-            median = float(np.median(given))
-            reach = np.abs(given - median).max(initial=0)  # so that no square overflows
-            spread = reach * np.std((given - median) / reach) if reach else 1.0
-            self.statistics[name] = [median, float(spread), low, high]
-        blocks = self._encoded(X, rows)
-        ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
-        views = [list(range(a, b)) for a, b in zip([0, *ends], ends, strict=False)]
+        encoded = self.learn(X, rows)
+        grouped = self.levels or self.views
         self.kernels = (
-            RBFBank() if self.rbf else ViewKernels(views) if self.levels else FeatureKernels()
+            RBFBank() if self.rbf else ViewKernels(self.groups) if grouped else FeatureKernels()
         )
-        return self.kernels.fit_transform(np.hstack(blocks))
+        return self.kernels.fit_transform(encoded)
 
     def transform(self, X: pd.DataFrame, rows: Array) -> Stack:
-        return self.kernels.transform(np.hstack(self._encoded(X, rows)))
+        return self.kernels.transform(self.encode(X, rows))
 
-    def _encoded(self, X: pd.DataFrame, rows: Array) -> list[Array]:
-        blocks = []
-        for name, column in X.iloc[rows].items():
-            if name in self.levels:
-                codes = self.codes(name, column)
-                blocks.append(1.0 * (codes[:, None] == np.arange(len(self.levels[name]))))
-            else:
-                median, spread, low, high = self.statistics[name]
-                values = column.to_numpy()[:, None].clip(low, high)
-                blocks.append(np.nan_to_num((values - median) / spread))
-        return blocks
+    def learn(self, X: pd.DataFrame, rows: Array) -> Array:
+        """Learn the encoding from these rows, and return them encoded.
+
+        ``groups`` then lists the columns of the encoded matrix that make up each kernel.
+        """
+        numbers = X.select_dtypes(include="floating")
+        self.levels = {name: sorted(set(X[name].iloc[rows])) for name in X if name not in numbers}
+        values = numbers.to_numpy(np.float64)[rows]
+        gaps = np.isnan(values)
+        found = _statistics(np.where(gaps, 0, values))
+        for index in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
+            found[index] = _statistics(values[~gaps[:, index], index, None])[0]
+        self.statistics = dict(zip(numbers, found.tolist(), strict=True))
+        wild = set(numbers.columns[((values < found[:, 2]) | (values > found[:, 3])).any(axis=0)])
+        views, places = self.views or [[name] for name in X], self._places(X)
+        self.clipped = [index for index, view in enumerate(views) if not wild.isdisjoint(view)]
+        self.groups = [[place for name in view for place in places[name]] for view in views]
+        return self.encode(X, rows)
+
+    def encode(self, X: pd.DataFrame, rows: Array) -> Array:
+        """These rows as a matrix of standardised numbers and indicators."""
+        places = self._places(X)
+        encoded = np.empty((len(rows), sum(map(len, places.values()))))
+        median, spread, low, high = np.reshape(list(self.statistics.values()), (-1, 4)).T
+        values = X.iloc[rows][list(self.statistics)].to_numpy(np.float64).clip(low, high)
+        numeric = [places[name].start for name in self.statistics]
+        encoded[:, numeric] = np.nan_to_num((values - median) / spread)
+        for name, levels in self.levels.items():
+            codes = self.codes(name, X[name].iloc[rows])
+            encoded[:, places[name]] = codes[:, None] == np.arange(len(levels))
+        return encoded
+
+    def _places(self, X: pd.DataFrame) -> dict[str, range]:
+        names = X.columns.tolist()
+        ends = accumulate((len(self.levels.get(name, [0])) for name in names), initial=0)
+        return {name: range(*span) for name, span in zip(names, pairwise(ends), strict=True)}
 
     def codes(self, name: str, column: pd.Series) -> Array:
         """Each text's position among the training categories, in any case; -1 for a new one."""
@@ -198,6 +221,9 @@ def is_tabular(kind: str) -> bool:
     return kind in _TABULAR
 
 
-def new_builder(kind: str, rbf: bool = False) -> Builder:
-    """The builder for a schema's kind."""
+def new_builder(schema: Schema | str, rbf: bool = False) -> Any:
+    """The builder for a schema, or for a kind of samples without views."""
+    kind, views = (schema, ()) if isinstance(schema, str) else (schema.kind, schema.views)
+    if kind == "table":
+        return TableBuilder(rbf, views)
     return _TABULAR[kind](rbf) if kind in _TABULAR else _OTHERS[kind]()

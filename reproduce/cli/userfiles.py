@@ -1,6 +1,7 @@
 """What ``select``, ``fit`` and ``predict`` share: their options for reading, and their messages."""
 
 import argparse
+import os
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from reproduce.readers import Samples, Schema
 
 _MARKS = ("point", "comma")
+
+# pandas keeps text in Arrow, whose own allocator takes 1 GB of what `ulimit -v` allows.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def add_file(parser: argparse.ArgumentParser, training: bool) -> None:

@@ -1,13 +1,26 @@
-"""Reading the files inside a tar, a zip or a folder, without unpacking them."""
+"""Reading compressed files, and the files inside a tar, a zip or a folder."""
 
+import bz2
+import gzip
 import lzma
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 from reproduce.core.errors import InputError
+
+#: What reading a damaged archive or compressed file raises, beside ``OSError``.
+DAMAGED = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"\xfd7z": lzma.open, b"BZh": bz2.open}
+
+
+def decompressed(stream: Any) -> IO[bytes]:
+    """A file that ``open(path, "rb")`` gave, with any gzip, bzip2 or xz undone as it is read."""
+    opener = _OPENERS.get(stream.peek(3)[:3])
+    return opener(stream) if opener else stream
 
 
 def is_hidden(name: PurePosixPath) -> bool:
@@ -41,5 +54,5 @@ def members(
                     name = PurePosixPath(info.filename)
                     if not info.is_dir() and keep(name):
                         yield name, archive.read(info)
-    except (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError) as error:
+    except DAMAGED as error:
         raise InputError(f"{path} is not a sound tar or zip archive: {error}.") from error

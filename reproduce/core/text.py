@@ -1,6 +1,31 @@
-"""Wording for messages, and keeping text as text in the formats that we write."""
+"""Text from bytes, wording for messages, and keeping text as text in the formats that we write."""
 
+import codecs
 from typing import Any
+
+from reproduce.core.errors import InputError
+
+
+def decode(content: bytes, encoding: str | None = None, notes: list[str] | None = None) -> str:
+    """Text with ``\\n`` for line ends. A note names any encoding but UTF-8.
+
+    ``encoding`` is the web's name for one, or Python's. Without it, Firefox's detector tells it.
+    """
+    import chardetng_py
+    import webencodings
+
+    name = encoding or chardetng_py.detect(content, allow_utf8=True)
+    try:
+        codec = webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
+        text, used = webencodings.decode(content, codec, errors="strict")
+    except (UnicodeError, LookupError) as error:
+        raise InputError(
+            f"It is in no format that can be read, or is not {name} text ({error}). Name its "
+            "encoding with --encoding."
+        ) from None
+    if notes is not None and used.codec_info.name != "utf-8":
+        notes.append(f"Read the text as {used.name}; --encoding names another encoding.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def count(number: int, noun: str) -> str:

@@ -21,7 +21,8 @@ _MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
 class Schema:
     """How a training file was read, so that a file to predict is read the same way.
 
-    ``types`` has one entry for each of ``names`` in a table: ``"text"``, ``"number"`` followed by
+    ``names`` has one entry for each kernel. If a table has ``views``, these list each kernel's
+    columns. ``types`` has one entry for each of ``columns``: ``"text"``, ``"number"`` followed by
     the decimal mark if the file showed one, or ``"date"`` followed by what came first.
     For images, ``vocabularies`` is what the descriptors of this ``edition`` learnt.
     """
@@ -36,6 +37,12 @@ class Schema:
     literals: tuple[str, ...] = ()
     vocabularies: dict[str, Any] | None = field(default=None, compare=False, repr=False)
     edition: int = 1
+    views: tuple[tuple[str, ...], ...] = ()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """A table's columns, in the order of ``Samples.X``."""
+        return tuple(dict.fromkeys(name for view in self.views for name in view)) or self.names
 
     def matches(self, other: "Schema") -> bool:
         """Whether both read a file the same way, down to the vocabularies."""
