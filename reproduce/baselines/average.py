@@ -1,7 +1,7 @@
 """The two baselines that learn no weights: kNN and an SVM on the average kernel."""
 
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from reproduce.baselines.base import Grid, VotingBaseline, uniform
 from reproduce.baselines.svm import C_GRID, WeightsFirstSVM
@@ -21,12 +21,12 @@ class AverageKNN(VotingBaseline):
     n_neighbors
         Voters. Of tied classes, the one with the nearest member wins.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"n_neighbors": (1, 3, 4, 5, 7, 9, 15)}  # two voters decide as one does
 
-    def __init__(self, n_neighbors: int = 3, class_weight: str | None = None) -> None:
+    def __init__(self, n_neighbors: int = 3, class_weight: Any = None) -> None:
         self.n_neighbors = n_neighbors
         self.class_weight = class_weight
 
@@ -50,12 +50,12 @@ class AverageSVM(WeightsFirstSVM):
     C
         The price of a margin violation.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
 
-    def __init__(self, C: float = 10.0, class_weight: str | None = None) -> None:
+    def __init__(self, C: float = 10.0, class_weight: Any = None) -> None:
         self.C = C
         self.class_weight = class_weight
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import compute_class_weight
 
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.stack import Array, LazyStack, Stack
@@ -28,7 +29,7 @@ class Baseline(StackClassifier):
 
     grid: ClassVar[Grid]
     weights_: Array
-    class_weight: str | None = None
+    class_weight: Any = None
     _ranges: ClassVar[dict[str, dict[str, Any]]] = {
         **dict.fromkeys(("C", "tol", "sigma", "gamma", "ridge"), _POSITIVE),
         **dict.fromkeys(("max_iter", "epochs", "n_neighbors", "n_groups", "n_components"), _COUNT),
@@ -47,14 +48,20 @@ class Baseline(StackClassifier):
         return self.classes_[best]
 
     def _check_parameters(self) -> None:
-        check_choice("class_weight", self.class_weight, (None, "balanced"))
+        if isinstance(self.class_weight, dict):
+            for weight in self.class_weight.values():
+                check_number("Each class_weight", weight, **_POSITIVE)
+        else:
+            check_choice("class_weight", self.class_weight, (None, "balanced"))
         for name, value in self.get_params().items():
             if name in self._ranges:
                 check_number(name, value, **self._ranges[name])
 
     def _class_weights(self, labels: Array) -> Array:
-        """How much a sample of each class counts. The mean over the samples is 1."""
+        """How much a sample of each class counts."""
         sizes = np.bincount(labels)
+        if isinstance(self.class_weight, dict):
+            return compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
         if self.class_weight is None:
             return np.ones(len(sizes))
         return len(labels) / np.count_nonzero(sizes) / np.maximum(sizes, 1)
@@ -118,13 +125,15 @@ class VotingBaseline(Baseline):
     def _poll(self, vote: Callable[[Array, int, int], Array]) -> Array:
         """``vote(labels, n_classes, n_neighbors)``, with the classes weighted.
 
-        The voters grow with the largest weight, or a rare class would seldom be among them.
+        The voters grow with the ratio of the weights, or a rare class would seldom have a vote.
         """
         weights = self._class_weights(self.labels_)
-        widened = min(round(self.n_neighbors * weights.max()), len(self.labels_) // len(weights))
-        shares = vote(self.labels_, len(weights), max(self.n_neighbors, widened))
         if self.class_weight is None:
-            return shares
+            return vote(self.labels_, len(weights), self.n_neighbors)
+        n_voters = round(self.n_neighbors * weights.max() / weights.min())
+        if self.class_weight == "balanced":  # a vote of all would be a tie
+            n_voters = min(n_voters, len(self.labels_) // len(weights))
+        shares = vote(self.labels_, len(weights), max(n_voters, self.n_neighbors))
         return shares * weights / (shares @ weights)[:, None]
 
 

@@ -4,7 +4,7 @@ Can-MKL, SimpleMKL and Lasso-MKL solve the same problem, on the simplex, by diff
 """
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.optimize import linprog
@@ -30,7 +30,7 @@ class _SimplexMKL(Wrapper):
         C: float = 10.0,
         tol: float = 0.01,
         max_iter: int = 500,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.tol = tol
@@ -53,7 +53,7 @@ class CanonicalMKL(_SimplexMKL):
     max_iter
         The most planes.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -98,7 +98,7 @@ class SimpleMKL(_SimplexMKL):
     max_iter
         The most descent directions.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -180,7 +180,7 @@ class LassoMKL(_SimplexMKL):
     max_iter
         The most updates of the weights.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -202,7 +202,7 @@ class LpMKL(Wrapper):
     max_iter
         The most updates of the weights.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"p": (8.0, 4.0, 2.0, 4 / 3), "C": C_GRID}
@@ -213,7 +213,7 @@ class LpMKL(Wrapper):
         p: float = 2.0,
         tol: float = 0.01,
         max_iter: int = 500,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.p = p
@@ -251,7 +251,7 @@ class SPGGMKL(Wrapper):
     max_iter
         The most gradient steps.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"penalty": ("l2", "l1"), "C": C_GRID}
@@ -263,7 +263,7 @@ class SPGGMKL(Wrapper):
         sigma: float = 1.0,
         tol: float = 0.01,
         max_iter: int = 500,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.penalty = penalty

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -140,7 +140,7 @@ class DLK(_Discriminant):
     max_iter
         The most gradient steps.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"ridge": (0.1, 1e-2, 1e-3, 1e-4, 1e-5), "n_neighbors": _NEIGHBORS}
@@ -151,7 +151,7 @@ class DLK(_Discriminant):
         n_neighbors: int = 3,
         tol: float = 0.01,
         max_iter: int = 200,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.ridge = ridge
         self.n_neighbors = n_neighbors
@@ -208,7 +208,7 @@ class MKLDR(_Discriminant):
     max_iter
         The most rounds.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"ridge": (1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
@@ -219,7 +219,7 @@ class MKLDR(_Discriminant):
         n_neighbors: int = 3,
         tol: float = 1e-3,
         max_iter: int = 100,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.ridge = ridge
         self.n_neighbors = n_neighbors
@@ -304,7 +304,7 @@ class MKLTR(_Discriminant):
     max_iter
         The most gradient steps.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"ridge": (1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
@@ -315,7 +315,7 @@ class MKLTR(_Discriminant):
         n_neighbors: int = 3,
         tol: float = 0.01,
         max_iter: int = 200,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.ridge = ridge
         self.n_neighbors = n_neighbors

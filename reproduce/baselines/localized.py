@@ -157,7 +157,7 @@ class LMKL(_Localized):
     random_state
         Seeds the first gate, and the samples from which the components are found.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
 
     Attributes
     ----------
@@ -174,7 +174,7 @@ class LMKL(_Localized):
         tol: float = 1e-3,
         max_iter: int = 200,
         random_state: Any = None,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.n_components = n_components
@@ -217,7 +217,7 @@ class GSMKL(_Localized):
     random_state
         Seeds the grouping.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
 
     Attributes
     ----------
@@ -234,7 +234,7 @@ class GSMKL(_Localized):
         tol: float = 1e-3,
         max_iter: int = 200,
         random_state: Any = None,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.n_groups = n_groups

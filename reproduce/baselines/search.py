@@ -20,7 +20,8 @@ def search_grid(
 ) -> list[tuple[dict[str, Any], float]]:
     """The grid points tried, each with its accuracy over all held-out samples, from 0 to 1.
 
-    Samples count as they do in the model's training, so balanced classes give balanced accuracy.
+    If the model's ``class_weight`` is ``"balanced"``, so is the accuracy. It cannot be a dict.
+
     A path is left once two values in a row of its second half fall more than a standard error
     below its best: what lies beyond is both overfitted and slow. (In the first half, accuracy can
     dip and recover.) A point is judged by what it predicts, so an unconverged one does not warn.

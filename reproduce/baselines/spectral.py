@@ -1,6 +1,6 @@
 """RMKL, KNMF-MKL and DMKL: weights from the statistics of the kernels' entries, then an SVM."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import eigh
@@ -36,12 +36,12 @@ class RMKL(WeightsFirstSVM):
     C
         The price of a margin violation.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
 
-    def __init__(self, C: float = 10.0, class_weight: str | None = None) -> None:
+    def __init__(self, C: float = 10.0, class_weight: Any = None) -> None:
         self.C = C
         self.class_weight = class_weight
 
@@ -63,14 +63,12 @@ class KNMFMKL(WeightsFirstSVM):
     gamma
         The Gaussian's width, as a multiple of the mean squared distance between kernels.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"gamma": (4.0, 2.0, 1.0, 0.5, 0.25), "C": C_GRID}
 
-    def __init__(
-        self, C: float = 10.0, gamma: float = 1.0, class_weight: str | None = None
-    ) -> None:
+    def __init__(self, C: float = 10.0, gamma: float = 1.0, class_weight: Any = None) -> None:
         self.C = C
         self.gamma = gamma
         self.class_weight = class_weight
@@ -99,14 +97,12 @@ class DMKL(WeightsFirstSVM):
     ridge
         Added to the pairs' covariance, as a multiple of its mean diagonal entry.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
     grid: ClassVar[Grid] = {"ridge": (100.0, 1.0, 1e-2, 1e-4), "C": C_GRID}
 
-    def __init__(
-        self, C: float = 10.0, ridge: float = 0.01, class_weight: str | None = None
-    ) -> None:
+    def __init__(self, C: float = 10.0, ridge: float = 0.01, class_weight: Any = None) -> None:
         self.C = C
         self.ridge = ridge
         self.class_weight = class_weight

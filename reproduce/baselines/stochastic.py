@@ -63,7 +63,7 @@ class _Stochastic(MarginBaseline):
         shape = (labels.max() + 1, n_train)
         dual = _Dual(np.zeros(shape), np.zeros((*shape, n_kernels)), np.zeros(n_kernels))
         rng = check_random_state(self.random_state)
-        chances = self._class_weights(labels)[labels] / n_train
+        chances = self._class_weights(labels)[labels]
         start = time.perf_counter()
 
         def sweep(loop: Callable, *arguments: Any) -> float:
@@ -72,7 +72,7 @@ class _Stochastic(MarginBaseline):
             if self.class_weight is None:
                 order = rng.permutation(n_train)
             else:  # visits in proportion to the weights give the weighted loss's gradient
-                order = rng.choice(n_train, n_train, p=chances)
+                order = rng.choice(n_train, n_train, p=chances / chances.sum())
             for block, places, samples in _runs(Ks, order):
                 before = time.perf_counter()
                 loop(block, places[:0], samples[:0], labels, tuple(dual), *arguments)
@@ -136,7 +136,7 @@ class OBSCURE(_Stochastic):
     random_state
         Seeds the order of the samples.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
 
     Attributes
     ----------
@@ -154,7 +154,7 @@ class OBSCURE(_Stochastic):
         epochs: int = 200,
         online_epochs: int = 5,
         random_state: Any = None,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.p = p
@@ -184,8 +184,9 @@ class OBSCURE(_Stochastic):
                 break
 
         # The optimum's penalty exceeds neither the objective here nor that at 0, which is 1.
-        losses = _hinge(dual.partial @ weights / q, labels) * self._class_weights(labels)[labels]
-        objective = lam / 2 * (norm / q) ** 2 + float(losses.mean())
+        losses = _hinge(dual.partial @ weights / q, labels)
+        loss = np.average(losses, weights=self._class_weights(labels)[labels])
+        objective = lam / 2 * (norm / q) ** 2 + float(loss)
         radius = np.sqrt(2 * min(objective, 1) / lam)
         clock = np.array([0.0, 0.0, 1.0])
         for _ in range(self.epochs):
@@ -217,7 +218,7 @@ class UFOMKL(_Stochastic):
     random_state
         Seeds the order of the samples.
     class_weight
-        ``"balanced"`` makes every class count equally, whatever its size.
+        ``"balanced"``, or a weight for each class, as in scikit-learn.
 
     Attributes
     ----------
@@ -233,7 +234,7 @@ class UFOMKL(_Stochastic):
         alpha: float = 1e-3,
         epochs: int = 200,
         random_state: Any = None,
-        class_weight: str | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.C = C
         self.alpha = alpha
