@@ -1,13 +1,13 @@
 """Tables, figures and outcomes of ``beyond_gate``."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET
 from reproduce.experiments.beyond_gate import AGREEMENT, GATED, JUDGED, SETTINGS, TOLD, VIEWS
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import by_scale, judged, title, where
+from reproduce.report.cells import by_scale, judged, title, where
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, Difference
 from reproduce.runs.study import Results
@@ -35,7 +35,9 @@ def _finds(frame: pd.DataFrame, method: str) -> Claim:
     areas = [cell["gate_auc"].mean() for cell in cells]
     measured = ", ".join(f"{x:.2f} for {k}" for x, k in zip(areas, JUDGED.values(), strict=True))
     verdict = verdicts.overall(verdicts.meets(bool(area >= FINDS)) for area in areas)
-    return Claim(aim, target, measured, verdict, _PAGE)
+    return Claim(
+        aim, target, measured, verdict, _PAGE, section="does-the-gate-find-the-corrupt-view"
+    )
 
 
 def _beats(frame: pd.DataFrame, method: str) -> Claim:
@@ -50,7 +52,7 @@ def _beats(frame: pd.DataFrame, method: str) -> Claim:
     )
     ahead, surely = all(lead.mean > 0 for lead in found), all(lead.low > 0 for lead in found)
     verdict = verdicts.PARTLY if ahead and not surely else verdicts.meets(ahead)
-    return Claim(aim, target, measured, verdict, _PAGE)
+    return Claim(aim, target, measured, verdict, _PAGE, section="does-it-help")
 
 
 def claims(results: Results) -> list[Claim]:
@@ -131,29 +133,30 @@ def detection(results: Results) -> Html:
     return table(["Setting", "Method", "AUC", "Weight kept"], rows)
 
 
-def plot_gates(results: Results) -> None:
+def plot_gates(results: Results, ax: Canvas = None) -> Drawn:
     """For each gate and setting, the views' mean weights by which view is corrupt."""
     frame = judged(results)
     settings = [setting for setting in JUDGED if setting in set(frame["setting"])]
     methods = [method for method in _GATES if method in set(frame["method"])]
     if not settings or not methods:
-        return
+        return None
     views = list(VIEWS[frame["dataset"].iloc[0]])
-    figure = plt.figure(figsize=(7, 1.2 + 2.3 * len(settings)))
-    axes = figure.subplots(len(settings), len(methods), sharex=True, sharey=True, squeeze=False)
-    for (row, column), ax in np.ndenumerate(axes):
+    size = (7, 1.2 + 2.3 * len(settings))
+    panels = Panels(ax, len(settings), len(methods), figsize=size, sharex=True, sharey=True)
+    for (row, column), panel in np.ndenumerate(panels.axes):
         cell = where(frame, setting=settings[row], method=methods[column])
-        ax.set_title(f"{_GATES[methods[column]]}: {settings[row]}")
-        ax.grid(False)
+        panel.set_title(f"{_GATES[methods[column]]}: {settings[row]}")
+        panel.grid(False)
         if len(cell):
             shares = 100 * np.mean(cell["gate_by_view"].tolist(), axis=0)
-            ax.imshow(shares, cmap="Blues", vmin=0, vmax=300 / len(views), aspect="auto")
+            panel.imshow(shares, cmap="Blues", vmin=0, vmax=300 / len(views), aspect="auto")
             for (corrupt, view), share in np.ndenumerate(shares):
                 weight = "bold" if corrupt == view else "normal"
                 colour = "white" if share > 200 / len(views) else "black"
                 text = {"ha": "center", "va": "center", "weight": weight, "color": colour}
-                ax.text(view, corrupt, f"{share:.0f}", fontdict=text)
-        ax.set_xticks(range(len(views)), views, rotation=35, ha="right")
-        ax.set_yticks(range(len(views)), views)
-    figure.supylabel("the corrupt view", fontsize="medium")
-    figure.supxlabel("mean weight of each view (%)", fontsize="medium")
+                panel.text(view, corrupt, f"{share:.0f}", fontdict=text)
+        panel.set_xticks(range(len(views)), views, rotation=35, ha="right")
+        panel.set_yticks(range(len(views)), views)
+    panels.figure.supylabel("the corrupt view", fontsize="medium")
+    panels.figure.supxlabel("mean weight of each view (%)", fontsize="medium")
+    return panels.drawn

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -16,7 +15,8 @@ from reproduce.experiments.beyond_path import (
     TIMING,
 )
 from reproduce.report import verdicts
-from reproduce.report.lmmk_mts import cell
+from reproduce.report.cells import cell
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, looks
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, Claim
@@ -56,11 +56,16 @@ def claims(results: Results) -> list[Claim]:
     timings = _timings(frame)
 
     def claim(
-        aim: str, target: str, values: dict[str, float], form: str, holds: Callable[[float], bool]
+        aim: str,
+        target: str,
+        values: dict[str, float],
+        form: str,
+        holds: Callable[[float], bool],
+        section: str = "what-it-costs",
     ) -> Claim:
         measured = ", ".join(f"{v:{form}} on {dataset_title(name)}" for name, v in values.items())
         verdict = verdicts.overall(verdicts.meets(holds(value)) for value in values.values())
-        return Claim(aim, target, measured or NO_RECORD, verdict, _PAGE)
+        return Claim(aim, target, measured or NO_RECORD, verdict, _PAGE, section=section)
 
     def costs(unit: str) -> dict[str, float]:
         return {row.dataset: row.seconds / getattr(row, unit) for row in timings.itertuples()}
@@ -101,6 +106,7 @@ def claims(results: Results) -> list[Claim]:
             leads,
             "+.1f",
             lambda lead: lead >= 0,
+            "accuracy-against-n",
         ),
     ]
 
@@ -129,20 +135,21 @@ def timing_table(results: Results) -> Html:
     return Html("".join(parts)) or paragraph(_NOTHING)
 
 
-def plot_paths(results: Results) -> None:
+def plot_paths(results: Results, ax: Canvas = None) -> Drawn:
     """Each kernel's share of the weight along λ, and under it how many keep one."""
     timings = _timings(series(results.frame)[0].frame)
     if timings.empty:
-        return
-    grid = {"squeeze": False, "sharex": True, "sharey": "row", "height_ratios": (2, 1)}
-    _, axes = plt.subplots(2, len(timings), figsize=(7, 4), **grid)  # type: ignore[call-overload]
-    for (top, bottom), row in zip(axes.T, timings.itertuples(), strict=True):
+        return None
+    grid = {"sharex": True, "sharey": "row", "height_ratios": (2, 1)}
+    panels = Panels(ax, 2, len(timings), figsize=(7, 4), **grid)
+    for (top, bottom), row in zip(panels.axes.T, timings.itertuples(), strict=True):
         top.plot(row.lam_ratios, 100 * np.array(row.path_shares), color=BLUE, lw=0.9, alpha=0.7)
         top.set(title=dataset_title(row.dataset), xscale="log")
         bottom.plot(row.lam_ratios, row.path_n_selected, "o-", color=BLUE, ms=2.5)
         bottom.set(xlabel=r"$\lambda / \lambda_{\max}$")
-    axes[0, 0].set(ylabel="share of the weight (%)")
-    axes[1, 0].set(ylabel="kernels kept", ylim=(0, None))
+    panels.axes[0, 0].set(ylabel="share of the weight (%)")
+    panels.axes[1, 0].set(ylabel="kernels kept", ylim=(0, None))
+    return panels.drawn
 
 
 def accuracy_tables(results: Results) -> Html:
@@ -179,22 +186,23 @@ def accuracy_tables(results: Results) -> Html:
     return Html("".join(parts)) or paragraph(_NOTHING)
 
 
-def plot_accuracy(results: Results) -> None:
+def plot_accuracy(results: Results, ax: Canvas = None) -> Drawn:
     """Mean accuracy against the kernels allowed, with that of all kernels as a line."""
     frame = series(results.frame)[0].frame
     sweeps = {name: sweep for name in results.datasets if len(sweep := _sweep(frame, name))}
     if not sweeps:
-        return
-    figure, axes = plt.subplots(1, len(sweeps), figsize=(7, 3.9), squeeze=False, sharey=True)
+        return None
+    panels = Panels(ax, 1, len(sweeps), figsize=(7, 3.9), sharey=True)
     handles, styles = {}, looks(METHODS)
-    for ax, (dataset, sweep) in zip(axes[0], sweeps.items(), strict=True):
+    for panel, (dataset, sweep) in zip(panels.axes[0], sweeps.items(), strict=True):
         means = sweep.pivot_table("accuracy", "max_kernels", "method")
         for method in (name for name in METHODS if name in means):
-            (handles[method],) = ax.plot(means[method], **styles[method], lw=1)
+            (handles[method],) = panel.plot(means[method], **styles[method], lw=1)
         if len(every := cell(frame, dataset, EVERY_KERNEL)):
-            handles[EVERY_KERNEL] = ax.axhline(every["accuracy"].mean(), color=GREY, ls=":")
-        ax.set(title=dataset_title(dataset), xlabel="kernels allowed, n", xscale="log")
-        ax.set_xticks(means.index, [f"{n:.0f}" for n in means.index])
-        ax.minorticks_off()
-    axes[0, 0].set(ylabel="accuracy (%)")
-    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=3)
+            handles[EVERY_KERNEL] = panel.axhline(every["accuracy"].mean(), color=GREY, ls=":")
+        panel.set(title=dataset_title(dataset), xlabel="kernels allowed, n", xscale="log")
+        panel.set_xticks(means.index, [f"{n:.0f}" for n in means.index])
+        panel.minorticks_off()
+    panels.axes[0, 0].set(ylabel="accuracy (%)")
+    panels.legend(3, handles)
+    return panels.drawn

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from reproduce.experiments.beyond_peers import METHODS, OURS, PEERS, REFERENCE, TIMING
 from reproduce.report import verdicts
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import looks
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NOT_MEASURED, Claim
@@ -146,7 +146,7 @@ def claims(results: Results) -> list[Claim]:
         measured = f"on {n} of {len(found)} sets; {span.format(min(values), max(values))}"
         if n_absent := len(results.datasets) - len(found):
             measured += f"; {n_absent} more not measured"
-        return Claim(aim, "on every set", measured, verdict, _PAGE)
+        return Claim(aim, "on every set", measured, verdict, _PAGE, section="set-by-set")
 
     return [
         target(
@@ -262,42 +262,51 @@ def every_method(results: Results) -> Html:
     return Html("".join(tables))
 
 
-def plot_accuracy_against_kernels(results: Results) -> None:
+def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:
     """A panel for each set, with a point for each method."""
     measured = _measured(results)
     if not measured:
-        return
+        return None
     n_columns, style = min(len(measured), 3), looks(METHODS)
     n_rows = -(-len(measured) // n_columns)
-    figure = plt.figure(figsize=(7, 0.6 + 2.3 * n_rows))
+    panels = Panels(ax, n_rows, n_columns, figsize=(7, 0.6 + 2.3 * n_rows))
+    for spare in panels.axes.flat[len(measured) :]:
+        spare.set_axis_off()
     handles = {}
-    for number, (dataset, cells) in enumerate(measured.items(), start=1):
-        ax = figure.add_subplot(n_rows, n_columns, number)
+    for number, (dataset, cells) in enumerate(measured.items()):
+        panel = panels.axes.flat[number]
         for method, cell in cells.items():  # hollow, since the dense methods often coincide
-            (handles[method],) = ax.plot(
+            (handles[method],) = panel.plot(
                 cell.kernels, cell.accuracy, **style[method], ms=8, ls="", mfc="none", mew=1.3
             )
-        ax.set(title=dataset_title(dataset), xlim=(0, 1.1 * max(c.kernels for c in cells.values())))
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        ax.margins(y=0.15)
-        ax.set(xlabel="kernels kept", ylabel="accuracy (%)" * ((number - 1) % n_columns == 0))
-    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=5)
+        panel.set(
+            title=dataset_title(dataset), xlim=(0, 1.1 * max(c.kernels for c in cells.values()))
+        )
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        panel.margins(y=0.15)
+        panel.set(xlabel="kernels kept", ylabel="accuracy (%)" * (number % n_columns == 0))
+    panels.legend(5, handles)
+    return panels.drawn
 
 
-def plot_times(results: Results) -> None:
+def plot_times(results: Results, ax: Canvas = None) -> Drawn:
     """A row for each set, with each method's seconds on a logarithmic axis."""
     measured = _measured(results)
     if not measured:
-        return
-    figure, ax = plt.subplots(figsize=(7, 1.2 + 0.35 * len(measured)))
+        return None
+    panels = Panels(ax, figsize=(7, 1.2 + 0.35 * len(measured)))
+    panel = panels.axes[0, 0]
     handles, names, style = {}, [], looks(METHODS)
     for row, (dataset, cells) in enumerate(measured.items()):
         names.append(dataset_title(dataset) + "†" * any(cell.apart for cell in cells.values()))
         for method, cell in cells.items():
-            (handles[method],) = ax.plot(
+            (handles[method],) = panel.plot(
                 cell.seconds, row, **style[method], ms=8, ls="", mfc="none", mew=1.3
             )
-    ax.set_yticks(range(len(names)), names)
-    ax.set(xscale="log", xlabel="seconds to tune, fit and predict", ylim=(len(names) - 0.5, -0.5))
-    ax.xaxis.set_major_formatter("{x:g}")
-    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=5)
+    panel.set_yticks(range(len(names)), names)
+    panel.set(
+        xscale="log", xlabel="seconds to tune, fit and predict", ylim=(len(names) - 0.5, -0.5)
+    )
+    panel.xaxis.set_major_formatter("{x:g}")
+    panels.legend(5, handles)
+    return panels.drawn

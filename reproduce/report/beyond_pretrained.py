@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks.image_protocol import WITH_SVM
 from reproduce.experiments.beyond_pretrained import LAYERS, RANDOM, SINGLE_KNN, SINGLE_SVM
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import by_scale, judged, title, where
-from reproduce.report.lmmk_images import column, cost_notes, data_note, gap, percent
+from reproduce.report.cells import by_scale, column, judged, percent, title, where
+from reproduce.report.comparisons import gap
+from reproduce.report.image_pages import cost_notes, data_note
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, ORANGE
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
@@ -46,6 +47,7 @@ def claims(results: Results) -> list[Claim]:
                 else f"{target:g}% (the paper has {paper}%)",
                 *((measured, verdict) if len(cells[0]) else (NO_RECORD, NOT_MEASURED)),
                 _PAGE,
+                section="accuracy",
             )
         )
     return found
@@ -137,7 +139,7 @@ def classic_share(results: Results) -> Html:
     return paragraph(text if parts else "Not measured.")
 
 
-def plot_kernels(results: Results) -> None:
+def plot_kernels(results: Results, ax: Canvas = None) -> Drawn:
     """For each set, every kernel's accuracy alone beside its share of LMMK's weight."""
     sets = [
         (name, shares, np.mean(column(records, "alone").tolist(), axis=0))
@@ -145,23 +147,25 @@ def plot_kernels(results: Results) -> None:
         if len(shares := _shares(records)) and len(column(records, "alone"))
     ]
     if not sets:
-        return
+        return None
     heights = [len(shares) + 1 for _, shares, _ in sets]
-    figure = plt.figure(figsize=(7, 0.5 + 0.19 * sum(heights)))
-    rows = figure.subplots(
-        len(sets), 2, sharex="col", sharey="row", height_ratios=heights, squeeze=False
+    size = (7, 0.5 + 0.19 * sum(heights))
+    panels = Panels(
+        ax, len(sets), 2, figsize=size, sharex="col", sharey="row", height_ratios=heights
     )
+    rows = panels.axes
     for (name, shares, alone), (left, right) in zip(sets, rows, strict=True):
         kernels = list(shares.index)
         colours = [(BLUE if "DINO" in k else ORANGE) if _is_deep(k) else GREY for k in kernels]
-        for ax, values in ((left, alone), (right, shares.to_numpy())):
-            bars = ax.barh(kernels, values, color=colours)
+        for panel, values in ((left, alone), (right, shares.to_numpy())):
+            bars = panel.barh(kernels, values, color=colours)
             labels = [f"{x:.0f}" if x >= 1 else "< 1" if x else "" for x in values]
-            ax.bar_label(bars, labels, padding=2, fontsize=8)
-            ax.grid(False, axis="y")
+            panel.bar_label(bars, labels, padding=2, fontsize=8)
+            panel.grid(False, axis="y")
         left.set(ylim=(len(kernels) - 0.4, -0.6), xlim=(0, 108))
         left.set_title(name, loc="left")
         left.tick_params(axis="y", labelsize=8)
     rows[-1, 0].set_xlabel("accuracy alone, on training images (%)")
     rows[-1, 1].set_xlabel("share of LMMK's weight (%)")
     rows[-1, 1].margins(x=0.1)
+    return panels.drawn

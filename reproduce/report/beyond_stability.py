@@ -1,6 +1,5 @@
 """Tables, figure and targets of ``beyond_stability``."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -8,12 +7,13 @@ from matplotlib.artist import Artist
 from reproduce.experiments.beyond_stability import DECOYS, METHODS, STABLE, STRENGTHS
 from reproduce.lmmk.stability import THRESHOLD
 from reproduce.report import verdicts
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, Claim
 from reproduce.runs.study import Results
 
-_PAGE = "beyond_stability"
+_PAGE, _RATES = "beyond_stability", "what-is-found-and-what-is-selected-falsely"
 _PLANTED = [setting for setting, strengths in STRENGTHS.items() if strengths]
 _NULL = [setting for setting in STRENGTHS if setting not in _PLANTED]
 _RECOVERED, _FALSE = 90, 1  # percent of the planted channels, and noise channels a run
@@ -43,7 +43,7 @@ def claims(results: Results) -> list[Claim]:
     def claim(aim: str, target: str, outcomes: list[tuple[str, bool]]) -> Claim:
         measured = ", ".join(text for text, _ in outcomes) or NO_RECORD
         verdict = verdicts.overall(verdicts.meets(holds) for _, holds in outcomes)
-        return Claim(aim, target, measured, verdict, _PAGE)
+        return Claim(aim, target, measured, verdict, _PAGE, section=_RATES)
 
     def false(settings: list[str]) -> list[tuple[str, bool]]:
         means = {name: cases[name]["n_false"].mean() for name in settings if name in cases}
@@ -90,12 +90,13 @@ def _row(method: str, runs: pd.DataFrame) -> list[object]:
     ]
 
 
-def plot_frequencies(results: Results) -> None:
+def plot_frequencies(results: Results, ax: Canvas = None) -> Drawn:
     """The frequency of every channel in every run, true channels beside noise."""
     cases = _cases(series(results.frame)[0].frame, STABLE)
     if not cases:
-        return
-    figure, ax = plt.subplots(figsize=(7, 3.8))
+        return None
+    panels = Panels(ax, figsize=(7, 3.8))
+    panel = panels.axes[0, 0]
     rng = np.random.default_rng(0)
     handles: dict[str, Artist] = {}
     for place, runs in enumerate(cases.values()):
@@ -106,10 +107,11 @@ def plot_frequencies(results: Results) -> None:
             ("noise", noise.ravel(), 0.2, RED, "x"),
         ):
             x = place + side + rng.uniform(-0.15, 0.15, len(values))
-            handles[label] = ax.scatter(x, values, 9, colour, marker=marker, lw=0.7, alpha=0.6)
-    handles["stable from here up"] = ax.axhline(100 * THRESHOLD, color=GREY, ls="--")
+            handles[label] = panel.scatter(x, values, 9, colour, marker=marker, lw=0.7, alpha=0.6)
+    handles["stable from here up"] = panel.axhline(100 * THRESHOLD, color=GREY, ls="--")
     names = [_title(runs).replace(" ", "\n", 1) for runs in cases.values()]
-    ax.set_xticks(range(len(cases)), names)
-    ax.set(ylabel="resamples that selected it (%)")
-    ax.grid(axis="x", visible=False)
-    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=3)
+    panel.set_xticks(range(len(cases)), names)
+    panel.set(ylabel="resamples that selected it (%)")
+    panel.grid(axis="x", visible=False)
+    panels.legend(3, handles)
+    return panels.drawn

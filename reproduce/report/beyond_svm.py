@@ -1,11 +1,11 @@
 """Tables, figure and targets of ``beyond_svm``."""
 
-import matplotlib.pyplot as plt
 import pandas as pd
 
 from reproduce.experiments.beyond_svm import LIMITS, METHOD, RIVALS, SUBJECTS
 from reproduce.report import verdicts
-from reproduce.report.lmmk_mts import cell
+from reproduce.report.cells import cell
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, look
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
@@ -45,7 +45,16 @@ def claims(results: Results) -> list[Claim]:
             holds = bool(accuracy.mean() >= target and kept.max() <= LIMITS[dataset])
         aim = f"LMMK+SVM's accuracy on {dataset_title(dataset)}"
         wanted = f"{target}% on at most {LIMITS[dataset]} kernels"
-        found.append(Claim(aim, wanted, measured, verdicts.meets(holds), _PAGE))
+        found.append(
+            Claim(
+                aim,
+                wanted,
+                measured,
+                verdicts.meets(holds),
+                _PAGE,
+                section="on-the-splits-of-table-4",
+            )
+        )
     return found
 
 
@@ -77,22 +86,23 @@ def comparison(results: Results, setting: str = "") -> Html:
     return Html("".join(parts)) or paragraph("Not measured: no run of this kind is recorded.")
 
 
-def plot_runs(results: Results) -> None:
+def plot_runs(results: Results, ax: Canvas = None) -> Drawn:
     """Every run's accuracy against the kernels that it kept."""
     cases = _cases(results, series(results.frame)[0].frame)
     if not cases:
-        return
-    figure, axes = plt.subplots(1, len(cases), figsize=(7, 3.4), squeeze=False, sharey=True)
+        return None
+    panels = Panels(ax, 1, len(cases), figsize=(7, 3.4), sharey=True)
     handles = {}
-    for ax, ((dataset, setting), cells) in zip(axes[0], cases.items(), strict=True):
+    for panel, ((dataset, setting), cells) in zip(panels.axes[0], cases.items(), strict=True):
         for method, runs in cells.items():
             if len(runs):
                 x, y = runs["n_selected"], runs["accuracy"]
                 style = look(method) | ({"ms": 8, "zorder": 3} if method == METHOD else {"ms": 6})
-                (handles[method],) = ax.plot(x, y, **style, ls="", alpha=0.7)
+                (handles[method],) = panel.plot(x, y, **style, ls="", alpha=0.7)
         if not setting and dataset in _TARGETS:
-            handles["target"] = ax.axhline(_TARGETS[dataset], color=GREY, ls=":")
+            handles["target"] = panel.axhline(_TARGETS[dataset], color=GREY, ls=":")
         title = f"{dataset_title(dataset)},\n{setting or 'random halves'}"
-        ax.set(title=title, xlabel="kernels kept", xlim=(0, None))
-    axes[0, 0].set(ylabel="accuracy (%)")
-    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=4)
+        panel.set(title=title, xlabel="kernels kept", xlim=(0, None))
+    panels.axes[0, 0].set(ylabel="accuracy (%)")
+    panels.legend(4, handles)
+    return panels.drawn

@@ -32,8 +32,9 @@ def claims(results: Results) -> list[Claim]:
             (f"{minutes:.0f} minutes of one core", minutes < 60 * MOST_HOURS),
             (f"{gb:.1f} GB", gb < MOST_GB),
         ]
+    section = "what-extraction-costs"
     return [
-        Claim(aim, target, measured, meets(holds), "image_descriptors")
+        Claim(aim, target, measured, meets(holds), "image_descriptors", section=section)
         for (aim, target), (measured, holds) in zip(aims.items(), outcomes, strict=True)
     ]
 

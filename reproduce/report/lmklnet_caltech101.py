@@ -5,9 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from reproduce.experiments.lmklnet_caltech101 import NET, UNIFORM
-from reproduce.report import lmmk_images as shared
-from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import judged, title, where
+from reproduce.report import image_pages, verdicts
+from reproduce.report.cells import column, judged, tested_on, title, where
+from reproduce.report.comparisons import accuracy_finding, control, gap
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NOT_MEASURED, Claim
@@ -32,12 +32,12 @@ def claims(results: Results) -> list[Claim]:
     """The claims of §4.2 on the VGG kernels."""
     frame, (theirs, earlier) = _judged(results), _paper()
     ours, place = where(frame, method=NET), title(frame, results.datasets[0])
-    return [
+    check = control(where(frame, method=UNIFORM), earlier)
+    found = [
         Claim(
             f"LMKL-Net's accuracy on {place}, with our kernels and not VGG's",
             f"{theirs}%",
-            shared.percent(ours),
-            verdicts.reaches(ours["accuracy"].astype(float).mean(), theirs),
+            *accuracy_finding(ours, theirs, check),
             *(_PAGE, verdicts.ACCURACY, "Caltech-101"),
         ),
         Claim(
@@ -48,18 +48,19 @@ def claims(results: Results) -> list[Claim]:
             _PAGE,
         ),
     ]
+    return tested_on(ours, found, "published-and-measured", stand_in=True)
 
 
 def accuracy_table(results: Results) -> Html:
     """Each network beside UNIFORM on the same kernels and splits."""
     header = ["Method", "Paper, %", "Measured, %", "On training images, %", "Runs"]
     parts = []
-    for heading, frame in shared.groups(results):
+    for heading, frame in image_pages.groups(results):
         rows = []
         for method in results.methods:
             records = where(frame, method=method)
-            lead = None if method == UNIFORM else shared.gap(records, where(frame, method=UNIFORM))
-            fit = shared.column(records, "train_accuracy")
+            lead = None if method == UNIFORM else gap(records, where(frame, method=UNIFORM))
+            fit = column(records, "train_accuracy")
             rows.append(
                 [
                     method,
@@ -70,7 +71,9 @@ def accuracy_table(results: Results) -> Html:
                     lead or "",
                 ]
             )
-        parts.append(heading + table([*header, "Against UNIFORM"], rows, shared.data_note(frame)))
+        parts.append(
+            heading + table([*header, "Against UNIFORM"], rows, image_pages.data_note(frame))
+        )
     return Html("".join(parts))
 
 
@@ -78,7 +81,7 @@ def conclusion(results: Results) -> Html:
     """How the distance to the published figure divides between the kernels and the network."""
     frame, theirs = _judged(results), _paper()[0]
     net, uniform = where(frame, method=NET), where(frame, method=UNIFORM)
-    if (lead := shared.gap(net, uniform)) is None:
+    if (lead := gap(net, uniform)) is None:
         return paragraph("")
     return paragraph(
         f"On our kernels UNIFORM is {uniform['accuracy'].mean() - theirs:+.1f} points from the "

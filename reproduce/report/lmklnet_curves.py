@@ -2,7 +2,6 @@
 
 from itertools import combinations
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -10,19 +9,20 @@ from reproduce.benchmarks.lmklnet_protocol import NET, SEPARATE
 from reproduce.core.stack import Array
 from reproduce.experiments.lmklnet_curves import MULTICLASS_SETS
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import (
-    SAME,
-    agreement,
-    by_scale,
-    comparison,
-    judged,
-    scope,
-    title,
-    where,
-)
+from reproduce.report.cells import by_scale, judged, tested_on, title, where
+from reproduce.report.comparisons import comparison, doubt, scope
+from reproduce.report.panels import Canvas, Caption, Panels, caption
 from reproduce.report.style import BLUE, GREY, RED
-from reproduce.report.tables import Html, mean_and_spread, paragraph, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, NOT_REPRODUCED, REPRODUCED, Claim
+from reproduce.report.tables import Html, mean_and_spread, table
+from reproduce.report.verdicts import (
+    NO_RECORD,
+    NOT_MEASURED,
+    NOT_REPRODUCED,
+    REPRODUCED,
+    SAME,
+    Claim,
+    agreement,
+)
 from reproduce.runs.study import Results
 
 _PAGE = "lmklnet_curves"
@@ -87,7 +87,8 @@ def claims(results: Results) -> list[Claim]:
     rises = {name: _loss_rise(runs[name]) for name in overfits if name in runs}
     lost = {name: _accuracy_lost(runs[name]) for name in rises if overfits[name]}
     average, compared = comparison(frame, NET, SEPARATE)
-    return [
+    level = verdicts.level(average)
+    convergence, *overfitting, ranking, sharing, speed = [
         Claim(
             f"LMKL-Net converges within {_ENOUGH} epochs",
             "usually, by Figs. 3 and 5",
@@ -118,8 +119,8 @@ def claims(results: Results) -> list[Claim]:
         Claim(
             "Sharing the first layer (Fig. 2) is as accurate as not sharing it (Fig. 1)",
             "almost identical",
-            compared,
-            agreement(abs(average.mean)) if average else NOT_MEASURED,
+            compared + doubt(level),
+            level,
             _PAGE,
         ),
         Claim(
@@ -130,37 +131,44 @@ def claims(results: Results) -> list[Claim]:
             _PAGE,
         ),
     ]
+    return [
+        *tested_on(frame, [convergence], "do-50-epochs-suffice"),
+        *tested_on(frame[frame["dataset"].isin(overfits)], overfitting, "fig-3-two-class-sets"),
+        *tested_on(
+            frame[frame["dataset"].isin(MULTICLASS_SETS)], [ranking], "fig-5-multiclass-sets"
+        ),
+        *tested_on(frame, [sharing], "do-50-epochs-suffice"),
+        *tested_on(frame, [speed], "what-differs-from-the-paper"),
+    ]
 
 
-def plot_curves(results: Results, datasets: tuple[str, ...]) -> Html:
-    """Draw loss over accuracy, one column for each set, and return the caption."""
+def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) -> Caption:
+    """Draw loss over accuracy, a column for each set. The caption returned has the ``axes``."""
     frame = judged(results)
     wanted = results.datasets if results.scale == "smoke" else datasets
     sets = [name for name in wanted if name in set(frame["dataset"])]
     if not sets:
-        return paragraph("Not measured: these sets have no record.", "table-note")
-    figure, axes = plt.subplots(2, len(sets), figsize=(7.5, 4.4), sharex=True, squeeze=False)
-    for column, name in zip(axes.T, sets, strict=True):
+        return caption("Not measured: these sets have no record.")
+    panels = Panels(ax, 2, len(sets), figsize=(7.5, 4.4), sharex=True)
+    for column, name in zip(panels.axes.T, sets, strict=True):
         for method, colour, label in ((SEPARATE, BLUE, "separate"), (NET, RED, "shared")):
             if (records := where(frame, dataset=name, method=method)).empty:
                 continue
-            for ax, measure in zip(column, ("loss", "accuracy"), strict=True):
+            for panel, measure in zip(column, ("loss", "accuracy"), strict=True):
                 for part, line in (("train", ":"), ("test", "-")):
                     curve = _curve(records, f"{part}_{measure}")
                     epochs = np.arange(1, len(curve) + 1)
-                    ax.plot(epochs, curve, line, color=colour, lw=1.1, label=f"{label}, {part}")
-        for ax in column:
-            ax.axvline(_ENOUGH, color=GREY, lw=0.8)
+                    panel.plot(epochs, curve, line, color=colour, lw=1.1, label=f"{label}, {part}")
+        for panel in column:
+            panel.axvline(_ENOUGH, color=GREY, lw=0.8)
         column[0].set_title(title(frame, name))
         column[1].set_xlabel("Epoch")
-    axes[0, 0].set_ylabel("Cross-entropy")
-    axes[1, 0].set_ylabel("Accuracy (%)")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    plt.show()
-    return paragraph(
+    panels.axes[0, 0].set_ylabel("Cross-entropy")
+    panels.axes[1, 0].set_ylabel("Accuracy (%)")
+    panels.legend(4, side="upper")
+    return panels.captioned(
         f"{scope(frame, sets)}, averaged over the recorded seeds; N counts the training samples. "
-        f"Training values are means over an epoch's steps. A line marks epoch {_ENOUGH}.",
-        "table-note",
+        f"Training values are means over an epoch's steps. A line marks epoch {_ENOUGH}."
     )
 
 

@@ -5,20 +5,11 @@ import pandas as pd
 from reproduce.benchmarks.lmklnet_protocol import ANCHORED, GATELESS, NET, SIZES
 from reproduce.experiments.lmklnet_tables import SHORT, UNIFORM
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import (
-    SAME,
-    average_gap,
-    by_scale,
-    committed,
-    comparison,
-    gaps,
-    judged,
-    title,
-    where,
-)
+from reproduce.report.cells import by_scale, committed, judged, title, where
+from reproduce.report.comparisons import average_gap, comparison, gaps
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
+from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, SAME, Claim
 from reproduce.runs.study import Results
 
 _LETTER_TARGET = 97.5

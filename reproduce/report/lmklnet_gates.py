@@ -2,7 +2,6 @@
 
 from itertools import combinations
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -20,16 +19,9 @@ from reproduce.core.stack import Array
 from reproduce.experiments.lmklnet_gates import FIGURE_SETS
 from reproduce.kernels.rbf import PAPER_WIDTHS
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import (
-    agreement,
-    by_scale,
-    committed,
-    comparison,
-    gaps,
-    judged,
-    title,
-    where,
-)
+from reproduce.report.cells import by_scale, committed, judged, tested_on, title, where
+from reproduce.report.comparisons import comparison, doubt, gaps
+from reproduce.report.panels import Canvas, Caption, Panels, caption
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import (
@@ -43,6 +35,7 @@ from reproduce.report.verdicts import (
 from reproduce.runs.study import Results
 
 _PAGE = "lmklnet_gates"
+_FIGURE, _VARIANTS = "fig-4-with-its-spread", "variants-and-what-our-additions-are-worth"
 _CLASSES = (("negative", BLUE, "s"), ("positive", RED, "o"))
 _SMALL_SPREAD = 0.25  # of the mean; twice that is partly small
 
@@ -126,76 +119,82 @@ def _distinct_claim(gates: dict[str, pd.DataFrame]) -> Claim:
 def _width_claims(frame: pd.DataFrame) -> list[Claim]:
     gain, wider = comparison(frame, WIDE, NET)
     loss, narrower = comparison(frame, NET, NARROW)
+    gains_nothing = verdicts.level(gain, either_way=False)
+    loses = verdicts.beats(loss, verdicts.IN_WORDS)
     return [
         Claim(
             "A width above 256 gains nothing",
             "§4, in words",
-            f"1,024's lead over 256: {wider}" if gain else wider,
-            agreement(gain.mean) if gain else NOT_MEASURED,
-            _PAGE,
+            f"1,024's lead over 256: {wider}{doubt(gains_nothing)}" if gain else wider,
+            *(gains_nothing, _PAGE),
         ),
         Claim(
             "A width below 256 loses accuracy",
             "§4; by §4.3 it loses little",
-            f"256's lead over 64: {narrower}" if loss else narrower,
-            verdicts.beats(loss),
-            _PAGE,
+            f"256's lead over 64: {narrower}{doubt(loses)}" if loss else narrower,
+            *(loses, _PAGE),
         ),
     ]
+
+
+def _gate_claim(frame: pd.DataFrame) -> Claim:
+    gain, measured = comparison(frame, NET, GATELESS)
+    verdict = verdicts.beats(gain, verdicts.IN_WORDS)
+    return Claim(
+        "The gate improves on the same network fed the average kernel",
+        "assumed, not tested",
+        *(measured + doubt(verdict), verdict, _PAGE),
+        *(verdicts.GATE, "against the same network without one"),
+    )
+
+
+def _constant_claim(frame: pd.DataFrame) -> Claim:
+    leads = gaps(frame, NET, CONSTANT).values()
+    verdict = verdicts.overall(verdicts.beats(lead, verdicts.IN_WORDS) for lead in leads)
+    return Claim(
+        "A constant gate with a non-negative linear head is worse than LMKL-Net",
+        "always",
+        f"LMKL-Net's lead: {comparison(frame, NET, CONSTANT)[1]}{doubt(verdict)}",
+        *(verdict, _PAGE),
+    )
 
 
 def claims(results: Results) -> list[Claim]:
     """The paper's premise, and its claims about the gate and the width."""
-    gated, over_none = comparison(_largest(results), NET, GATELESS)
-    own, gates = judged(results), _gates(results)
+    largest, own, gates = _largest(results), judged(results), _gates(results)
+    drawn = largest[largest["dataset"].isin(gates)]
     return [
-        Claim(
-            "The gate improves on the same network fed the average kernel",
-            "assumed, not tested",
-            over_none,
-            verdicts.beats(gated),
-            _PAGE,
-            verdicts.GATE,
-            "against the same network without one",
-        ),
-        Claim(
-            "A constant gate with a non-negative linear head is worse than LMKL-Net",
-            "always",
-            f"LMKL-Net's lead: {comparison(own, NET, CONSTANT)[1]}",
-            verdicts.overall(map(verdicts.beats, gaps(own, NET, CONSTANT).values())),
-            _PAGE,
-        ),
-        _spread_claim(gates),
-        _news20_claim(gates),
-        _distinct_claim(gates),
-        *_width_claims(own),
+        *tested_on(largest, [_gate_claim(largest)], "does-the-gate-help"),
+        *tested_on(own, [_constant_claim(own)], _VARIANTS),
+        *tested_on(drawn, [_spread_claim(gates)], _FIGURE),
+        *tested_on(where(drawn, dataset="news20"), [_news20_claim(gates)], _FIGURE),
+        *tested_on(drawn, [_distinct_claim(gates)], _FIGURE),
+        *tested_on(own, _width_claims(own), _VARIANTS),
     ]
 
 
-def plot_gates(results: Results) -> Html:
-    """Draw each class's mean kernel weights with their spread, and return the caption."""
+def plot_gates(results: Results, ax: Canvas = None) -> Caption:
+    """Draw each class's mean kernel weights. The caption returned has the ``axes``."""
     if not (gates := _gates(results)):
-        return paragraph("Not measured: these sets have no record.", "table-note")
-    figure, axes = plt.subplots(1, len(gates), figsize=(7.5, 3), squeeze=False)
-    for ax, (name, records) in zip(axes[0], gates.items(), strict=True):
+        return caption("Not measured: these sets have no record.")
+    panels = Panels(ax, 1, len(gates), figsize=(7.5, 3))
+    for panel, (name, records) in zip(panels.axes[0], gates.items(), strict=True):
         means, spreads = _by_class(records, "gate_mean"), _by_class(records, "gate_std")
         for index, (label, colour, marker) in enumerate(_CLASSES):
             x = np.array(PAPER_WIDTHS) + 0.024 * (index - 0.5)
             mean, spread = means[:, index].mean(axis=0), spreads[:, index].mean(axis=0)
-            ax.plot(x, means[:, index].T, color=colour, lw=0.6, alpha=0.4)
-            ax.errorbar(x, mean, spread, fmt=marker, ms=3, lw=1, color=colour, label=label)
-        ax.axhline(1 / len(PAPER_WIDTHS), color=GREY, lw=0.8, ls="--", label="equal weights")
-        ax.set_title(
+            panel.plot(x, means[:, index].T, color=colour, lw=0.6, alpha=0.4)
+            panel.errorbar(x, mean, spread, fmt=marker, ms=3, lw=1, color=colour, label=label)
+        panel.axhline(1 / len(PAPER_WIDTHS), color=GREY, lw=0.8, ls="--", label="equal weights")
+        panel.set_title(
             f"{title(records, name)}\nN = {records['n_train'].max():,.0f}, ×{len(records)}"
         )
-        ax.set_xlabel("σ / largest distance")
-    axes[0, 0].set_ylabel("Kernel weight")
-    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    plt.show()
-    return paragraph(
+        panel.set_xlabel("σ / largest distance")
+    panels.axes[0, 0].set_ylabel("Kernel weight")
+    panels.legend(3, side="upper")
+    return panels.captioned(
         "Points are means over a class's test samples, and bars one standard deviation over those "
-        "samples, both averaged over seeds (×). Thin lines are single seeds. The axes differ.",
-        "table-note",
+        "samples, both averaged over seeds (×). Thin lines are single seeds. The axes differ."
     )
 
 

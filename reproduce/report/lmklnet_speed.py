@@ -6,7 +6,8 @@ from reproduce.benchmarks.lmklnet_protocol import ANCHORED, NET
 from reproduce.experiments.lmklnet_speed import ANCHORS, MEMORY, THROUGHPUT
 from reproduce.experiments.lmklnet_tables import SHORT
 from reproduce.report import tables
-from reproduce.report.lmklnet_common import by_scale, committed, gaps, judged, where
+from reproduce.report.cells import by_scale, committed, judged, where
+from reproduce.report.comparisons import gaps
 from reproduce.report.tables import Html, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, meets
 from reproduce.runs.study import Results

@@ -5,23 +5,13 @@ from html import escape
 
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import NET
+from reproduce.benchmarks.lmklnet_protocol import NET, NETWORKS
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
 from reproduce.experiments.lmklnet_tables import UNIFORM
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import (
-    SAME,
-    agreement,
-    average_gap,
-    by_scale,
-    comparison,
-    gaps,
-    judged,
-    scope,
-    title,
-    where,
-)
+from reproduce.report.cells import by_scale, judged, percent, tested_on, title, where
+from reproduce.report.comparisons import average_gap, comparison, control, doubt, gaps, scope
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
@@ -29,6 +19,9 @@ from reproduce.runs.study import Results
 
 _TABLES = {"lmklnet_binary": 1, "lmklnet_multiclass": 2}
 _CASES = {"lmklnet_binary": "two-class sets", "lmklnet_multiclass": "multiclass sets"}
+#: The baselines that the paper's remarks on Table 1 compare.
+_REMARKED = {"OBSCURE", "UFO-MKL", "Lp-MKL"}
+_TABLE, _DIFFERENCES = "published-and-measured", "paired-differences"
 _SCALES = {"smoke": "smoke scale", "book": "book scale", "paper": "the paper's size"}
 
 
@@ -45,15 +38,21 @@ def _largest(results: Results, method: str) -> pd.DataFrame:
     return frame[rank == rank.groupby(frame["dataset"]).transform("max")]
 
 
+def _control(results: Results, paper: pd.DataFrame, dataset: str) -> verdicts.Control:
+    """Only runs at the paper's size can vouch for a shortfall, and only if the network's are."""
+    frame = where(series(results.frame)[0].frame, dataset=dataset, scale="paper", setting="")
+    as_large = (frame["method"] == NET).any()
+    baselines = frame[~frame["method"].isin(NETWORKS) & as_large]
+    return control(baselines, paper[dataset].drop(NET).max())
+
+
 def _accuracy_claim(results: Results, paper: pd.DataFrame) -> Claim:
     frame = _largest(results, NET)
     means = frame[frame["dataset"].isin(paper.columns)].groupby("dataset")["accuracy"].mean()
-    each = [verdicts.reaches(mean, paper.loc[NET, name]) for name, mean in means.items()]
-    alike = frame[(frame["scale"] == "paper") & (frame["copy"] == "official")]
-    # With less or other data, reaching the figure is evidence, but falling short of it is not.
-    informative = verdicts.REPRODUCED in each or len(alike) > 0
-    if set(alike["dataset"]) != set(means.index):
-        each = [v if v == verdicts.REPRODUCED else verdicts.PARTLY for v in each]
+    each = [
+        _control(results, paper, name).judge(mean, paper.loc[NET, name])
+        for name, mean in means.items()
+    ]
     measured = NO_RECORD
     if each:
         measured = (
@@ -61,12 +60,14 @@ def _accuracy_claim(results: Results, paper: pd.DataFrame) -> Claim:
             f"at most {verdicts.CLOSE:g} points short on {each.count(verdicts.REPRODUCED)} of "
             f"{scope(frame, list(means.index))}"
         )
-        measured += "" if informative else "; a shortfall counts only on the paper's data"
+    if n_unsure := each.count(verdicts.INCONCLUSIVE):
+        measured += f"; on {n_unsure} the shortfall does not count, for want of a passing control "
+        measured += "at the paper's size"
     return Claim(
         f"LMKL-Net reaches the accuracies of its Table {_TABLES[results.experiment]}",
         f"{paper.loc[NET].mean():.2f}% over {paper.shape[1]} sets (N ≤ 20,000)",
         measured,
-        verdicts.overall(each) if informative else NOT_MEASURED,
+        verdicts.overall(each),
         results.experiment,
         verdicts.ACCURACY,
         _CASES[results.experiment],
@@ -76,38 +77,59 @@ def _accuracy_claim(results: Results, paper: pd.DataFrame) -> Claim:
 def _rival_claim(results: Results, paper: pd.DataFrame, rival: str) -> Claim:
     average, measured = comparison(judged(results), NET, rival)
     case = _CASES[results.experiment]
-    lead = "in words only"
+    lead, claimed = "in words only", verdicts.IN_WORDS
     if rival in paper.index:
         leads = (paper.loc[NET] - paper.loc[rival]).dropna()
-        lead = f"{leads.mean():+.2f} points over {len(leads)} sets"
+        lead, claimed = f"{leads.mean():+.2f} points over {len(leads)} sets", leads.mean()
     statement = f"LMKL-Net beats {rival} on average over the {case}"
-    verdict = verdicts.beats(average)
+    verdict = verdicts.beats(average, claimed)
+    measured += doubt(verdict)
     return Claim(statement, lead, measured, verdict, results.experiment, verdicts.BEST, case)
 
 
-def _remarks(results: Results, rivals: list[str]) -> list[Claim]:
-    """What §4 and §4.1 say in words of the two-class sets, as far as the methods shown bear."""
+def _means(frame: pd.DataFrame, methods: list[str]) -> pd.DataFrame:
+    """Accuracy by set (rows) and method (columns), on the sets that have all these methods."""
+    means = where(frame, setting="").groupby(["dataset", "method"])["accuracy"].mean()
+    return means.unstack().reindex(columns=methods).dropna()
+
+
+def _network_remarks(results: Results, rivals: list[str]) -> list[Claim]:
+    """What §4.1 says in words of LMKL-Net on the two-class sets, as far as the rivals bear."""
     frame, page, found = judged(results), results.experiment, []
-    means = frame[frame["setting"] == ""].groupby(["dataset", "method"])["accuracy"].mean()
-    means = means.unstack().reindex(columns=[NET, *rivals])
     if "OBSCURE" in rivals:
-        gap, measured = comparison(frame, NET, "OBSCURE")
-        verdict = agreement(abs(gap.mean)) if gap else NOT_MEASURED
+        lead, measured = comparison(frame, NET, "OBSCURE")
+        verdict = verdicts.level(lead)
         statement = "OBSCURE is very close to LMKL-Net on the two-class sets"
-        found.append(Claim(statement, "§4.1, in words", measured, verdict, page))
-    if {"OBSCURE", "UFO-MKL", "Lp-MKL"} <= set(rivals):
-        shared = means.dropna()
-        best = shared[NET] >= shared[rivals].max(axis=1)
+        found.append(Claim(statement, "§4.1, in words", measured + doubt(verdict), verdict, page))
+    if set(rivals) >= _REMARKED:
+        means = _means(frame, [NET, *rivals])
+        best = means[NET] >= means[rivals].max(axis=1)
         statement = "LMKL-Net is the most accurate method on half of the two-class sets"
         found.append(Claim(statement, "3 of 6", *_on_half(best), page))
-        gap, measured = comparison(frame, "OBSCURE", "UFO-MKL")
-        statement = "OBSCURE is more accurate than UFO-MKL"
-        found.append(Claim(statement, "significantly", measured, verdicts.beats(gap), page))
-        others = means[rivals].dropna()
-        worse = others["Lp-MKL"] < others.drop(columns="Lp-MKL").median(axis=1) - SAME
-        statement = "Lp-MKL is often worse than the other baselines"
-        found.append(Claim(statement, "no usable result on 4 of 6 sets", *_on_half(worse), page))
     return found
+
+
+def _baseline_remarks(results: Results, rivals: list[str]) -> list[Claim]:
+    """What §4 says in words of the baselines on the two-class sets."""
+    if not set(rivals) >= _REMARKED:
+        return []
+    frame, page = judged(results), results.experiment
+    lead, measured = comparison(frame, "OBSCURE", "UFO-MKL")
+    verdict = verdicts.beats(lead, verdicts.IN_WORDS)
+    means = _means(frame, rivals)
+    worse = means["Lp-MKL"] < means.drop(columns="Lp-MKL").median(axis=1) - verdicts.SAME
+    return [
+        Claim(
+            "OBSCURE is more accurate than UFO-MKL",
+            "significantly",
+            *(measured + doubt(verdict), verdict, page),
+        ),
+        Claim(
+            "Lp-MKL is often worse than the other baselines",
+            "no usable result on 4 of 6 sets",
+            *(*_on_half(worse), page),
+        ),
+    ]
 
 
 def _on_half(holds: pd.Series) -> tuple[str, str]:
@@ -119,35 +141,33 @@ def _on_half(holds: pd.Series) -> tuple[str, str]:
     return f"on {holds.sum()} of {len(holds)} sets", verdict
 
 
-def _phishing_claim(results: Results, paper: pd.DataFrame) -> Claim:
-    accuracies = where(_largest(results, UNIFORM), dataset="phishing")["accuracy"]
+def _phishing_claim(results: Results, paper: pd.DataFrame) -> list[Claim]:
+    records = where(_largest(results, UNIFORM), dataset="phishing")
     theirs = paper.loc[UNIFORM, "phishing"]
     # The claim is of a failure, so it is a higher accuracy that contradicts it.
-    verdict = verdicts.reaches(100 - accuracies.mean(), 100 - theirs)
-    measured = f"{mean_and_spread(accuracies)}%" if len(accuracies) else NO_RECORD
+    verdict = verdicts.reaches(100 - records["accuracy"].mean(), 100 - theirs)
     statement = "A tuned UNIFORM is below chance on phishing"
-    return Claim(statement, f"{theirs}%", measured, verdict, results.experiment)
+    claim = Claim(statement, f"{theirs}%", percent(records), verdict, results.experiment)
+    return tested_on(records, [claim], _TABLE)
 
 
 def claims(results: Results) -> list[Claim]:
-    """The claims of §4.1 or §4.2."""
-    paper = _published(results)
-    rivals = [method for method in results.methods if not method.startswith(NET)]
-    found = [_accuracy_claim(results, paper), *(_rival_claim(results, paper, r) for r in rivals)]
+    """The claims of §4.1 or §4.2: those about the network, then those about the baselines."""
+    paper, frame = _published(results), judged(results)
+    rivals = [method for method in results.methods if method not in NETWORKS]
     binary = "phishing" in paper
-    found += _remarks(results, rivals) if binary else []
-    frame = judged(results)
+    found = tested_on(_largest(results, NET), [_accuracy_claim(results, paper)], _TABLE)
+    found += tested_on(frame, (_rival_claim(results, paper, r) for r in rivals), _DIFFERENCES)
+    found += tested_on(frame, _network_remarks(results, rivals) if binary else [], _TABLE)
     n_run, n_sets = where(frame, method=NET)["dataset"].nunique(), frame["dataset"].nunique()
     if n_run < n_sets:
         # These claims are about a whole table, and a few of its sets could point either way.
         reason = f"LMKL-Net has records on only {n_run} of the {n_sets} sets"
-        found = [
-            replace(claim, measured=reason, verdict=NOT_MEASURED)
-            if NET in claim.statement
-            else claim
-            for claim in found
-        ]
-    return found + ([_phishing_claim(results, paper)] if binary else [])
+        found = [replace(c, measured=reason, verdict=NOT_MEASURED, conditions="") for c in found]
+    if binary:
+        found += tested_on(frame, _baseline_remarks(results, rivals), _TABLE)
+        found += _phishing_claim(results, paper)
+    return found
 
 
 def data_table(results: Results) -> Html:

@@ -1,28 +1,34 @@
 """Tables, the figure and the verdicts of LMKL-Net §4.3.
 
-A ratio is only ever taken between records of one source, scale and processor.
+A ratio is only ever taken between records of one source and scale. They are of one processor too,
+except where the paper itself sets a GPU against a CPU.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks import timed_fit
 from reproduce.benchmarks.timed_fit import EXACT, NETWORKS, SYNTHETIC
 from reproduce.experiments.lmklnet_timing import METHODS, NAME, PAPER_CLASSES, PAPER_SIZE
+from reproduce.report.cells import where
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import look
 from reproduce.report.tables import Html, paragraph, table
 from reproduce.report.verdicts import (
     COST,
+    INCONCLUSIVE,
     NO_RECORD,
     NOT_MEASURED,
     NOT_REPRODUCED,
     PARTLY,
     REPRODUCED,
     Claim,
+    conditions,
     quadratic,
+    without_gpu,
 )
 from reproduce.runs.study import Results
 
@@ -34,7 +40,12 @@ COMMON_SHARE = 0.98
 #: Factors within which a ratio counts as the published one, and two times as similar.
 RATIO_SLACK, SIMILAR = 2.0, 1.25
 
+#: The source and the scale of some records.
+_Origin = tuple[str, str]
+
 _PROBLEM = ["dataset", "n_train", "n_classes", "epochs"]
+_EPOCH = "seconds-an-epoch"
+_NEEDS_GPU = "; a CPU cannot refute a claim about a GPU"
 _MEASURES = ["epoch_seconds", "peak_memory_mb", "training_memory_mb", "gpu_memory_mb"]
 _NEEDED = [*_PROBLEM[2:], *_MEASURES, "hardware", "curve_seconds", "curve_accuracy"]
 
@@ -61,8 +72,8 @@ def _with_common_accuracy(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _machines(results: Results, gpu: bool = False) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A label, and the means of each problem and method, for each group of comparable records.
+def _machines(results: Results, gpu: bool = False) -> Iterator[tuple[_Origin, str, pd.DataFrame]]:
+    """The origin, a label, and the means by problem and method, of each group of like records.
 
     The book's come first, and of those the ones with the largest problems.
     """
@@ -77,18 +88,25 @@ def _machines(results: Results, gpu: bool = False) -> Iterator[tuple[str, pd.Dat
         who = "Measured" if source == "book" else "Your rerun"
         repeats = part["seed"].nunique()
         runs = "one run a cell" if repeats == 1 else f"means of up to {repeats} runs"
-        yield f"{who} on {hardware}, at {scale} scale; {runs}.", means
+        yield (source, scale), f"{who} on {hardware}, at {scale} scale; {runs}.", means
 
 
-def _pairs(results: Results, column: str) -> pd.DataFrame:
-    """LMKL-Net beside OBSCURE on the first machine that has both; the hardest problem last."""
-    for _, means in _machines(results):
-        net, rival = (means[means["method"] == m].dropna(subset=column) for m in (EXACT, "OBSCURE"))
-        pairs = net.merge(rival, on=_PROBLEM, suffixes=("", "_rival"))
-        if not pairs.empty:
-            return pairs.sort_values(
-                ["n_train", "n_classes", "dataset"], ascending=[True, True, False]
-            )
+def _pairs(results: Results, column: str, gpu: bool = False) -> pd.DataFrame:
+    """LMKL-Net beside OBSCURE on the first machine that has both; the hardest problem last.
+
+    With ``gpu``, the network ran on one and OBSCURE on a CPU, as in the paper.
+    """
+    for origin, _, means in _machines(results, gpu):
+        beside = (
+            [cpu for other, _, cpu in _machines(results) if other == origin] if gpu else [means]
+        )
+        for rivals in beside:
+            net = where(means, method=EXACT).dropna(subset=column)
+            rival = where(rivals, method="OBSCURE").dropna(subset=column)
+            pairs = net.merge(rival[rival[column] > 0], on=_PROBLEM, suffixes=("", "_rival"))
+            if not pairs.empty:
+                order = ["n_train", "n_classes", "dataset"]
+                return pairs.sort_values(order, ascending=[True, True, False])
     return pd.DataFrame()
 
 
@@ -97,85 +115,138 @@ def _where(row: pd.Series) -> str:
     return f"{row['n_train']:,.0f} {kind} samples, {row['n_classes']:,.0f} classes"
 
 
-def _ratio_claim(results: Results, cost: str, column: str, published: float) -> Claim:
-    pairs = _pairs(results, column)
-    measured, verdict = f"{NO_RECORD} of both methods on one machine", NOT_MEASURED
-    if not pairs.empty and (row := pairs.iloc[-1])[f"{column}_rival"]:
-        ratio = row[column] / row[f"{column}_rival"]
-        short = PARTLY if ratio < 1 else NOT_REPRODUCED
-        verdict = REPRODUCED if ratio <= RATIO_SLACK * published else short
-        measured = f"{_number(ratio)} times, on one CPU thread ({_where(row)})"
+def _conditions(row: pd.Series) -> str:
+    return conditions(row["n_train"] < PAPER_SIZE, row["dataset"] == SYNTHETIC)
+
+
+def _ratio(row: pd.Series, column: str, published: float) -> tuple[str, str]:
+    """LMKL-Net's cost over OBSCURE's, as text, and the verdict on it."""
+    ratio = row[column] / row[f"{column}_rival"]
+    short = PARTLY if ratio < 1 else NOT_REPRODUCED
+    return _number(ratio), REPRODUCED if ratio <= RATIO_SLACK * published else short
+
+
+def _cost_claim(cost: str, published: str, section: str) -> Claim:
+    """A claim about a ratio, as yet unmeasured."""
     statement = f"LMKL-Net trains in a small fraction of OBSCURE's {cost}"
-    case = f"{cost}, against OBSCURE on one CPU"
-    return Claim(statement, f"{published:g} times", measured, verdict, NAME, COST, case)
+    measured, case = f"{NO_RECORD} of both methods on one machine", f"{cost}, against OBSCURE"
+    return Claim(statement, published, measured, NOT_MEASURED, NAME, COST, case, section=section)
+
+
+def _time_claim(results: Results) -> Claim:
+    published = f"{TIME_RATIO:g} times as long, on a GPU against a CPU"
+    claim = _cost_claim("time", published, "seconds-to-a-common-accuracy")
+    if len(pairs := _pairs(results, "to_common", gpu=True)):
+        ratio, verdict = _ratio(row := pairs.iloc[-1], "to_common", TIME_RATIO)
+        measured = f"{ratio} times as long, on a GPU against one CPU thread ({_where(row)})"
+        claim = replace(claim, section="on-a-gpu")
+    elif len(pairs := _pairs(results, "to_common")):
+        ratio, verdict = _ratio(row := pairs.iloc[-1], "to_common", TIME_RATIO)
+        verdict = without_gpu(verdict)
+        measured = f"{ratio} times as long with both on one CPU thread ({_where(row)})"
+        measured += _NEEDS_GPU * (verdict == INCONCLUSIVE)
+    else:
+        return claim
+    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(row))
+
+
+def _memory_claim(results: Results) -> Claim:
+    claim = _cost_claim("memory", f"{MEMORY_RATIO:g} times as much", "memory")
+    if (pairs := _pairs(results, "training_memory_mb")).empty:
+        return claim
+    ratio, verdict = _ratio(row := pairs.iloc[-1], "training_memory_mb", MEMORY_RATIO)
+    measured = f"{ratio} times as much ({_where(row)})"
+    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(row))
 
 
 def _sweep_ends(
     results: Results, method: str, varied: str, fixed: str
-) -> tuple[float, float, float] | None:
+) -> tuple[pd.Series, pd.Series, float] | None:
     """The ends of a method's longest synthetic sweep, and the ratio of its epochs there."""
-    for _, means in _machines(results):
-        rows = means[(means["method"] == method) & (means["dataset"] == SYNTHETIC)]
-        rows = rows.dropna(subset="epoch_seconds")
+    for *_, means in _machines(results):
+        rows = where(means, method=method, dataset=SYNTHETIC).dropna(subset="epoch_seconds")
         points = rows.groupby(fixed)[varied].nunique().sort_index(ascending=False)
         if (points > 1).any():
             rows = rows[rows[fixed] == points.idxmax()].sort_values(varied)
             low, high = rows.iloc[0], rows.iloc[-1]
-            return low[varied], high[varied], high["epoch_seconds"] / low["epoch_seconds"]
+            return low, high, high["epoch_seconds"] / low["epoch_seconds"]
     return None
 
 
 def _classes_claim(results: Results, method: str, grows: bool) -> Claim:
-    measured, verdict = NO_RECORD, NOT_MEASURED
-    if ends := _sweep_ends(results, method, "n_classes", "n_train"):
-        few, many, ratio = ends
-        measured = f"{_number(ratio)} times as long with {many:,.0f} classes as with {few:,.0f} "
-        measured += "(synthetic)"
-        flat, steep = (NOT_REPRODUCED, REPRODUCED) if grows else (REPRODUCED, NOT_REPRODUCED)
-        verdict = flat if ratio <= SIMILAR else PARTLY if ratio <= RATIO_SLACK else steep
     verb = "grows with" if grows else "takes as long whatever"
     statement = f"{method}'s epoch {verb} the number of classes"
-    return Claim(statement, "§4.3, in words", measured, verdict, NAME)
+    claim = Claim(statement, "§4.3, in words", NO_RECORD, NOT_MEASURED, NAME, section=_EPOCH)
+    if not (ends := _sweep_ends(results, method, "n_classes", "n_train")):
+        return claim
+    few, many, ratio = ends
+    measured = (
+        f"{_number(ratio)} times as long with {many['n_classes']:,.0f} classes as with "
+        f"{few['n_classes']:,.0f} (synthetic)"
+    )
+    flat, steep = (NOT_REPRODUCED, REPRODUCED) if grows else (REPRODUCED, NOT_REPRODUCED)
+    verdict = flat if ratio <= SIMILAR else PARTLY if ratio <= RATIO_SLACK else steep
+    if method in NETWORKS:  # the paper timed its network on a GPU
+        verdict = without_gpu(verdict)
+        measured += _NEEDS_GPU * (verdict == INCONCLUSIVE)
+    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(many))
 
 
 def _growth_claim(results: Results) -> Claim:
     """Both the parameters and an epoch's steps are proportional to N, which makes N²."""
-    measured, verdict = NO_RECORD, NOT_MEASURED
-    if ends := _sweep_ends(results, EXACT, "n_train", "n_classes"):
-        low, high, ratio = ends
-        exponent = np.log(ratio) / np.log(high / low)
-        measured = f"N^{exponent:.2f}, for N from {low:,.0f} to {high:,.0f} (synthetic)"
-        verdict = quadratic(exponent)
     statement = "LMKL-Net's cost is linear in its parameters and its steps"
-    return Claim(statement, "§3.2, which makes an epoch O(N²)", measured, verdict, NAME)
+    published = "§3.2, which makes an epoch O(N²)"
+    claim = Claim(statement, published, NO_RECORD, NOT_MEASURED, NAME, section=_EPOCH)
+    if not (ends := _sweep_ends(results, EXACT, "n_train", "n_classes")):
+        return claim
+    first, last, ratio = ends
+    low, high = first["n_train"], last["n_train"]
+    exponent = np.log(ratio) / np.log(high / low)
+    measured = f"N^{exponent:.2f}, for N from {low:,.0f} to {high:,.0f} (synthetic)"
+    verdict = quadratic(exponent)
+    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(last))
 
 
 def _gpu_claim(results: Results) -> Claim:
-    statement = (
-        f"On a GPU, an epoch of {PAPER_SIZE:,} samples in {PAPER_CLASSES:,} classes is quick"
+    claim = Claim(
+        f"On a GPU, an epoch of {PAPER_SIZE:,} samples in {PAPER_CLASSES:,} classes is quick",
+        f"{GPU_EPOCH_SECONDS:g} s (GTX 1080)",
+        *(f"{NO_RECORD} from a GPU", NOT_MEASURED, NAME),
+        section="on-a-gpu",
     )
-    published = f"{GPU_EPOCH_SECONDS:g} s (GTX 1080)"
     frame = _with_common_accuracy(results.frame).sort_values("source")
-    frame = frame[(frame["device"] != "cpu") & (frame["method"] == EXACT)]
-    frame = frame[(frame["n_train"] == PAPER_SIZE) & (frame["n_classes"] == PAPER_CLASSES)]
-    if frame.empty:
-        return Claim(statement, published, f"{NO_RECORD} from a GPU", NOT_MEASURED, NAME)
+    frame = where(frame, method=EXACT, n_train=PAPER_SIZE, n_classes=PAPER_CLASSES)
+    if (frame := frame[frame["device"] != "cpu"]).empty:
+        return claim
     row = frame.iloc[0]
     verdict = REPRODUCED if row["epoch_seconds"] <= SIMILAR * GPU_EPOCH_SECONDS else NOT_REPRODUCED
     measured = f"{_number(row['epoch_seconds'])} s ({row['hardware']}; {_where(row)})"
-    return Claim(statement, published, measured, verdict, NAME)
+    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(row))
 
 
 def claims(results: Results) -> list[Claim]:
     """The claims of §4.3, and one of §3.2."""
     return [
-        _ratio_claim(results, "time", "to_common", TIME_RATIO),
-        _ratio_claim(results, "memory", "training_memory_mb", MEMORY_RATIO),
+        _time_claim(results),
+        _memory_claim(results),
         _classes_claim(results, EXACT, grows=False),
         _gpu_claim(results),
         _classes_claim(results, "OBSCURE", grows=True),
         _growth_claim(results),
     ]
+
+
+def _one_cpu_finding(results: Results) -> Html:
+    """Our own comparison of the two algorithms, which is no claim of the paper."""
+    if (pairs := _pairs(results, "to_common")).empty:
+        return Html()
+    row = pairs.iloc[-1]
+    ratio = row["to_common"] / row["to_common_rival"]
+    return paragraph(
+        f"With both on one CPU thread, LMKL-Net takes {_number(ratio)} times as long as OBSCURE to "
+        f"reach the common accuracy on the largest problem ({_where(row)}). This finding is our "
+        "own: the paper ran its network on a GPU."
+    )
 
 
 def _number(value: float) -> str:
@@ -207,8 +278,8 @@ def cpu_table(results: Results, quantity: str) -> Html:
     ]
     extra = ["Epochs", "Common accuracy"] if quantity == "time" else []
     header = ["Data", "Samples", "Classes", *extra, *methods, "LMKL-Net ÷ OBSCURE"]
-    tables = []
-    for label, means in _machines(results):
+    tables = [_one_cpu_finding(results)] if quantity == "time" else []
+    for _, label, means in _machines(results):
         rows = []
         for (dataset, n_train, n_classes, epochs), part in means.groupby(_PROBLEM):
             if not epochs and quantity != "memory":
@@ -228,7 +299,7 @@ def cpu_table(results: Results, quantity: str) -> Html:
             )
         tables.append(table(header, rows, label))
     nothing = "Not measured: there is no record of a CPU run. The command below makes them."
-    return Html("".join(tables)) if tables else paragraph(nothing)
+    return Html("".join(tables)) if any(tables) else paragraph(nothing)
 
 
 def gpu_table(results: Results) -> Html:
@@ -245,7 +316,7 @@ def gpu_table(results: Results) -> Html:
             ),
             label,
         )
-        for label, means in _machines(results, gpu=True)
+        for _, label, means in _machines(results, gpu=True)
     ]
     if tables:
         return Html("".join(tables))
@@ -254,39 +325,38 @@ def gpu_table(results: Results) -> Html:
     return table(header, rows, "There is no record of a run on a GPU.")
 
 
-def growth_figure(results: Results) -> None:
+def growth_figure(results: Results, ax: Canvas = None) -> Drawn:
     """Seconds an epoch and training memory, against the samples and against the classes."""
-    label, means = next(_machines(results), ("", None))
+    _, label, means = next(_machines(results), (None, "", None))
     if means is None:
-        return
+        return None
     means = means[(means["dataset"] == SYNTHETIC) & (means["epochs"] > 0)]
     if means.empty:
-        return
-    figure, axes = plt.subplots(
-        2, 2, figsize=(7.5, 5.6), sharex="col", sharey="row", layout="constrained"
-    )
+        return None
+    panels = Panels(ax, 2, 2, figsize=(7.5, 5.6), sharex="col", sharey="row", layout="constrained")
     sweeps = (("n_train", "n_classes", "Training samples"), ("n_classes", "n_train", "Classes"))
     measures = (
         ("epoch_seconds", "Seconds an epoch"),
         ("training_memory_mb", "Training memory, MB"),
     )
-    for (varied, fixed, x_label), column in zip(sweeps, axes.T, strict=True):
+    for (varied, fixed, x_label), column in zip(sweeps, panels.axes.T, strict=True):
         level = means.groupby(fixed)[varied].nunique().idxmax()
         sweep = means[means[fixed] == level].sort_values(varied)
         column[0].set_title(f"{level:,.0f} {'classes' if fixed == 'n_classes' else 'samples'}")
         column[1].set_xlabel(x_label)
-        for (measure, y_label), ax in zip(measures, column, strict=True):
+        for (measure, y_label), panel in zip(measures, column, strict=True):
             for method in METHODS:
                 points = sweep[(sweep["method"] == method) & (sweep[measure] > 0)]
-                ax.plot(points[varied], points[measure], label=method, **look(method))
+                panel.plot(points[varied], points[measure], label=method, **look(method))
             if (sweep[measure] > 0).any():
-                ax.set(xscale="log", yscale="log")
+                panel.set(xscale="log", yscale="log")
             ticks = sweep[varied].unique()
-            ax.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
-            ax.set_xticks([], minor=True)
-            ax.set_ylabel(y_label if varied == "n_train" else "")
-    figure.legend(*axes[1, 0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    figure.supxlabel(f"Synthetic data. {label}", fontsize="small")
+            panel.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
+            panel.set_xticks([], minor=True)
+            panel.set_ylabel(y_label if varied == "n_train" else "")
+    panels.legend(4, side="upper")
+    panels.figure.supxlabel(f"Synthetic data. {label}", fontsize="small")
+    return panels.drawn
 
 
 def protocol() -> Html:

@@ -2,15 +2,15 @@
 
 from itertools import combinations
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
 from reproduce.benchmarks.methods import READINGS
-from reproduce.report import lmmk_images as shared
-from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import judged, title, where
+from reproduce.report import image_pages, verdicts
+from reproduce.report.cells import column, judged, tested_on, title, where
+from reproduce.report.comparisons import gap
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, look
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
@@ -38,7 +38,7 @@ def _names(results: Results) -> list[str]:
 
 def relative_weights(frame: pd.DataFrame, method: str, names: list[str]) -> pd.DataFrame:
     """A row for each run, scaled as in Table 2, so that its largest weight is 1."""
-    stored = shared.column(where(frame, method=method), "weights")
+    stored = column(where(frame, method=method), "weights")
     weights = pd.DataFrame(stored.tolist(), columns=names, dtype=float)
     return weights.div(weights.max(axis=1), axis=0).fillna(0)
 
@@ -59,8 +59,8 @@ def claims(results: Results) -> list[Claim]:
 
     few = ordered = verdicts.NO_RECORD, NOT_MEASURED
     if len(weights):
-        verdict = PARTLY if kept < weights.shape[1] else NOT_REPRODUCED
-        few = f"{kept:.1f} of {weights.shape[1]}", REPRODUCED if kept <= n_paper else verdict
+        total = weights.shape[1]
+        few = f"{kept:.1f} of {total}", verdicts.keeps_few(kept, n_paper, total)
     if not np.isnan(agreement):
         verdict = REPRODUCED if agreement >= _CLEAR else PARTLY if agreement > 0 else NOT_REPRODUCED
         ordered = f"{agreement:.2f}", verdict
@@ -90,7 +90,7 @@ def claims(results: Results) -> list[Claim]:
         found.append(
             Claim(statement, theirs, text or verdicts.NO_RECORD, verdicts.overall(parts), _PAGE)
         )
-    return found
+    return tested_on(frame, found, "published-and-measured")
 
 
 def table2(results: Results) -> Html:
@@ -99,7 +99,7 @@ def table2(results: Results) -> Html:
     for method in READINGS:
         header += [method, "Kept"]
     paper, parts = _paper(), []
-    for heading, frame in shared.groups(results):
+    for heading, frame in image_pages.groups(results):
         weights = [relative_weights(frame, method, _names(results)) for method in READINGS]
         rows = []
         for name in _names(results):
@@ -111,7 +111,7 @@ def table2(results: Results) -> Html:
                 kept = f"{(runs[name] > 0).sum()} of {len(runs)}" if len(runs) else ""
                 row += [mean_and_spread(runs[name], 2), kept]
             rows.append(row)
-        note = f"{shared.data_note(frame)} {shared.collapse_note(frame)}".strip()
+        note = f"{image_pages.data_note(frame)} {image_pages.collapse_note(frame)}".strip()
         parts.append(heading + table(header, rows, note))
     return Html("".join(parts))
 
@@ -123,7 +123,7 @@ def against_the_best_alone(results: Results) -> Html:
     ours = where(frame, method="LMMK")
     if alone.empty or ours.empty:
         return paragraph("")
-    lead = shared.gap(ours, where(frame, method="kNN", setting=alone.idxmax()))
+    lead = gap(ours, where(frame, method="kNN", setting=alone.idxmax()))
     theirs = where(published("lmmk", 1), method="LMMK")["accuracy"].iloc[-1]
     svm = where(frame, method="SVM").groupby("setting")["accuracy"].mean()
     under_svm = f", and under an SVM {(svm - paper).mean():+.1f}" if len(svm) else ""
@@ -158,18 +158,20 @@ def stability(results: Results) -> Html:
     return table(header, rows) if rows else Html()
 
 
-def plot_weights(results: Results) -> None:
+def plot_weights(results: Results, ax: Canvas = None) -> Drawn:
     """Every run's weights, over the published ones."""
     frame, names = judged(results), _names(results)
-    figure, ax = plt.subplots()
+    panels = Panels(ax)
+    panel = panels.axes[0, 0]
     places = np.arange(len(names))
     theirs = _paper()["weight"].reindex(names).fillna(0)
-    ax.bar(places, theirs, color="none", edgecolor=GREY, label="published")
+    panel.bar(places, theirs, color="none", edgecolor=GREY, label="published")
     for method, shift in zip(READINGS, (-0.2, 0.2), strict=True):
         if len(weights := relative_weights(frame, method, names)):
             x = places + shift + np.linspace(-0.12, 0.12, len(weights))[:, None]
-            ax.scatter(x, weights, s=20, lw=0, label=method, **look(method))
-    ax.set_xticks(places, names, rotation=30, ha="right")
-    ax.set(ylabel="weight, relative to the largest", ylim=(-0.04, 1.05))
-    ax.grid(axis="x", visible=False)
-    figure.legend(loc="outside lower center", ncols=3)
+            panel.scatter(x, weights, s=20, lw=0, label=method, **look(method))
+    panel.set_xticks(places, names, rotation=30, ha="right")
+    panel.set(ylabel="weight, relative to the largest", ylim=(-0.04, 1.05))
+    panel.grid(axis="x", visible=False)
+    panels.legend(3)
+    return panels.drawn

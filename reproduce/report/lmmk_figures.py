@@ -11,7 +11,8 @@ from matplotlib.patches import Circle
 from reproduce.core.stack import Array
 from reproduce.datasets.timeseries import JOINTS
 from reproduce.lmmk import LMMK
-from reproduce.report.lmmk_mts import cell
+from reproduce.report.cells import cell
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREEN, GREY, ORANGE, RED
 from reproduce.report.tables import series
 from reproduce.runs.study import Results
@@ -34,7 +35,7 @@ _LIMBS = (
 
 def plot_weights(
     names: Sequence[str], weights: Array, marked: Array | None = None, ax: Axes | None = None
-) -> None:
+) -> Axes:
     """Each kernel's share of the total weight. Those ``marked`` are drawn in another colour."""
     ax = ax or plt.subplots(figsize=(7, 3.8))[1]
     colours = np.where(False if marked is None else marked, RED, np.full(len(weights), BLUE))
@@ -42,17 +43,19 @@ def plot_weights(
     ax.set_xticks(range(len(weights)), names, rotation=90, parse_math=False, size=8)
     ax.set(ylabel="share of the weight (%)")
     ax.grid(axis="x", visible=False)
+    return ax
 
 
-def plot_skeleton(results: Results) -> None:
+def plot_skeleton(results: Results, ax: Canvas = None) -> Drawn:
     """LMMK's mean weight on each UTKinect joint, and how often each coordinate is selected."""
     records = cell(series(results.frame)[0].frame, "utkinect", "LMMK")
     if records.empty:
-        return
+        return None
     weights = np.array(records["weights"].tolist()).reshape(len(records), len(JOINTS), 3)
     share = 100 * (weights.sum(axis=2) / weights.sum(axis=(1, 2))[:, None]).mean(axis=0)
     counts = (weights > 0).sum(axis=0)
-    _, (body, grid) = plt.subplots(1, 2, figsize=(7, 5), width_ratios=(3, 1))
+    panels = Panels(ax, 1, 2, figsize=(7, 5), width_ratios=(3, 1))
+    body, grid = panels.axes[0]
     for limb in _LIMBS:
         for bone in pairwise(limb):
             body.plot(*_POSE[list(bone)].T, color="#bbbbbb", lw=2, zorder=1)
@@ -74,9 +77,10 @@ def plot_skeleton(results: Results) -> None:
     grid.set_yticks(range(len(JOINTS)), JOINTS, size=8)
     grid.set(title=f"Times selected, of {len(records)}")
     grid.grid(visible=False)
+    return panels.drawn
 
 
-def plot_neighbourhood(model: LMMK, Ks: Array, y: Array) -> None:
+def plot_neighbourhood(model: LMMK, Ks: Array, y: Array, ax: Canvas = None) -> Drawn:
     """The paper's Fig. 1 from a fitted model: one sample's neighbours before and after learning.
 
     The sample is the one that loses the most impostors. Each other sample is drawn at its true
@@ -84,17 +88,19 @@ def plot_neighbourhood(model: LMMK, Ks: Array, y: Array) -> None:
     """
     norms = np.einsum("iim->im", Ks)
     equal = np.full(len(model.weights_), model.weights_.mean())
-    panels = {}
+    views = {}
     for title, beta in (("Equal weights", equal), ("LMMK's weights", model.weights_)):
         squared = (norms @ beta)[:, None] + norms @ beta - 2 * Ks @ beta
         own = np.where((y[:, None] == y) & ~np.eye(len(y), dtype=bool), squared, np.inf)
         reach = np.sort(own, axis=1)[:, model.n_neighbors_ - 1, None]
-        panels[title] = squared, reach, own <= reach, (y[:, None] != y) & (squared < reach + 1)
-    before, after = (impostors.sum(axis=1) for *_, impostors in panels.values())
+        views[title] = squared, reach, own <= reach, (y[:, None] != y) & (squared < reach + 1)
+    before, after = (impostors.sum(axis=1) for *_, impostors in views.values())
     i = np.argmax(before - after)
     angle = np.arange(len(y)) * np.pi * (3 - np.sqrt(5))
-    figure, axes = plt.subplots(1, 2, figsize=(7, 4.2), sharex=True, sharey=True)
-    for ax, (title, (squared, reach, targets, impostors)) in zip(axes, panels.items(), strict=True):
+    panels = Panels(ax, 1, 2, figsize=(7, 4.2), sharex=True, sharey=True)
+    for panel, (title, (squared, reach, targets, impostors)) in zip(
+        panels.axes[0], views.items(), strict=True
+    ):
         points = squared[i] * np.array([np.cos(angle), np.sin(angle)])
         for chosen, label, style in (
             ((y == y[i]) & ~targets[i], "same class", {"color": BLUE, "s": 9, "alpha": 0.4}),
@@ -106,10 +112,11 @@ def plot_neighbourhood(model: LMMK, Ks: Array, y: Array) -> None:
             (targets[i], "targets", {"color": BLUE, "s": 40}),
             (impostors[i], "within the margin", {"color": RED, "s": 30, "marker": "s"}),
         ):
-            ax.scatter(*points[:, chosen], label=label, lw=0, **style)
-        ax.scatter(0, 0, color="black", marker="*", s=90, label="the sample")
-        ax.add_patch(Circle((0, 0), reach[i, 0], fill=False, color=GREY))
-        ax.add_patch(Circle((0, 0), reach[i, 0] + 1, fill=False, color=GREEN, ls="--"))
-        ax.set(aspect="equal", title=f"{title}: {impostors[i].sum()} within the margin")
-        ax.axis("off")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=5)
+            panel.scatter(*points[:, chosen], label=label, lw=0, **style)
+        panel.scatter(0, 0, color="black", marker="*", s=90, label="the sample")
+        panel.add_patch(Circle((0, 0), reach[i, 0], fill=False, color=GREY))
+        panel.add_patch(Circle((0, 0), reach[i, 0] + 1, fill=False, color=GREEN, ls="--"))
+        panel.set(aspect="equal", title=f"{title}: {impostors[i].sum()} within the margin")
+        panel.axis("off")
+    panels.legend(5)
+    return panels.drawn

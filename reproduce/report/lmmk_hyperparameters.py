@@ -3,31 +3,38 @@
 from collections.abc import Callable
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from reproduce.benchmarks.methods import READINGS
 from reproduce.experiments.lmmk_hyperparameters import SWEEPS, TUNED
-from reproduce.report import lmmk_images as shared
-from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import judged, title, where
+from reproduce.experiments.lmmk_table3 import ROWS
+from reproduce.report import image_pages, verdicts
+from reproduce.report.cells import committed, judged, tested_on, title, where
+from reproduce.report.comparisons import (
+    Finding,
+    accuracy_finding,
+    control,
+    doubt,
+    gap,
+    lead_finding,
+)
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import BLUE, RED
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, table
-from reproduce.report.verdicts import NOT_MEASURED, NOT_REPRODUCED, PARTLY, REPRODUCED, Claim
+from reproduce.report.verdicts import NOT_REPRODUCED, PARTLY, REPRODUCED, Claim
 from reproduce.runs.study import Results
 
 _PAGE = "lmmk_hyperparameters"
+_TABLES = {"flowers17": "lmmk_flowers17", "voc2007": "lmmk_voc"}
 _UNPENALISED = "lam=0"
 _AXES = {"lam": "λ", "lam_ratio": "λ / λ_max", "mu": "μ", "n_neighbors": "k"}
 _MEASURES = {"n_selected": "kernels selected", "accuracy": "accuracy (%)"}
 #: The first set's markers are larger, so that they show where the second's lie on top.
 _SET_LOOKS = ((BLUE, "o", 6), (RED, "s", 3))
-_LINES: dict[str, dict[str, Any]] = {"LMMK": {}, shared.NEAREST: {"ls": "--", "mfc": "none"}}
-
-#: A set's finding on one claim, from that set's records: the text and the verdict.
-Finding = tuple[str, str]
+_LINES: dict[str, dict[str, Any]] = {"LMMK": {}, image_pages.NEAREST: {"ls": "--", "mfc": "none"}}
 
 
 def sweep(records: pd.DataFrame, name: str, measure: str = "accuracy") -> pd.DataFrame:
@@ -76,13 +83,22 @@ def _harm(records: pd.DataFrame) -> Finding | None:
     return text, _either_range(*(loss < -verdicts.CLOSE for loss in losses))
 
 
+def _at(records: pd.DataFrame, name: str, value: float) -> pd.DataFrame:
+    """The records at one point of a sweep, on the splits that have all its points."""
+    seeds = sweep(records, name).columns
+    return where(records[records["seed"].isin(seeds)], setting=f"{name}={value:g}")
+
+
 def _good_range(records: pd.DataFrame, name: str, low: float, high: float) -> Finding | None:
     curve = _curve(records, name)
     if (advised := curve[(low <= curve.index) & (curve.index <= high)]).empty:
         return None
-    loss, best = curve.max() - advised.max(), f"{_AXES[name]} = {curve.idxmax():g}"
-    text = f"{loss:.1f} points behind {best}" if loss else f"{best} is best"
-    return text, verdicts.reaches(advised.max(), curve.max())
+    best = f"{_AXES[name]} = {curve.idxmax():g}"
+    if advised.max() == curve.max():
+        return f"{best} is best", REPRODUCED
+    lead = gap(_at(records, name, advised.idxmax()), _at(records, name, curve.idxmax()))
+    verdict = verdicts.keeps_up(lead, 0)
+    return f"{lead} against {best}{doubt(verdict)}", verdict
 
 
 def _large_k(records: pd.DataFrame) -> Finding | None:
@@ -90,35 +106,41 @@ def _large_k(records: pd.DataFrame) -> Finding | None:
     small, large = curve[curve.index < 10], curve[curve.index >= 10]
     if small.empty or large.empty:
         return None
+    best = _at(records, "n_neighbors", small.idxmax())
+    losses = (gap(best, _at(records, "n_neighbors", k)) for k in large.index)
+    verdict = verdicts.overall(verdicts.beats(loss, verdicts.IN_WORDS) for loss in losses)
     changes = large - small.max()
-    verdict = verdicts.overall(REPRODUCED if each < 0 else NOT_REPRODUCED for each in changes)
-    return (
-        f"{changes.min():+.1f} to {changes.max():+.1f} points against the best smaller k",
-        verdict,
-    )
+    text = f"{changes.min():+.1f} to {changes.max():+.1f} points against the best smaller k"
+    return text + doubt(verdict), verdict
 
 
-def _penalty_claims(frame: pd.DataFrame, dataset: str) -> list[Claim]:
-    records, place = where(frame, dataset=dataset, method="LMMK"), title(frame, dataset)
+def _control(results: Results, frame: pd.DataFrame, dataset: str) -> verdicts.Control:
+    """The baselines of Table 3, which has the same kernels and splits."""
+    table3 = committed(_TABLES[dataset], results, "book")
+    table3 = table3[table3["copy"].isin(frame["copy"]) & table3["method"].isin(ROWS)]
+    theirs = where(published("lmmk", 3), dataset=dataset).query("method != 'LMMK'")
+    return control(table3[~table3["method"].isin(READINGS)], theirs["accuracy"].max())
+
+
+def _penalty_claims(results: Results, dataset: str) -> list[Claim]:
+    records = where(judged(results), dataset=dataset, method="LMMK")
     plain, (theirs, tuned) = where(records, setting=_UNPENALISED), _paper(dataset)
-    gain, verdict = shared.gap(where(records, setting=TUNED), plain), NOT_MEASURED
-    if gain:
-        verdict = _either_range(gain.mean >= tuned - theirs - verdicts.CLOSE, gain.low > 0)
-    return [
+    place = title(records, dataset)
+    found = [
         Claim(
             f"A tuned λ gains accuracy over λ = 0 on {place}",
             f"{tuned - theirs:+.1f}",
-            str(gain or verdicts.NO_RECORD),
-            *(verdict, _PAGE, verdicts.PENALTY, dataset_title(dataset)),
+            *lead_finding(gap(where(records, setting=TUNED), plain), tuned - theirs),
+            *(_PAGE, verdicts.PENALTY, dataset_title(dataset)),
         ),
         Claim(
             f"With λ = 0, LMMK has the accuracy of the paper's best baselines on {place}",
             f"{theirs}%",
-            shared.percent(plain),
-            verdicts.reaches(plain["accuracy"].astype(float).mean(), theirs),
+            *accuracy_finding(plain, theirs, _control(results, records, dataset)),
             _PAGE,
         ),
     ]
+    return tested_on(records, found, "does-0-gain-accuracy")
 
 
 def claims(results: Results) -> list[Claim]:
@@ -129,12 +151,11 @@ def claims(results: Results) -> list[Claim]:
     def on_each(statement: str, theirs: str, find: Callable[..., Finding | None]) -> Claim:
         cells = {name: where(frame, dataset=name, method="LMMK") for name in results.datasets}
         found = {name: each for name, records in cells.items() if (each := find(records))}
-        text = "; ".join(f"{title(frame, name)}: {text}" for name, (text, _) in found.items())
+        text = " ".join(f"{title(frame, name)}: {text}." for name, (text, _) in found.items())
         verdict = verdicts.overall(verdict for _, verdict in found.values())
         return Claim(statement, theirs, text or verdicts.NO_RECORD, verdict, _PAGE)
 
-    return [
-        *(claim for dataset in sets for claim in _penalty_claims(frame, dataset)),
+    swept = [
         on_each("A larger λ selects fewer kernels", "from λ = 0 to 14", _fewer),
         on_each("A large λ costs accuracy", "by λ = 14", _harm),
         on_each(
@@ -145,6 +166,8 @@ def claims(results: Results) -> list[Claim]:
         ),
         on_each("A large k costs accuracy", "from k = 10", _large_k),
     ]
+    found = [claim for dataset in sets for claim in _penalty_claims(results, dataset)]
+    return found + tested_on(frame, swept, "the-four-panels")
 
 
 def _draw(ax: Axes, frame: pd.DataFrame, datasets: list[str], name: str, measure: str) -> None:
@@ -168,41 +191,40 @@ def _draw(ax: Axes, frame: pd.DataFrame, datasets: list[str], name: str, measure
         ax.set_ylim(bottom=-0.3)
 
 
-def _plot(results: Results, panels: dict[str, tuple[str, str]]) -> None:
-    frame, n_rows = judged(results), len(panels) // 2
+def _plot(results: Results, contents: dict[str, tuple[str, str]], ax: Canvas) -> Drawn:
+    frame, n_rows = judged(results), len(contents) // 2
     if frame.empty:
-        return
-    figure, axes = plt.subplots(n_rows, 2, figsize=(7.4, 0.8 + 2.9 * n_rows), squeeze=False)
-    handles: dict[str, Any] = {}
-    for ax, (heading, (name, measure)) in zip(axes.flat, panels.items(), strict=True):
-        _draw(ax, frame, results.datasets, name, measure)
-        ax.set_title(heading)
-        handles |= {str(line.get_label()): line for line in ax.lines}
-    if handles:
-        figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=2)
+        return None
+    panels = Panels(ax, n_rows, 2, figsize=(7.4, 0.8 + 2.9 * n_rows))
+    for panel, (heading, (name, measure)) in zip(panels.axes.flat, contents.items(), strict=True):
+        _draw(panel, frame, results.datasets, name, measure)
+        panel.set_title(heading)
+    panels.legend(2)
+    return panels.drawn
 
 
-def plot_figure2(results: Results) -> None:
+def plot_figure2(results: Results, ax: Canvas = None) -> Drawn:
     """The paper's four panels."""
-    panels = {
+    contents = {
         "(a) Sparsity against λ": ("lam", "n_selected"),
         "(b) Accuracy against λ": ("lam", "accuracy"),
         "(c) Accuracy against μ": ("mu", "accuracy"),
         "(d) Accuracy against k": ("n_neighbors", "accuracy"),
     }
-    _plot(results, panels)
+    return _plot(results, contents, ax)
 
 
-def plot_whole_range(results: Results) -> None:
+def plot_whole_range(results: Results, ax: Canvas = None) -> Drawn:
     """Panels (a) and (b) again, up to the λ that zeroes every weight."""
-    _plot(results, {"Sparsity": ("lam_ratio", "n_selected"), "Accuracy": ("lam_ratio", "accuracy")})
+    contents = {"Sparsity": ("lam_ratio", "n_selected"), "Accuracy": ("lam_ratio", "accuracy")}
+    return _plot(results, contents, ax)
 
 
 def penalty_table(results: Results) -> Html:
     """What λ > 0 gains when it is tuned, and at best."""
     header = ["Set", "Method", "Runs", "λ_max", "λ = 0, %", "Tuned λ, %", "Gain", "Gain at best"]
     parts = []
-    for heading, frame in shared.groups(results):
+    for heading, frame in image_pages.groups(results):
         rows, held = [], []
         for (dataset, method), records in frame.groupby(["dataset", "method"]):
             plain, tuned = where(records, setting=_UNPENALISED), where(records, setting=TUNED)
@@ -215,11 +237,11 @@ def penalty_table(results: Results) -> Html:
                     *(title(frame, dataset), method, len(tuned)),
                     f"{tuned['lam_max'].median():,.0f}",
                     *(mean_and_spread(each["accuracy"]) for each in (plain, tuned)),
-                    shared.gap(tuned, plain) or "",
+                    gap(tuned, plain) or "",
                     f"{best - absolute.iloc[0]:+.1f}" if np.isfinite(best) else "",
                 ]
             )
-            held.append(f"{dataset_title(dataset)}, {method}: {shared.usual_setting(tuned)}")
+            held.append(f"{dataset_title(dataset)}, {method}: {image_pages.usual_setting(tuned)}")
         note = f"The settings that tuning chose most often. {'. '.join(held)}." if held else ""
         parts.append(heading + table(header, rows, note))
     return Html("".join(parts))

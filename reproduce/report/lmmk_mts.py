@@ -1,13 +1,21 @@
 """Tables, figures and verdicts of ``lmmk_mts``."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from reproduce.baselines import RECONSTRUCTIONS
 from reproduce.datasets import CATALOGUE
 from reproduce.experiments.lmmk_mts import BASELINE_ROWS, READINGS
 from reproduce.report import verdicts
+from reproduce.report.cells import cell, label, tested_on, where
+from reproduce.report.comparisons import (
+    Finding,
+    accuracy_finding,
+    best_finding,
+    control,
+    gap,
+    lead_finding,
+)
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, look
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
@@ -15,21 +23,14 @@ from reproduce.report.verdicts import (
     NO_RECORD,
     NOT_MEASURED,
     NOT_REPRODUCED,
-    PARTLY,
     REPRODUCED,
     Claim,
 )
 from reproduce.runs.study import Results
 
-_PAGE = "lmmk_mts"
+_PAGE, _TABLE = "lmmk_mts", "published-and-measured"
 #: How many kernels each set has here, and in the paper.
 _KERNELS = {"utkinect": (60, 60), "auslan": (22, 128), "pems-sf": (963, 963)}
-
-
-def cell(frame: pd.DataFrame, dataset: str, method: str) -> pd.DataFrame:
-    """One cell's records, a repetition each. The scales share their splits, so they pool."""
-    chosen = frame[(frame["dataset"] == dataset) & (frame["method"] == method)]
-    return chosen.drop_duplicates("seed").assign(scale="")
 
 
 def _paper(dataset: str, method: str) -> pd.Series | None:
@@ -38,19 +39,16 @@ def _paper(dataset: str, method: str) -> pd.Series | None:
     return rows.loc[key] if key in rows.index else None
 
 
-def _label(method: str) -> str:
-    return f"{method} (reconstruction)" if method in RECONSTRUCTIONS else method
-
-
 def claims(results: Results) -> list[Claim]:
     """The claims of §4.5 for each set, then those about all the sets, and one of §3.1."""
     frame, found = series(results.frame)[0].frame, []
     whole = set(BASELINE_ROWS) <= set(results.methods)  # not a reader's selection
     sets = [name for name in results.datasets if _paper(name, "LMMK") is not None]
     for dataset in sets:
-        found += _set_claims(frame, dataset, whole)
-    found += _rank_claims(frame, sets) if whole else []
-    return [*found, _rounds_claim(frame)]
+        records = where(frame, dataset=dataset)
+        found += tested_on(records, _set_claims(records, dataset, whole), _TABLE)
+    found += tested_on(frame, _rank_claims(frame, sets) if whole else [], _TABLE)
+    return found + tested_on(frame, [_rounds_claim(frame)], "method")
 
 
 def _set_claims(frame: pd.DataFrame, dataset: str, whole: bool) -> list[Claim]:
@@ -71,46 +69,46 @@ def _set_claims(frame: pd.DataFrame, dataset: str, whole: bool) -> list[Claim]:
         mine = f"{NO_RECORD}: the book was made without this set's files"
         return [claim(verdicts.ACCURACY, statement, theirs, mine, NOT_MEASURED)]
 
-    reached = verdicts.reaches(ours["accuracy"].mean(), paper.accuracy)
-    mine = f"{mean_and_spread(ours['accuracy'])}%"
-    found = [claim(verdicts.ACCURACY, "LMMK's accuracy", f"{paper.accuracy}%", mine, reached)]
+    baselines = pd.concat([cell(frame, dataset, method) for method in BASELINE_ROWS])
+    reached = accuracy_finding(ours, paper.accuracy, control(baselines, rows["accuracy"][best]))
+    found = [claim(verdicts.ACCURACY, "LMMK's accuracy", f"{paper.accuracy}%", *reached)]
 
     kept = ours["n_selected"].mean()
-    sparse = REPRODUCED if kept <= paper.n_selected else PARTLY if kept < n_ours else NOT_REPRODUCED
+    sparse = verdicts.keeps_few(kept, paper.n_selected, n_ours)
     mine = f"{kept:.1f} of {n_ours}"
     if n_ours != n_paper:
         sparse, mine = NOT_MEASURED, f"{mine}, so the counts cannot be compared"
     found.append(claim(verdicts.FEW_KERNELS, "LMMK keeps few channels", few, mine, sparse))
 
-    gaps = {
-        method: gap
-        for method in BASELINE_ROWS
-        if (gap := verdicts.paired_difference(ours, cell(frame, dataset, method)))
-    }
-    gain = gaps.get("kNN-ave")
-    texts = "LMMK beats kNN-ave", f"{leads['kNN-ave']:+.1f}", str(gain or NO_RECORD)
-    found.append(claim(verdicts.OVER_KNN, *texts, verdicts.beats(gain)))
-    if gaps and whole:
-        rival = min(gaps, key=lambda method: gaps[method].mean)
-        verdict = verdicts.beats(gaps[rival])
-        if verdict == REPRODUCED and (
-            len(gaps) < len(BASELINE_ROWS) or min(gap.low for gap in gaps.values()) <= 0
-        ):
-            verdict = PARTLY
-        theirs, mine = f"{leads[best]:+.1f} over {best}", f"{gaps[rival]} over {_label(rival)}"
-        found.append(claim(verdicts.BEST, "LMMK beats every baseline", theirs, mine, verdict))
+    our_leads = {method: gap(ours, cell(frame, dataset, method)) for method in BASELINE_ROWS}
+    gain = lead_finding(our_leads["kNN-ave"], leads["kNN-ave"])
+    found.append(claim(verdicts.OVER_KNN, "LMMK beats kNN-ave", f"{leads['kNN-ave']:+.1f}", *gain))
+    if whole:
+        theirs, lead = f"{leads[best]:+.1f} over {best}", best_finding(our_leads, leads[best])
+        found.append(claim(verdicts.BEST, "LMMK beats every baseline", theirs, *lead))
     return found
+
+
+def _runner_up(frame: pd.DataFrame, dataset: str, means: pd.Series) -> Finding:
+    """The better of DMKL and MKL-TR against the other baselines, whose accuracies are ``means``."""
+    paper = where(published("lmmk", 4), dataset=dataset).set_index("method")["accuracy"]
+    named = ["DMKL", "MKL-TR"]
+    others, better = [name for name in BASELINE_ROWS if name not in named], means[named].idxmax()
+    ours = cell(frame, dataset, better)
+    leads = {name: gap(ours, cell(frame, dataset, name)) for name in others}
+    text, verdict = best_finding(leads, paper[named].max() - paper[others].max())
+    return f"On {dataset_title(dataset)}, the lead of {label(better)} is {text}.", verdict
 
 
 def _rank_claims(frame: pd.DataFrame, sets: list[str]) -> list[Claim]:
     """Where the methods rank, on the sets that have records of them all."""
     methods = ["LMMK", *BASELINE_ROWS]
-    best, places = {}, {}
+    best, places = [], {}
     for dataset in sets:
         cells = {method: cell(frame, dataset, method) for method in methods}
         if all(map(len, cells.values())):
             means = pd.concat(cells.values()).groupby("method")[["accuracy", "n_selected"]].mean()
-            best[dataset_title(dataset)] = means["accuracy"].drop("LMMK").idxmax()
+            best.append(_runner_up(frame, dataset, means["accuracy"]))
             places[dataset_title(dataset)] = means["n_selected"].rank(method="max")["LMMK"]
     missing = f"{NO_RECORD} of every method on one set"
     return [
@@ -125,11 +123,8 @@ def _rank_claims(frame: pd.DataFrame, sets: list[str]) -> list[Claim]:
         Claim(
             "DMKL or MKL-TR is the most accurate baseline",
             "on each set",
-            "; ".join(f"{_label(method)} on {name}" for name, method in best.items()) or missing,
-            verdicts.overall(
-                REPRODUCED if method in ("DMKL", "MKL-TR") else NOT_REPRODUCED
-                for method in best.values()
-            ),
+            " ".join(text for text, _ in best) or missing,
+            verdicts.overall(verdict for _, verdict in best),
             _PAGE,
         ),
     ]
@@ -162,7 +157,7 @@ def _dataset_table(results: Results, dataset: str) -> str:
     notes: dict[str, dict[str, bool]] = {}
     for method in results.methods:
         paper = _paper(dataset, method)
-        row = [_label(method), "–", "–"]
+        row = [label(method), "–", "–"]
         if paper is not None:
             row[1:] = f"{paper.accuracy}", f"{paper.n_selected:.0f}"
         for part in parts:
@@ -192,24 +187,25 @@ def _dataset_table(results: Results, dataset: str) -> str:
     return heading + table(header, rows, note)
 
 
-def plot_accuracy_against_kernels(results: Results) -> None:
+def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:
     """Each method's mean accuracy against its mean count of kernels, beside the paper's LMMK."""
     frame = series(results.frame)[0].frame
     datasets = [name for name in results.datasets if (frame["dataset"] == name).any()]
     if not datasets:
-        return
-    figure, axes = plt.subplots(1, len(datasets), figsize=(7, 4), squeeze=False)
+        return None
+    panels = Panels(ax, 1, len(datasets), figsize=(7, 4))
     handles = {}
-    for dataset, ax in zip(datasets, axes[0], strict=True):
+    for dataset, panel in zip(datasets, panels.axes[0], strict=True):
         for method in results.methods:
             if len(records := cell(frame, dataset, method)):
                 x, y = records["n_selected"], records["accuracy"]
                 spread = {"xerr": x.std(), "yerr": y.std()} if len(records) > 1 else {}
-                handles[_label(method)] = ax.errorbar(
+                handles[label(method)] = panel.errorbar(
                     x.mean(), y.mean(), **spread, **look(method), ms=6.5, lw=0, elinewidth=0.7
                 )
         if (paper := _paper(dataset, "LMMK")) is not None:
-            handles["LMMK, published"] = ax.axhline(paper.accuracy, color=GREY, ls=":")
-        ax.set(title=dataset_title(dataset), xlabel="kernels selected", ylabel="accuracy (%)")
-        ax.set_xlim(left=0)
-    figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=4)
+            handles["LMMK, published"] = panel.axhline(paper.accuracy, color=GREY, ls=":")
+        panel.set(title=dataset_title(dataset), xlabel="kernels selected", ylabel="accuracy (%)")
+        panel.set_xlim(left=0)
+    panels.legend(4, handles)
+    return panels.drawn

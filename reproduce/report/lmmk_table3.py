@@ -1,14 +1,15 @@
 """Tables, figures and verdicts of ``lmmk_voc`` and ``lmmk_flowers17``."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
 from reproduce.benchmarks.methods import READINGS
 from reproduce.experiments.lmmk_table3 import ROWS
-from reproduce.report import lmmk_images as shared
-from reproduce.report.lmklnet_common import judged, title, where
+from reproduce.report import image_pages
+from reproduce.report.cells import column, judged, label, title, where
+from reproduce.report.comparisons import gap
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import BLUE, GREY
 from reproduce.report.tables import Html, mean_and_spread, table
@@ -27,13 +28,13 @@ def _paper(results: Results) -> pd.Series:
 def claims(results: Results) -> list[Claim]:
     """The claims of §4.4.2 or §4.4.3."""
     dataset, page = results.datasets[0], results.experiment
-    return shared.headline_claims(judged(results), _paper(results), ROWS, dataset, page)
+    return image_pages.headline_claims(judged(results), _paper(results), ROWS, dataset, page)
 
 
 def targets(results: Results) -> list[Claim]:
     """Our target for the descriptors of Flowers17."""
     frame, theirs = judged(results), _paper(results)["SVM-ave"]
-    return [shared.quality_target(frame, _FLOWERS_TARGET, theirs, results.experiment)]
+    return [image_pages.quality_target(frame, _FLOWERS_TARGET, theirs, results.experiment)]
 
 
 def table3(results: Results) -> Html:
@@ -43,46 +44,48 @@ def table3(results: Results) -> Html:
         measures["balanced_accuracy"] = "Mean per class, %"
     header = ["Method", "Paper, %", *measures.values(), "Runs", "LMMK's lead"]
     paper, parts = _paper(results), []
-    for heading, frame in shared.groups(results):
+    for heading, frame in image_pages.groups(results):
         frame, rows = frame[frame["method"].isin(ROWS)], []
         for method in (name for name in ROWS if name in results.methods):
             records = where(frame, method=method)
-            lead = None if method == "LMMK" else shared.gap(where(frame, method="LMMK"), records)
+            lead = None if method == "LMMK" else gap(where(frame, method="LMMK"), records)
             rows.append(
                 [
-                    shared.label(method),
+                    label(method),
                     paper.get("LMMK" if method in READINGS else method, "–"),
-                    *(mean_and_spread(shared.column(records, name)) for name in measures),
+                    *(mean_and_spread(column(records, name)) for name in measures),
                     len(records) or "",
                     lead or "",
                 ]
             )
-        notes = [shared.data_note(frame)]
+        notes = [image_pages.data_note(frame)]
         if len(frame):
             rate = frame["majority_rate"].mean()
             notes.append(f"The majority-class rate, from always naming one class, is {rate:.1f}%.")
-        notes += [shared.collapse_note(frame), shared.cost_notes(frame)]
+        notes += [image_pages.collapse_note(frame), image_pages.cost_notes(frame)]
         parts.append(heading + table(header, rows, " ".join(filter(None, notes))))
     return Html("".join(parts))
 
 
-def plot_table3(results: Results) -> None:
+def plot_table3(results: Results, ax: Canvas = None) -> Drawn:
     """Each method's published and measured accuracy, joined by a line."""
     frame, paper = judged(results), _paper(results)
     methods = [name for name in ROWS if len(where(frame, method=name))]
     if not methods:
-        return
+        return None
     ours = frame.groupby("method")["accuracy"].agg(["mean", "std"]).loc[methods].fillna(0)
     theirs = paper.reindex(["LMMK" if name in READINGS else name for name in methods])
-    figure, ax = plt.subplots(figsize=(7, 1.4 + 0.24 * len(methods)))
+    panels = Panels(ax, figsize=(7, 1.4 + 0.24 * len(methods)))
+    panel = panels.axes[0, 0]
     places = np.arange(len(methods))
-    ax.hlines(places, ours["mean"], theirs.fillna(ours["mean"]), color="#bbbbbb", lw=1)
-    ax.plot(theirs, places, "s", color=GREY, mfc="none", label="published")
-    ax.errorbar(ours["mean"], places, xerr=ours["std"], fmt="o", color=BLUE, label="measured")
-    ax.set_yticks(places, map(shared.label, methods))
-    ax.set(xlabel="accuracy (%)", title=title(frame, frame["dataset"].iloc[0]))
-    ax.invert_yaxis()
-    figure.legend(loc="outside lower center", ncols=2)
+    panel.hlines(places, ours["mean"], theirs.fillna(ours["mean"]), color="#bbbbbb", lw=1)
+    panel.plot(theirs, places, "s", color=GREY, mfc="none", label="published")
+    panel.errorbar(ours["mean"], places, xerr=ours["std"], fmt="o", color=BLUE, label="measured")
+    panel.set_yticks(places, map(label, methods))
+    panel.set(xlabel="accuracy (%)", title=title(frame, frame["dataset"].iloc[0]))
+    panel.invert_yaxis()
+    panels.legend(2)
+    return panels.drawn
 
 
 def weights_table(results: Results) -> Html:
@@ -95,10 +98,10 @@ def weights_table(results: Results) -> Html:
             totals = weights.sum(axis=1, keepdims=True)
             shares = (100 * weights / np.where(totals > 0, totals, 1)).mean(axis=0)
             cells = [f"{share:.0f}" for share in shares]
-            rows.append([shared.label(method), *cells, shared.usual_setting(records)])
+            rows.append([label(method), *cells, image_pages.usual_setting(records)])
     return table(["Method", *names, "Usual setting"], rows) if rows else Html()
 
 
 def attempts(results: Results) -> Html:
     """What was tried to reach the published accuracy."""
-    return shared.attempts_table(judged(results), _paper(results))
+    return image_pages.attempts_table(judged(results), _paper(results))

@@ -16,7 +16,7 @@ NO_RECORD = "no record"
 #: The outcomes of a target of our own, which is no claim of a paper. It can be ``PARTLY`` met too.
 MET, MISSED = "met", "missed"
 
-#: How a test compares with the paper's. One that differs in both ways has the last.
+#: How our test of a claim compares with the paper's.
 AS_PUBLISHED, SMALLER, STAND_IN = "as published", "smaller", "on stand-in data"
 SMALLER_STAND_IN = f"{SMALLER}, {STAND_IN}"
 
@@ -28,6 +28,16 @@ COST = "trains as cheaply as claimed"
 
 #: Points below a published accuracy that still count as reproduced, and as partly reproduced.
 CLOSE, NEAR = 2.0, 5.0
+#: Points of accuracy that count as no difference. Twice as many count as partly none.
+SAME = 1.0
+#: The gain taken as published where a paper claims one in words only.
+IN_WORDS = SAME
+#: The share of a published gain under which ours is far below it.
+FAR_BELOW = 0.5
+
+#: The fields that name a split.
+SPLIT = ["dataset", "copy", "scale", "seed"]
+_SIZES = ["n_train", "n_test"]
 
 
 @dataclass(frozen=True)
@@ -60,13 +70,35 @@ class Difference:
     high: float
     n: int
 
+    def holds(self, *values: float) -> bool:
+        """Whether the interval holds all these values."""
+        return all(self.low <= value <= self.high for value in values)
+
     def __str__(self) -> str:
         interval = f"{self.low:+z.1f} to {self.high:+z.1f}" if self.n > 1 else "one split"
         return f"{self.mean:+z.1f} ({interval})"
 
 
+def without_reruns(records: pd.DataFrame) -> pd.DataFrame:
+    """The records, less the reruns of splits that have a committed one."""
+    if "source" not in records:
+        return records
+    marked = records[SPLIT].assign(committed=records["source"] == "book")
+    exists = marked.groupby(SPLIT, dropna=False)["committed"].transform("any")
+    return records[marked["committed"].to_numpy() == exists.to_numpy()]
+
+
+def per_split(records: pd.DataFrame) -> pd.DataFrame:
+    """A row for each split, with its sizes and the mean accuracy of its records."""
+    splits = without_reruns(records).groupby(SPLIT, dropna=False, as_index=False)
+    return splits[["accuracy", *_SIZES]].mean()
+
+
 def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
     """Accuracy of records ``a`` minus that of ``b`` over the splits that they share, if any.
+
+    A split counts once, however many records it has: a committed record goes before its rerun,
+    and other duplicates are averaged, as are scales that share a seed and its sizes.
 
     Repetitions share training samples, so the variance of the mean has Nadeau and Bengio's
     correction: s² (1/n + n_test/n_train) in place of s²/n. An accuracy moves in steps of one
@@ -74,9 +106,11 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
     """
     if a.empty or b.empty:
         return None
-    pairs = a.merge(b, on=["dataset", "copy", "scale", "seed"], suffixes=("", "_b"))
+    pairs = per_split(a).merge(per_split(b), on=SPLIT, suffixes=("", "_b"))
     if pairs.empty:
         return None
+    splits = pairs.groupby(["dataset", "copy", "seed", *_SIZES], dropna=False, as_index=False)
+    pairs = splits[["accuracy", "accuracy_b"]].mean()
     gaps = pairs["accuracy"] - pairs["accuracy_b"]
     n, half = len(gaps), np.inf
     if n > 1:
@@ -94,11 +128,87 @@ def reaches(measured: float, published: float) -> str:
     return REPRODUCED if shortfall <= CLOSE else PARTLY if shortfall <= NEAR else NOT_REPRODUCED
 
 
-def beats(difference: Difference | None) -> str:
-    """The verdict on "A beats B": the whole interval is above 0, only the mean is, or neither."""
+@dataclass(frozen=True)
+class Control:
+    """The accuracy of our best baseline, NaN without one, and of the paper's, on one set and size.
+
+    If ours is far behind too, our data or kernels may be at fault, and not the paper's method.
+    """
+
+    ours: float
+    theirs: float
+
+    @property
+    def passes(self) -> bool:
+        """Whether our best baseline reproduces the paper's best."""
+        return reaches(self.ours, self.theirs) == REPRODUCED
+
+    def judge(self, measured: float, published: float) -> str:
+        """:func:`reaches`, where a shortfall counts only if the control passes."""
+        verdict = reaches(measured, published)
+        return INCONCLUSIVE if verdict in (PARTLY, NOT_REPRODUCED) and not self.passes else verdict
+
+    def __str__(self) -> str:
+        if np.isnan(self.ours):
+            return "the shortfall does not count, since no baseline has run as a control"
+        outcome = "counts, since the control passes"
+        if not self.passes:
+            outcome = "does not count, since the control fails"
+        return (
+            f"the shortfall {outcome}: our best baseline has {self.ours:.1f}%, and the paper's "
+            f"{self.theirs:.1f}%"
+        )
+
+
+def beats(difference: Difference | None, published: float | None = None) -> str:
+    """The verdict on "A beats B": the whole interval is above 0, only the mean is, or neither.
+
+    Given the ``published`` gain, an interval that holds both it and 0 is inconclusive, and a gain
+    far below it holds only partly.
+    """
     if difference is None:
         return NOT_MEASURED
+    if published is not None:
+        if difference.holds(0, published):
+            return INCONCLUSIVE
+        if 0 < difference.mean < FAR_BELOW * published and not difference.holds(published):
+            return PARTLY
     return REPRODUCED if difference.low > 0 else PARTLY if difference.mean > 0 else NOT_REPRODUCED
+
+
+def _unless_in_doubt(verdict: str, difference: Difference, published: float) -> str:
+    """A mean that misses the published difference tells nothing if the interval holds it."""
+    return INCONCLUSIVE if verdict != REPRODUCED and difference.holds(published) else verdict
+
+
+def keeps_up(difference: Difference | None, published: float) -> str:
+    """The verdict on "A keeps up with B", where the paper has A ``published`` points ahead."""
+    if difference is None:
+        return NOT_MEASURED
+    return _unless_in_doubt(reaches(difference.mean, published), difference, published)
+
+
+def agreement(points: float) -> str:
+    """The verdict on "A is no more accurate than B", when it is so by ``points``."""
+    return REPRODUCED if points <= SAME else PARTLY if points <= 2 * SAME else NOT_REPRODUCED
+
+
+def level(difference: Difference | None, either_way: bool = True) -> str:
+    """The verdict on "A is as accurate as B", or, if not ``either_way``, on "A is no better"."""
+    if difference is None:
+        return NOT_MEASURED
+    points = abs(difference.mean) if either_way else difference.mean
+    return _unless_in_doubt(agreement(points), difference, 0)
+
+
+def keeps_few(kept: float, published: float, total: int) -> str:
+    """The verdict on "only ``published`` of the ``total`` kernels are kept"."""
+    return REPRODUCED if kept <= published else PARTLY if kept < total else NOT_REPRODUCED
+
+
+def without_gpu(verdict: str) -> str:
+    """The verdict on a claim about a GPU, from that on a CPU, which cannot refute it."""
+    return INCONCLUSIVE if verdict == NOT_REPRODUCED else verdict
 
 
 def quadratic(exponent: float) -> str:
@@ -127,3 +237,10 @@ def against_all(verdicts: Iterable[str]) -> str:
     found = set(verdicts)
     order = NOT_REPRODUCED, NOT_MEASURED, INCONCLUSIVE, PARTLY, REPRODUCED
     return next((verdict for verdict in order if verdict in found), NOT_MEASURED)
+
+
+def conditions(smaller: bool, stand_in: bool) -> str:
+    """How our test of a claim compares with the paper's, in words."""
+    if stand_in:
+        return SMALLER_STAND_IN if smaller else STAND_IN
+    return SMALLER if smaller else AS_PUBLISHED

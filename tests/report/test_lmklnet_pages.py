@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from itertools import product
 
 import pytest
 
@@ -11,7 +12,7 @@ from reproduce.report import (
     lmklnet_speed,
     lmklnet_tables,
 )
-from reproduce.report.lmklnet_common import average_gap
+from reproduce.report.comparisons import average_gap
 from reproduce.runs.records import Run, new_record, to_frame, write_record
 
 USUAL = {"n_train": 4000, "n_test": 400, "majority_rate": 50, "test_repeats": 0, "source": "book"}
@@ -47,13 +48,31 @@ def test_the_average_weighs_sets_equally_and_skips_incomplete_seeds():
     assert (gap.mean, gap.n) == (-1, 1)
 
 
+def test_the_average_counts_a_split_once():
+    cells = [("a", 0, 91), ("b", 0, 87), ("a", 1, 99), ("b", 1, 95)]
+    records = [record(name, NET, accuracy, seed=seed) for name, seed, accuracy in cells]
+    records += [record(name, "UNIFORM", 90, seed=seed) for name, seed, _ in cells]
+    once = average_gap(to_frame(records), NET, "UNIFORM")
+    assert (once.mean, once.n) == (3, 2)
+    rerun = records[0] | {"source": "rerun", "accuracy": 0}
+    assert average_gap(to_frame([*records, rerun]), NET, "UNIFORM") == once
+
+
 @pytest.mark.parametrize(
-    ("accuracy", "scale", "expected"),
-    [(97, "book", "reproduced"), (80, "book", "not measured"), (80, "paper", "not reproduced")],
+    ("accuracy", "scale", "uniform", "expected"),
+    [
+        (97, "book", 60, "reproduced"),
+        (80, "book", 97, "inconclusive"),
+        (80, "paper", 60, "inconclusive"),
+        (80, "paper", 97, "not reproduced"),
+    ],
 )
-def test_a_shortfall_counts_only_at_the_papers_size(accuracy, scale, expected):
-    page = results("lmklnet_multiclass", record("letter", NET, accuracy, scale=scale))
-    assert verdicts(lmklnet_tables, page) == [expected]
+def test_a_shortfall_counts_only_with_a_control_at_the_papers_size(
+    accuracy, scale, uniform, expected
+):
+    control = record("letter", "UNIFORM", uniform, scale="paper")
+    page = results("lmklnet_multiclass", record("letter", NET, accuracy, scale=scale), control)
+    assert verdicts(lmklnet_tables, page)[0] == expected
 
 
 def test_table_1_verdicts_marks_and_notes():
@@ -100,6 +119,7 @@ def test_the_remarks_on_table_1():
     methods = (NET, "OBSCURE", "UFO-MKL", "Lp-MKL")
     table = {"w7a": (98, 97, 99, 90), "rcv1": (96, 94, 95, 94.5)}
     records = [record(n, *cell) for n in table for cell in zip(methods, table[n], strict=True)]
+    records = [each | {"seed": seed} for each in records for seed in range(3)]
     close, best, over_ufo, worse = lmklnet_tables.claims(results("lmklnet_binary", *records))[4:8]
     assert (close.measured[:4], close.verdict) == ("+1.5", "partly")
     assert (over_ufo.measured[:4], over_ufo.verdict) == ("-1.5", "not reproduced")
@@ -116,10 +136,10 @@ def test_the_gate_is_judged_on_the_larger_runs(book):
     gates = {"gate_mean": {"-1": flat, "1": tilted}, "gate_std": {"-1": flat, "1": flat}}
     own = [record("news20", m, a, n_train=1000, **gates) for m, a in ((NET, 80), (GATELESS, 70))]
     page = results("lmklnet_gates", *own)
-    expected = ["partly", "not measured", "not reproduced", "reproduced", "not measured"]
+    expected = ["inconclusive", "not measured", "not reproduced", "reproduced", "not measured"]
     assert verdicts(lmklnet_gates, page) == [*expected, "not measured", "not measured"]
-    for method, accuracy in ((NET, 90), (GATELESS, 91)):
-        store(book, "lmklnet_binary", record("news20", method, accuracy, **gates))
+    for (method, accuracy), seed in product(((NET, 90), (GATELESS, 91)), range(3)):
+        store(book, "lmklnet_binary", record("news20", method, accuracy, seed=seed, **gates))
     assert verdicts(lmklnet_gates, page)[0] == "not reproduced"
     assert "4,000" in lmklnet_gates.gate_table(page)
 
@@ -165,10 +185,17 @@ def test_speed_targets(book):
 
 
 def test_a_table_s_claims_wait_until_the_network_has_run_on_every_set(book):
-    both = [record("w7a", NET, 90), record("w7a", "UNIFORM", 99)]
+    both = [record("w7a", m, a, seed=n) for m, a in ((NET, 90), ("UNIFORM", 99)) for n in range(3)]
     assert "not reproduced" in verdicts(lmklnet_tables, results("lmklnet_binary", *both))
     page = results("lmklnet_binary", *both, record("adult-8", "UNIFORM", 80))
     assert set(verdicts(lmklnet_tables, page)) == {"not measured"}
+
+
+def test_claims_about_the_baselines_alone_do_not_wait_for_the_network():
+    rivals = {"OBSCURE": 95, "UFO-MKL": 90, "Lp-MKL": 80}.items()
+    records = [record("w7a", *cell, seed=seed) for cell in rivals for seed in range(3)]
+    found = verdicts(lmklnet_tables, results("lmklnet_binary", *records))
+    assert found == ["not measured"] * 6 + ["reproduced", "reproduced", "not measured"]
 
 
 @pytest.mark.parametrize(("shortfall", "expected"), [(1, "met"), (3, "missed")])

@@ -41,7 +41,8 @@ def test_ratios_and_verdicts_by_hand():
         record("LMKL-Net", 0.25, [50, 50, 50], n=1000),
     )
     time, memory, classes, gpu, rival, growth = report.claims(shown)
-    assert (time.measured[:4], time.verdict) == ("3.0 ", "not reproduced")
+    assert (time.measured[:4], time.verdict) == ("3.0 ", "inconclusive")
+    assert (time.conditions, gpu.conditions) == ("smaller, on stand-in data", "on stand-in data")
     assert (memory.measured[:6], memory.verdict) == ("0.020 ", "reproduced")
     assert (classes.measured[:4], classes.verdict) == ("1.1 ", "reproduced")
     assert (rival.measured[:3], rival.verdict) == ("10 ", "reproduced")
@@ -49,7 +50,28 @@ def test_ratios_and_verdicts_by_hand():
     assert gpu.measured.startswith("0.50 s (<Card>") and gpu.verdict == "reproduced"
     table = report.cpu_table(shown, "time")
     assert all(text in table for text in ("78.4%", "6.0 (80.0%)", "not reached", "not measured"))
+    assert "takes 3.0 times as long as OBSCURE" in table
     assert "&lt;Card&gt;" in report.gpu_table(shown)
+
+
+@pytest.mark.parametrize(
+    ("epoch", "verdict"), [(0.01, "reproduced"), (0.5, "partly"), (2.0, "not reproduced")]
+)
+def test_a_gpu_record_decides_the_claim_about_time(epoch, verdict):
+    on_cpu = record("LMKL-Net", 50.0, [90]), record("OBSCURE", 1.0, [90])
+    on_gpu = record("LMKL-Net", epoch, [90], device="cuda", hardware="Card")
+    assert report.claims(results(*on_cpu, on_gpu))[0].verdict == verdict
+
+
+def test_a_cpu_refutes_a_claim_on_obscures_epochs_but_not_on_the_networks():
+    sweeps = {"LMKL-Net": (1.0, 9.0), "OBSCURE": (1.0, 1.0)}
+    records = [
+        record(method, epoch, [90], classes=classes)
+        for method, epochs in sweeps.items()
+        for epoch, classes in zip(epochs, (2, 1000), strict=True)
+    ]
+    _, _, network, _, rival, _ = report.claims(results(*records))
+    assert (network.verdict, rival.verdict) == ("inconclusive", "not reproduced")
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,22 @@ from scipy import stats
 
 from reproduce.experiments import Results
 from reproduce.report import (
+    comparisons,
     lmmk_caltech101,
     lmmk_descriptor_weights,
     lmmk_hyperparameters,
-    lmmk_images,
     lmmk_table3,
 )
 from reproduce.report.published import published
-from reproduce.report.verdicts import MET, MISSED, NOT_MEASURED, NOT_REPRODUCED, PARTLY, REPRODUCED
+from reproduce.report.verdicts import (
+    INCONCLUSIVE,
+    MET,
+    MISSED,
+    NOT_MEASURED,
+    NOT_REPRODUCED,
+    PARTLY,
+    REPRODUCED,
+)
 from reproduce.runs.experiment import get_experiment
 from reproduce.runs.records import new_record, to_frame
 
@@ -62,7 +70,13 @@ def test_a_page_without_records_measures_nothing(name):
     results = results_of(name, lambda run: None)
     assert set(verdicts_of(report.claims(results))) == {NOT_MEASURED}
     for function in PAGES[name].split():
-        assert "nan" not in (getattr(report, function)(results) or "")
+        shown = getattr(report, function)(results)
+        if function.startswith("plot_"):  # at most the paper's own figures are drawn
+            panels = [] if shown is None else np.ravel(shown)
+            measured = [ax for ax in panels if ax.get_title() != "Published"]
+            assert not any(ax.lines or ax.collections for ax in measured)
+        else:
+            assert "nan" not in shown
     plt.close("all")
 
 
@@ -70,7 +84,7 @@ def test_the_papers_own_tables_reproduce_its_claims():
     flowers, caltech = as_published("lmmk_flowers17", 3), as_published("lmmk_caltech101", 1)
     assert verdicts_of(lmmk_table3.claims(flowers)) == [REPRODUCED] * 4
     found = verdicts_of(lmmk_caltech101.claims(caltech))
-    assert found.pop(2) == PARTLY  # the SVM wrappers have one run, which gives no interval
+    assert found.pop(2) == INCONCLUSIVE  # the SVM wrappers have one run, which gives no interval
     assert found == [REPRODUCED] * 5
     assert verdicts_of(lmmk_table3.targets(flowers) + lmmk_caltech101.targets(caltech)) == [MET] * 2
 
@@ -82,6 +96,30 @@ def test_a_weak_lmmk_fails_and_an_attempt_cannot_rescue_it():
     assert found == [NOT_REPRODUCED] * 3 + [REPRODUCED] + [NOT_REPRODUCED] * 2
     assert verdicts_of(lmmk_caltech101.targets(results)) == [MISSED]
     assert "best on the test images is LMMK, with 73.6%" in lmmk_caltech101.attempts(results)
+
+
+@pytest.mark.parametrize(
+    ("behind", "verdict", "reason"),
+    [(2, NOT_REPRODUCED, "the control passes"), (2.1, INCONCLUSIVE, "the control fails")],
+)
+def test_a_shortfall_counts_only_if_our_best_baseline_is_near_the_papers(behind, verdict, reason):
+    change = dict.fromkeys(published("lmmk", 3)["method"], -behind) | {"LMMK": -20, "LMMK+SVM": 59}
+    claim = lmmk_table3.claims(as_published("lmmk_flowers17", 3, change))[0]
+    assert claim.verdict == verdict
+    assert f"{reason}: our best baseline has {89.5 - behind:.1f}%" in claim.measured
+
+
+@pytest.mark.parametrize(
+    ("name", "copy", "expected"),
+    [
+        ("lmmk_voc", "official", "as published"),
+        ("lmmk_voc", "reduced", "smaller, on stand-in data"),
+        ("lmmk_flowers17", "reduced", "on stand-in data"),
+    ],
+)
+def test_the_conditions_follow_the_copy(name, copy, expected):
+    results = results_of(name, lambda run: {"accuracy": 50, "copy": copy})
+    assert {claim.conditions for claim in lmmk_table3.claims(results)} == {expected}
 
 
 def test_a_missing_baseline_withholds_a_win():
@@ -99,7 +137,7 @@ def test_on_one_split_the_interval_is_over_the_test_images():
             return {"accuracy": 100 * right.mean(), "hits": packed}
 
     frame = results_of("lmmk_voc", values).frame
-    gap = lmmk_images.gap(*(frame[frame["method"] == method] for method in hits))
+    gap = comparisons.gap(*(frame[frame["method"] == method] for method in hits))
     expected = stats.ttest_rel(*(100.0 * right for right in hits.values())).confidence_interval()
     assert (gap.low, gap.high) == pytest.approx(expected)
 

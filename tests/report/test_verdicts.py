@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reproduce.experiments import Results
 from reproduce.experiments.lmmk_mts import BASELINE_ROWS
@@ -30,23 +32,67 @@ def test_equal_differences_still_have_an_interval():
     assert found.high - 2 == pytest.approx(12.706205 * np.sqrt(4 / 12 * (1 / 2 + 50 / 100)))
 
 
+@given(st.lists(st.integers(0, 2), min_size=1), st.sampled_from(["source", "device", "scale"]))
+def test_a_split_counts_once(repeated, field):
+    a, b = records([91, 72, 83]), records([90, 80, 70])
+    other = {field: {"source": "rerun", "device": "cuda", "scale": "paper"}[field]}
+    both = (pd.concat([each.iloc[repeated].assign(**other), each]) for each in (a, b))
+    assert verdicts.paired_difference(*both) == verdicts.paired_difference(a, b)
+
+
+def test_a_committed_record_goes_before_its_rerun_and_a_new_split_is_added():
+    a = pd.concat([records([0, 0, 96], source="rerun"), records([91, 92])])
+    found = verdicts.paired_difference(a, records([90, 90, 90]))
+    assert (found.mean, found.n) == (3, 3)
+
+
+@pytest.mark.parametrize(
+    ("mean", "low", "high", "published", "alone", "verdict"),
+    [
+        (-1.5, -5.0, 2.0, 1.07, "not reproduced", "inconclusive"),
+        (-1.5, -5.0, 1.0, 1.07, "not reproduced", "not reproduced"),
+        (7.3, -4.8, 19.3, 11.9, "partly", "inconclusive"),
+        (9.0, -np.inf, np.inf, 1.0, "partly", "inconclusive"),
+        (1.5, 0.2, 2.8, 14.2, "reproduced", "partly"),
+        (7.1, 6.0, 8.2, 14.2, "reproduced", "reproduced"),
+        (4.0, 0.1, 9.0, 8.5, "reproduced", "reproduced"),
+    ],
+)
+def test_a_gain_is_judged_against_the_published_one(mean, low, high, published, alone, verdict):
+    gain = verdicts.Difference(mean, low, high, 3)
+    assert (verdicts.beats(gain), verdicts.beats(gain, published)) == (alone, verdict)
+
+
+@pytest.mark.parametrize(
+    ("mean", "half", "verdict"),
+    [(-0.5, 9, "reproduced"), (-6, 9, "inconclusive"), (-6, 1, "not reproduced")],
+)
+def test_a_claim_of_no_difference_fails_only_outside_the_interval(mean, half, verdict):
+    difference = verdicts.Difference(mean, mean - half, mean + half, 3)
+    assert verdicts.keeps_up(difference, 0) == verdicts.level(difference) == verdict
+
+
 def test_rules():
     found = [verdicts.reaches(value, 90) for value in (99, 88, 87.9, 84.9, np.nan)]
     assert found == ["reproduced", "reproduced", "partly", "not reproduced", "not measured"]
     assert verdicts.overall(["reproduced", "not measured"]) == "reproduced"
     assert verdicts.overall(["reproduced", "not reproduced"]) == "partly"
+    assert verdicts.overall(["reproduced", "inconclusive"]) == "partly"
+    assert verdicts.overall(["not reproduced", "inconclusive"]) == "inconclusive"
+    assert verdicts.against_all(["not measured", "not reproduced"]) == "not reproduced"
+    assert verdicts.against_all(["reproduced", "partly", "inconclusive"]) == "inconclusive"
 
 
 @pytest.mark.parametrize(
     ("lmmk", "kept", "expected"),
     [
-        ([95, 96, 95], 20, ["reproduced", "reproduced", "reproduced", "partly"]),
+        ([95, 96, 95], 20, ["reproduced", "reproduced", "reproduced", "not measured"]),
         ([92, 92, 91], 30, ["partly", "partly", "reproduced", "not reproduced"]),
         ([70, 72, 71], 60, ["not reproduced"] * 4),
     ],
 )
 def test_table_4_verdicts_follow_the_records(lmmk, kept, expected):
-    """With only two of the baselines measured, beating them all is at best partly shown."""
+    """With only two of the baselines measured, beating them all can fail, but not hold."""
     rivals = records([80, 81, 80], "kNN-ave"), records([93, 94, 93], "SVM-ave")
     frame = pd.concat([records(lmmk, n_selected=kept), *rivals], ignore_index=True)
     for methods, shown in ((BASELINE_ROWS, expected), (["kNN-ave"], expected[:3])):
@@ -58,7 +104,9 @@ def test_table_4_verdicts_follow_the_records(lmmk, kept, expected):
 
 def test_ranks_and_rounds_follow_the_records():
     """Four baselines keep fewer channels than LMMK, and the last of them, MKL-TR, is the best."""
-    rivals = [records([70 + n], name, n_selected=23 - n) for n, name in enumerate(BASELINE_ROWS)]
+    rivals = [
+        records([70 + 3 * n] * 9, name, n_selected=23 - n) for n, name in enumerate(BASELINE_ROWS)
+    ]
     ours = records([90, 91], objectives=[[8, 4], [5, 5]])
     frame = pd.concat([ours, *rivals], ignore_index=True)
     page = Results("lmmk_mts", "book", frame, ["utkinect"], ["LMMK", *BASELINE_ROWS])

@@ -1,58 +1,28 @@
-"""What LMMK's pages on images share: cells, differences, headline claims, and the attempts."""
+"""What the pages on images share: notes, headline claims, and LMMK's attempts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
-from scipy import stats
 
-from reproduce.baselines import RECONSTRUCTIONS
-from reproduce.benchmarks.image_protocol import ATTEMPTS, ORACLE, WITH_SVM, read_hits
+from reproduce.benchmarks.image_protocol import ATTEMPTS, ORACLE, WITH_SVM
 from reproduce.benchmarks.methods import READINGS
 from reproduce.datasets import CATALOGUE
 from reproduce.report import verdicts
-from reproduce.report.lmklnet_common import by_scale, title, where
+from reproduce.report.cells import by_scale, column, label, percent, tested_on, title, where
+from reproduce.report.comparisons import (
+    accuracy_finding,
+    best_finding,
+    control,
+    doubt,
+    gap,
+    lead_finding,
+)
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, Difference
+from reproduce.report.verdicts import NO_RECORD, Claim
 from reproduce.runs.study import Results
 
 NEAREST = "LMMK (nearest)"
-
-
-def label(method: str) -> str:
-    """A method's name in tables."""
-    return f"{method} (reconstruction)" if method in RECONSTRUCTIONS else method
-
-
-def column(records: pd.DataFrame, name: str) -> pd.Series:
-    """The values of a field that some records, or all, may lack."""
-    return records[name].dropna() if name in records else pd.Series(dtype=float)
-
-
-def percent(records: pd.DataFrame) -> str:
-    """A cell's accuracy in a claim."""
-    return f"{mean_and_spread(records['accuracy'])}%" if len(records) else NO_RECORD
-
-
-def gap(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
-    """Accuracy of the cell ``a`` minus that of ``b``, over the repetitions that they share.
-
-    Repetitions on a single split say nothing of the luck of its test images. Their interval is
-    taken over those images instead, each with its mean outcome over the repetitions.
-    """
-    if column(a, "hits").empty or column(b, "hits").empty:
-        return verdicts.paired_difference(a, b)
-    seeds = set(a["seed"]) & set(b["seed"])
-    if not seeds:
-        return None
-    first, second = (
-        np.mean([read_hits(one) for one in cell.to_dict("records") if one["seed"] in seeds], axis=0)
-        for cell in (a, b)
-    )
-    leads = 100 * (first - second)
-    half = stats.t.ppf(0.975, len(leads) - 1) * stats.sem(leads)
-    return Difference(leads.mean(), leads.mean() - half, leads.mean() + half, len(leads))
 
 
 def groups(results: Results) -> Iterator[tuple[Html, pd.DataFrame]]:
@@ -118,47 +88,39 @@ def headline_claims(
     case, ours = dataset_title(dataset), where(frame, method="LMMK")
     place = f"{title(frame, dataset)}{at}"
     rivals = [method for method in rows if method not in READINGS]
-    gaps = {name: found for name in rivals if (found := gap(ours, where(frame, method=name)))}
-
-    lead, best = NO_RECORD, NOT_MEASURED
-    if gaps:
-        rival = min(gaps, key=lambda method: gaps[method].mean)
-        lead, best = f"{gaps[rival]} over {label(rival)}", verdicts.beats(gaps[rival])
-        if best == verdicts.REPRODUCED and min(each.low for each in gaps.values()) <= 0:
-            best = verdicts.PARTLY
-        if best != verdicts.NOT_REPRODUCED and len(gaps) < len(rivals):
-            lead, best = f"only {len(gaps)} of {len(rivals)} baselines have run", NOT_MEASURED
-    runner_up = paper.drop("LMMK").idxmax()
+    leads = {name: gap(ours, where(frame, method=name)) for name in rivals}
+    claimed, runner_up = paper["LMMK"] - paper, paper.drop("LMMK").idxmax()
+    check = control(frame[frame["method"].isin(rivals)], paper[runner_up])
     level = gap(where(frame, method="kNN-ave"), where(frame, method="SVM-ave"))
     claimed_level = paper["kNN-ave"] - paper["SVM-ave"]
-    return [
+    keeps_up = verdicts.keeps_up(level, claimed_level)
+    claims = [
         Claim(
             f"LMMK's accuracy on {place}",
             f"{paper['LMMK']}%",
-            percent(ours),
-            verdicts.reaches(ours["accuracy"].astype(float).mean(), paper["LMMK"]),
+            *accuracy_finding(ours, paper["LMMK"], check),
             *(page, verdicts.ACCURACY, case),
         ),
         Claim(
             f"LMMK beats kNN-ave on {place}",
-            f"{paper['LMMK'] - paper['kNN-ave']:+.1f}",
-            str(gaps.get("kNN-ave", NO_RECORD)),
-            verdicts.beats(gaps.get("kNN-ave")),
+            f"{claimed['kNN-ave']:+.1f}",
+            *lead_finding(leads["kNN-ave"], claimed["kNN-ave"]),
             *(page, verdicts.OVER_KNN, case),
         ),
         Claim(
             f"LMMK beats every baseline on {place}",
-            f"{paper['LMMK'] - paper[runner_up]:+.1f} over {runner_up}",
-            *(lead, best, page, verdicts.BEST, case),
+            f"{claimed[runner_up]:+.1f} over {runner_up}",
+            *best_finding(leads, claimed[runner_up]),
+            *(page, verdicts.BEST, case),
         ),
         Claim(
             f"kNN-ave keeps up with SVM-ave on {place}",
             f"{claimed_level:+.1f}",
-            str(level or NO_RECORD),
-            verdicts.reaches(level.mean if level else np.nan, claimed_level),
-            page,
+            f"{level or NO_RECORD}{doubt(keeps_up)}",
+            *(keeps_up, page),
         ),
     ]
+    return tested_on(frame, claims, "published-and-measured")
 
 
 def quality_target(frame: pd.DataFrame, target: float, published: float, page: str) -> Claim:
