@@ -74,7 +74,7 @@ beyond_gate.detection(results)
 # A gate that finds the corrupt view has each column's smallest number on the diagonal.
 
 # %% tags=["remove-input"]
-beyond_gate.plot_gates(results)
+_ = beyond_gate.plot_gates(results)
 
 # %% [markdown]
 # The paper's gate scores each kernel's values alone, and the kernels meet only in its softmax.

@@ -58,7 +58,7 @@ targets_table(beyond_path.claims(results))
 # Each line is one kernel, on the training part of the first run.
 
 # %% tags=["remove-input"]
-beyond_path.plot_paths(results)
+_ = beyond_path.plot_paths(results)
 
 # %% [markdown]
 # ## What it costs
@@ -90,7 +90,7 @@ beyond_path.timing_table(results)
 # The fifth line, [LMMK+SVM](beyond_svm.ipynb), is `LMMKSVM(max_kernels=n)` with its own weights.
 
 # %% tags=["remove-input"]
-beyond_path.plot_accuracy(results)
+_ = beyond_path.plot_accuracy(results)
 
 # %% [markdown]
 # "LMMK's lead" is its paired difference from that row, averaged over n, with its [95%

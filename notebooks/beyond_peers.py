@@ -73,7 +73,7 @@ beyond_peers.losses(results)
 # Up and to the left is better. Each panel has its own range of accuracy.
 
 # %% tags=["remove-input"]
-beyond_peers.plot_accuracy_against_kernels(results)
+_ = beyond_peers.plot_accuracy_against_kernels(results)
 
 # %% [markdown]
 # ## Time
@@ -83,7 +83,7 @@ beyond_peers.plot_accuracy_against_kernels(results)
 # times from separate runs rather than from one that timed the methods side by side.
 
 # %% tags=["remove-input"]
-beyond_peers.plot_times(results)
+_ = beyond_peers.plot_times(results)
 
 # %% [markdown]
 # ## Every method

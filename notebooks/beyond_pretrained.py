@@ -75,7 +75,7 @@ beyond_pretrained.leads(results)
 # the runs.
 
 # %% tags=["remove-input"]
-beyond_pretrained.plot_kernels(results)
+_ = beyond_pretrained.plot_kernels(results)
 
 # %% tags=["remove-input"]
 beyond_pretrained.classic_share(results)

@@ -67,7 +67,7 @@ targets_table(beyond_stability.claims(results))
 #   recordings shuffled, which is noise by construction.
 
 # %% tags=["remove-input"]
-beyond_stability.plot_frequencies(results)
+_ = beyond_stability.plot_frequencies(results)
 
 # %% [markdown]
 # ## What is found, and what is selected falsely

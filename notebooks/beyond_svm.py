@@ -80,7 +80,7 @@ beyond_svm.comparison(results, SUBJECTS)
 # Up and to the left is better.
 
 # %% tags=["remove-input"]
-beyond_svm.plot_runs(results)
+_ = beyond_svm.plot_runs(results)
 
 # %% [markdown]
 # ## Method

@@ -86,7 +86,7 @@ report.cpu_table(results, "epoch")
 report.cpu_table(results, "memory")
 
 # %% tags=["remove-input"]
-report.growth_figure(results)
+_ = report.growth_figure(results)
 
 # %% [markdown]
 # ## On a GPU

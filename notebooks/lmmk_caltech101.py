@@ -67,7 +67,7 @@ targets_table(lmmk_caltech101.targets(results))
 lmmk_caltech101.table1(results)
 
 # %% tags=["remove-input"]
-lmmk_caltech101.plot_curves(results)
+_ = lmmk_caltech101.plot_curves(results)
 
 # %% [markdown]
 # ## Classes that are too small

@@ -67,7 +67,7 @@ lmmk_descriptor_weights.against_the_best_alone(results)
 # The paper prints one set of weights. Each marker here is one split's.
 
 # %% tags=["remove-input"]
-lmmk_descriptor_weights.plot_weights(results)
+_ = lmmk_descriptor_weights.plot_weights(results)
 
 # %% [markdown]
 # "Weight that moves" is the share of the total weight that must go to other descriptors to turn one

@@ -66,7 +66,7 @@ targets_table(lmmk_table3.targets(results))
 lmmk_table3.table3(results)
 
 # %% tags=["remove-input"]
-lmmk_table3.plot_table3(results)
+_ = lmmk_table3.plot_table3(results)
 
 # %% [markdown]
 # ## What each method chose

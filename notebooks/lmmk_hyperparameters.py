@@ -65,7 +65,7 @@ claims_table(lmmk_hyperparameters.claims(results))
 # Bands are standard deviations over the runs. A fit with no kernel predicts the largest class.
 
 # %% tags=["remove-input"]
-lmmk_hyperparameters.plot_figure2(results)
+_ = lmmk_hyperparameters.plot_figure2(results)
 
 # %% [markdown]
 # ## λ over its whole range
@@ -75,7 +75,7 @@ lmmk_hyperparameters.plot_figure2(results)
 # the way to it.
 
 # %% tags=["remove-input"]
-lmmk_hyperparameters.plot_whole_range(results)
+_ = lmmk_hyperparameters.plot_whole_range(results)
 
 # %% [markdown]
 # ## Does λ > 0 gain accuracy?

@@ -65,7 +65,7 @@ claims_table(lmmk_table3.claims(results))
 lmmk_table3.table3(results)
 
 # %% tags=["remove-input"]
-lmmk_table3.plot_table3(results)
+_ = lmmk_table3.plot_table3(results)
 
 # %% [markdown]
 # ## What each method chose

@@ -61,7 +61,7 @@ for name, model in (("LMMK", lmmk), ("kNN-ave", equal)):
 
 # %%
 names = lmmk[0].get_feature_names_out()
-plot_weights(names, lmmk[-1].weights_, marked=~np.isin(names, wine.columns))
+_ = plot_weights(names, lmmk[-1].weights_, marked=~np.isin(names, wine.columns))
 
 # %% [markdown]
 # For time series, put `AlignmentKernels()` first and the weights select channels. For groups of

@@ -17,7 +17,7 @@ Drawn = Axes | np.ndarray | None
 
 
 class Caption(Html):
-    """A figure's caption, which a notebook shows under it. ``axes`` is what was drawn."""
+    """A figure's caption. ``axes`` is what was drawn."""
 
     axes: Drawn = None
 
@@ -26,7 +26,7 @@ class Panels:
     """A grid of ``axes``. ``options`` go to ``plt.subplots`` if the figure is a new one."""
 
     def __init__(self, ax: Canvas, n_rows: int = 1, n_columns: int = 1, **options: Any) -> None:
-        self.is_new = ax is None
+        self._is_new = ax is None
         if ax is None:
             ax = plt.subplots(n_rows, n_columns, squeeze=False, **options)[1]
         given = np.asarray(ax, dtype=object)
@@ -53,16 +53,14 @@ class Panels:
         if handles is None:
             found = (ax.get_legend_handles_labels() for ax in self.axes.flat)
             handles = {name: mark for each in found for mark, name in zip(*each, strict=True)}
-        if handles and self.is_new:
+        if handles and self._is_new:
             place = f"outside {side} center"
             self.figure.legend(handles.values(), handles.keys(), loc=place, ncols=ncols)
         elif handles:
             self.axes[-1, -1].legend(handles.values(), handles.keys())
 
     def captioned(self, text: str) -> Caption:
-        """Show a new figure now, so that the caption comes after it, and return the caption."""
-        if self.is_new:
-            plt.show()
+        """A caption that holds these axes."""
         found = caption(text)
         found.axes = self.drawn
         return found

@@ -171,4 +171,4 @@ def test_the_gain_from_lambda_is_the_tuned_one_not_the_sweeps_best(gain, verdict
     found = {claim.statement: claim.verdict for claim in lmmk_hyperparameters.claims(results)}
     assert found["A tuned λ gains accuracy over λ = 0 on Flowers17 (reduced)"] == verdict
     assert found["A larger λ selects fewer kernels"] == found["A large λ costs accuracy"] == PARTLY
-    assert found["A large k costs accuracy"] == NOT_REPRODUCED
+    assert found["A large k costs accuracy"] == INCONCLUSIVE  # VOC's one run has no interval
