@@ -1,6 +1,8 @@
-"""Choosing where a network runs. Importing this module loads torch."""
+"""Choosing where a network runs, and sending data there. Importing this module loads torch."""
 
 import torch
+
+from reproduce.core.stack import Array
 
 
 def resolve_device(name: str | torch.device) -> torch.device:
@@ -22,3 +24,11 @@ def resolve_device(name: str | torch.device) -> torch.device:
             f"{counts[kind]} {kind} devices here. Use 'auto' or {present[0]!r}."
         )
     return torch.device(kind, int(index)) if colon else torch.device(kind)
+
+
+def to_device(array: Array, device: torch.device) -> torch.Tensor:
+    """The array as a tensor on the device. A copy to CUDA does not wait for the queued work."""
+    tensor = torch.from_numpy(array)
+    if device.type == "cuda":  # only a copy from pinned memory is asynchronous
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

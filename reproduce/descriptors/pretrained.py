@@ -32,7 +32,8 @@ SIZE = 168
 #: Part of every key in the cache. Raise it when a change alters the features.
 VERSION = 1
 
-_CHUNK, _BATCH = 64, 4  # images to a file of the cache, and to a pass through the network
+_CHUNK = 64  # images to a file of the cache, and to a pass through the network on a GPU
+_CPU_BATCH = 4  # images to a pass on a CPU, whose cache then holds the activations
 _SMALLEST = 32
 # ImageNet's, with which both families of network were trained.
 _MEAN = np.array([0.485, 0.456, 0.406], dtype=np.float32)
@@ -91,8 +92,7 @@ def pretrained_features(
             _pixels(content, name_of(images[index], index), size)
             for index, content in enumerate(contents, start)
         ]
-        batches = (np.array(pixels[i : i + _BATCH]) for i in range(0, len(pixels), _BATCH))
-        return _joined([network()(batch) for batch in batches])
+        return network()(np.array(pixels))
 
     chunks = []
     with tqdm(desc=Path(model).name, total=len(images), unit="image", disable=not progress) as bar:
@@ -157,9 +157,7 @@ def _network(
             layer.normalization = torch.nn.Identity()
     network.to(where, memory_format=torch.channels_last)
 
-    @torch.inference_mode()
-    def describe(pixels: Array) -> Features:
-        batch = torch.from_numpy(pixels).to(where).permute(0, 3, 1, 2)
+    def pool(batch: torch.Tensor) -> dict[str, torch.Tensor]:
         states = network(batch, output_hidden_states=True).hidden_states
         pooled = {}
         for depth, state in enumerate(states[1:], start=1):
@@ -169,7 +167,15 @@ def _network(
                 tokens = network.layernorm(state)
                 pooled[f"block {depth} class"] = tokens[:, 0].clone()
                 pooled[f"block {depth} patches"] = tokens[:, 1:].mean(dim=1)
-        return {layer: values.cpu().numpy() for layer, values in pooled.items()}
+        return pooled
+
+    @torch.inference_mode()
+    def describe(pixels: Array) -> Features:
+        images = torch.from_numpy(pixels).to(where).permute(0, 3, 1, 2)
+        parts = [pool(batch) for batch in images.split(_CPU_BATCH if images.is_cpu else _CHUNK)]
+        rows = torch.cat([torch.cat(list(part.values()), dim=1) for part in parts]).cpu()
+        layers = rows.split([values.shape[1] for values in parts[0].values()], dim=1)
+        return {name: values.numpy().copy() for name, values in zip(parts[0], layers, strict=True)}
 
     return describe
 

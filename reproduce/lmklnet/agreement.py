@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from reproduce.lmklnet.batches import cache_sized
 
 _N_STATISTICS = 4
-_LIMIT = 4.0  # standard deviations, so that no outlying statistic takes all the weight
+_CLIP = 4.0  # standard deviations, so that no outlying statistic takes all the weight
 # Adam moves a parameter by about the learning rate in a step. Without this factor the classifier
 # fits the training samples, and the gradient vanishes, before the gate has moved.
-_PACE = 10.0
+_LOGIT_SCALE = 10.0
 
 
 def row_statistics(block: Tensor, means: Tensor) -> Tensor:
@@ -26,14 +26,14 @@ def row_statistics(block: Tensor, means: Tensor) -> Tensor:
     _, n_kernels, n_columns = block.shape
     cap = block.topk(min(2, n_columns), dim=2).values[:, :, -1:]
     rows = torch.minimum(block, cap).sub_(means)
-    level = rows.mean(dim=2)
-    rows -= level[:, :, None]
+    row_mean = rows.mean(dim=2)
+    rows -= row_mean[:, :, None]
     covariance = rows @ rows.mT / n_columns
-    spread = (covariance.diagonal(dim1=1, dim2=2) + 1e-10).sqrt()
-    correlation = covariance / (spread[:, :, None] * spread[:, None])
+    std = (covariance.diagonal(dim1=1, dim2=2) + 1e-10).sqrt()
+    correlation = covariance / (std[:, :, None] * std[:, None])
     correlation.diagonal(dim1=1, dim2=2).zero_()
-    mean = correlation.sum(dim=2) / max(n_kernels - 1, 1)
-    return torch.stack([mean, correlation.amax(dim=2), spread.log(), level], dim=2)
+    mean_correlation = correlation.sum(dim=2) / max(n_kernels - 1, 1)
+    return torch.stack([mean_correlation, correlation.amax(dim=2), std.log(), row_mean], dim=2)
 
 
 class _ColumnMeans(nn.BatchNorm1d):
@@ -69,7 +69,7 @@ class AgreementGate(nn.Module):
         """
         means = self.means(block)
         statistics = torch.cat([row_statistics(block[part], means) for part in cache_sized(block)])
-        standard = self.norm(statistics.flatten(1)).view_as(statistics).clamp(-_LIMIT, _LIMIT)
-        weights = (_PACE * (standard @ self.slopes + self.bias)).softmax(dim=1)
+        standard = self.norm(statistics.flatten(1)).view_as(statistics).clamp(-_CLIP, _CLIP)
+        weights = (_LOGIT_SCALE * (standard @ self.slopes + self.bias)).softmax(dim=1)
         mixture = (weights[:, None] @ block)[:, 0] - weights @ means
         return weights, mixture - mixture.mean(dim=1, keepdim=True)

@@ -20,6 +20,8 @@ FORMAT_VERSION = 1
 
 _KIND = "LMKL-Net checkpoint"
 _FIELDS = {"kind", "format", "inputs", "seed", "network", "optimizer", "history"}
+# What a fit was made with, if its checkpoint does not name these settings.
+_IMPLIED = {"activation": "relu", "extra_layers": 0, "loss": "cross_entropy", "weight_decay": 0.0}
 _WORK_PER_SAVE = 20  # saving takes at most a twentieth of the time
 
 
@@ -70,7 +72,7 @@ class Checkpoint:
         if set(saved) != _FIELDS:
             raise self._refusal(damaged)
         for name, value in self.inputs.items():
-            if (old := saved["inputs"].get(name)) == value:
+            if (old := saved["inputs"].get(name, _IMPLIED.get(name))) == value:
                 continue
             if name in ("training data", "evaluation data"):
                 raise self._refusal(f"it was made with other {name}")
@@ -87,12 +89,12 @@ class Checkpoint:
         trainer.optimizer.load_state_dict({"state": saved["optimizer"], "param_groups": groups})
         trainer.history = saved["history"]
 
-    def save(self, trainer: Trainer) -> None:
-        """Write the state atomically, unless the last save was too recent to be worth another."""
+    def save(self, trainer: Trainer, force: bool = False) -> None:
+        """Write the state atomically. Without ``force``, skip it soon after the last save."""
         from reproduce.core.files import replacing
 
         start = time.monotonic()
-        if start < self._due and 1 < len(trainer.history) < trainer.schedule.epochs:
+        if not force and start < self._due and 1 < len(trainer.history) < trainer.schedule.epochs:
             return
         state = {
             "kind": _KIND,

@@ -1,5 +1,6 @@
 """LMKL-Net as a scikit-learn classifier."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields
 from numbers import Integral
@@ -20,8 +21,12 @@ from reproduce.core.validation import as_stack, check_choice, check_number
 from reproduce.lmklnet.batches import Batches
 from reproduce.lmklnet.checkpoint import Checkpoint, fingerprint
 from reproduce.lmklnet.devices import flushing_denormals
-from reproduce.lmklnet.network import Architecture, Network
+from reproduce.lmklnet.losses import LOSSES
+from reproduce.lmklnet.network import ACTIVATIONS, Architecture, Network
 from reproduce.lmklnet.training import UNSEEN, Schedule, Trainer, map_batches
+
+_GATES = ("attention", "hidden", "constant", "none", "agreement")
+_FREE_ON_RESUMING = ("device", "verbose", "tf32", "cache_size")  # they change the rounding at most
 
 
 class LMKLNet(StackClassifier):
@@ -44,10 +49,11 @@ class LMKLNet(StackClassifier):
         Adam's learning rate.
     shared : bool, default=True
         Whether h and g share their first layer (Fig. 2) or have one each (Fig. 1).
-    gate : {"attention", "constant", "none", "agreement"}, default="attention"
-        The paper's gate; one learned weight for each kernel (§3.2); the average kernel; or, not
-        in the paper, weights for each sample from how well its kernels agree with each other.
-        The last is for three or more views of which some may be corrupt.
+    gate : {"attention", "hidden", "constant", "none", "agreement"}, default="attention"
+        The paper's gate, which weighs the kernel values; another reading of its Fig. 2, which
+        weighs the shared layer's outputs; one learned weight for each kernel (§3.2); the average
+        kernel; or, not in the paper, weights for each sample from how well its kernels agree with
+        each other. The last is for three or more views of which some may be corrupt.
     anchors : int or None, default=None
         Keep the kernel columns of this many training samples only, drawn at random within the
         classes. An epoch's cost then grows as n_train, not as its square. Not in the paper.
@@ -71,6 +77,22 @@ class LMKLNet(StackClassifier):
         Train with the attention gate's matrix products in bfloat16, for GPUs that have it.
     verbose : bool, default=False
         Show a progress bar on standard error.
+    activation : {"relu", "elu", "tanh", "sigmoid"}, default="relu"
+        The activation function of every hidden layer, in h and in g (§3.2).
+    extra_layers : int, default=0
+        Hidden layers to add to the two of g (§3.2).
+    loss : {"cross_entropy", "hinge", "squared"}, default="cross_entropy"
+        The hinge is Crammer and Singer's, and the squared error is against one-hot labels (§4).
+        With either, ``predict_proba`` ranks the classes but is not calibrated.
+    weight_decay : float, default=0.0
+        This multiple of every parameter is added to its gradient: an L2 penalty (§4).
+    tf32 : bool, default=False
+        Train with the gate's large matrix products in TensorFloat-32, on CUDA devices that have
+        it. Elsewhere it has no effect.
+    cache_size : float or None, default=None
+        The MB of the device's memory in which a stack may be kept between epochs; an evaluation
+        set may take as much again. ``None`` is a quarter of a CUDA device's free memory, and
+        elsewhere 268 MB, or up to 2,000 MB for the average kernel of ``gate="none"``.
 
     Attributes
     ----------
@@ -99,6 +121,11 @@ class LMKLNet(StackClassifier):
 
     state_: dict[str, Array]
 
+    # For stored models that do not have these parameters.
+    activation, extra_layers, loss, weight_decay = "relu", 0, "cross_entropy", 0.0
+    tf32 = False
+    cache_size: float | None = None
+
     def __init__(
         self,
         hidden: int = 256,
@@ -117,6 +144,12 @@ class LMKLNet(StackClassifier):
         lr_decay: bool = True,
         mixed_precision: bool = False,
         verbose: bool = False,
+        activation: str = "relu",
+        extra_layers: int = 0,
+        loss: str = "cross_entropy",
+        weight_decay: float = 0.0,
+        tf32: bool = False,
+        cache_size: float | None = None,
     ) -> None:
         self.hidden = hidden
         self.epochs = epochs
@@ -133,6 +166,12 @@ class LMKLNet(StackClassifier):
         self.lr_decay = lr_decay
         self.mixed_precision = mixed_precision
         self.verbose = verbose
+        self.activation = activation
+        self.extra_layers = extra_layers
+        self.loss = loss
+        self.weight_decay = weight_decay
+        self.tf32 = tf32
+        self.cache_size = cache_size
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "state_")
@@ -144,6 +183,7 @@ class LMKLNet(StackClassifier):
         *,
         eval_set: tuple[Any, Any] | None = None,
         checkpoint: str | Path | None = None,
+        timeout: float | None = None,
     ) -> Self:
         """Train on a stack of shape (n_train, n_train, n_kernels).
 
@@ -157,7 +197,13 @@ class LMKLNet(StackClassifier):
         checkpoint
             A file to save the fit to between epochs. If it exists, the fit resumes from it, and
             ends as an uninterrupted one would. A file made with other data or settings is refused.
+        timeout
+            Seconds for this call. If another epoch would not end within them, the fit saves its
+            checkpoint and raises ``TimeoutError``. It always trains for one epoch at least.
         """
+        if timeout is not None:
+            check_number("timeout", timeout, 0)
+        deadline = time.monotonic() + (np.inf if timeout is None else timeout)
         settings, device = self._checked_settings(), resolve_device(self.device)
         if hasattr(self, "state_"):  # a failed fit must not leave old weights under new classes
             del self.state_
@@ -170,7 +216,8 @@ class LMKLNet(StackClassifier):
                 "training data": fingerprint(Ks, labels),
                 "evaluation data": held_out and fingerprint(*held_out),
             }
-            store = Checkpoint(Path(checkpoint).expanduser(), settings | data)
+            fixed = {name: x for name, x in settings.items() if name not in _FREE_ON_RESUMING}
+            store = Checkpoint(Path(checkpoint).expanduser(), fixed | data)
             seed = seed if store.seed is None else store.seed
 
         self.anchors_ = stratified_split(labels, self.anchors or len(labels), seed)[0]
@@ -181,16 +228,23 @@ class LMKLNet(StackClassifier):
         schedule = Schedule(**{field.name: settings[field.name] for field in fields(Schedule)})
 
         def batches(stack: Stack) -> Batches:
-            return Batches(stack, self.anchors_, device, average=self.gate == "none", reread=True)
+            average = self.gate == "none"
+            return Batches(
+                stack, self.anchors_, device, average=average, cache_size=self.cache_size
+            )
 
         with flushing_denormals():
             trainer = Trainer(network, batches(Ks), labels, schedule, seed)
-            self._train(trainer, held_out and (batches(held_out[0]), held_out[1]), store)
+            self._train(trainer, held_out and (batches(held_out[0]), held_out[1]), store, deadline)
         self._keep(trainer)
         return self
 
     def _train(
-        self, trainer: Trainer, evaluation: tuple[Batches, Array] | None, store: Checkpoint | None
+        self,
+        trainer: Trainer,
+        evaluation: tuple[Batches, Array] | None,
+        store: Checkpoint | None,
+        deadline: float,
     ) -> None:
         if store:
             store.restore(trainer)
@@ -200,10 +254,15 @@ class LMKLNet(StackClassifier):
             from tqdm import tqdm
 
             epochs = bar = tqdm(epochs, "LMKL-Net", self.epochs, initial=done, unit="epoch")
-        for _ in epochs:
+        for epoch in epochs:
+            start = time.monotonic()
             trainer.run_epoch(evaluation)
+            now = time.monotonic()
+            out_of_time = epoch + 1 < self.epochs and now + (now - start) > deadline
             if store:
-                store.save(trainer)
+                store.save(trainer, force=out_of_time)
+            if out_of_time:
+                raise TimeoutError(f"Time ran out after epoch {epoch + 1} of {self.epochs}.")
             if self.verbose:
                 shown = {name: x for name, x in trainer.history[-1].items() if name != "seconds"}
                 bar.set_postfix(shown, refresh=False)
@@ -243,7 +302,7 @@ class LMKLNet(StackClassifier):
     @property
     def weights_(self) -> Array:
         """The kernels' weights, where all samples share them: with a constant gate, or none."""
-        if self.architecture_["gate"] in ("attention", "agreement"):
+        if self.architecture_["gate"] not in ("constant", "none"):
             raise AttributeError("This gate weighs kernels sample by sample: see kernel_weights.")
         weights = np.exp(self.state_.get("gate_logits", np.zeros(self.n_kernels_)), dtype=float)
         return weights / weights.sum()
@@ -255,7 +314,7 @@ class LMKLNet(StackClassifier):
         network.load_state_dict({name: torch.tensor(x) for name, x in self.state_.items()})
         network.to(device).eval()
         with flushing_denormals():
-            batches = Batches(Ks, self.anchors_, device, average=False, reread=False)
+            batches = Batches(Ks, self.anchors_, device, average=False, cache_size=0)
             values = map_batches(lambda block: function(network, block), batches, self.batch_size)
         shares = values.cpu().numpy().astype(np.float64)
         if not (finite := np.isfinite(shares).all(axis=1)).all():
@@ -266,22 +325,30 @@ class LMKLNet(StackClassifier):
         return shares / shares.sum(axis=1, keepdims=True)
 
     def _checked_settings(self) -> dict[str, Any]:
-        """The parameters that decide the result, in plain types."""
+        """The parameters, in plain types."""
         settings = {
             name: value.item() if isinstance(value, np.generic) else value
             for name, value in self.get_params(deep=False).items()
-            if name not in ("device", "verbose")
         }
-        for name, least in (("hidden", 1), ("epochs", 1), ("batch_size", 2)):
+        for name, least in (("hidden", 1), ("epochs", 1), ("batch_size", 2), ("extra_layers", 0)):
             check_number(name, settings[name], least, integer=True)
         if self.anchors is not None:
             check_number("anchors", self.anchors, 1, integer=True)
         check_number("lr", self.lr, 0, above=True)
         check_number("group_sparsity", self.group_sparsity, 0, 1)
-        check_choice("gate", self.gate, ("attention", "constant", "none", "agreement"))
+        check_number("weight_decay", self.weight_decay, 0)
+        if self.cache_size is not None:
+            check_number("cache_size", self.cache_size, 0)
+        check_choice("activation", self.activation, ACTIVATIONS)
+        check_choice("loss", self.loss, LOSSES)
+        check_choice("gate", self.gate, _GATES)
         check_choice("head", self.head, ("mlp", "nonnegative"))
-        for name in ("shared", "rescale", "lr_decay", "mixed_precision"):
+        for name in ("shared", "rescale", "lr_decay", "mixed_precision", "tf32"):
             check_choice(name, settings[name], (True, False))
+        if self.head != "mlp" and (self.gate == "hidden" or self.extra_layers):
+            raise ValueError("gate='hidden' and extra_layers need the layers of head='mlp'.")
+        if self.gate == "hidden" and not self.shared:
+            raise ValueError("gate='hidden' weighs the shared layer's outputs: use shared=True.")
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = None  # a resumed fit takes its seed from the checkpoint
         return settings

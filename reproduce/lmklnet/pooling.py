@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from reproduce.lmklnet.batches import cache_sized
-from reproduce.lmklnet.products import multiplier
+from reproduce.lmklnet.products import MatMul
 
 
 class GatedSum(torch.autograd.Function):
@@ -24,9 +24,16 @@ class GatedSum(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, block: Tensor, scratch: Tensor
+        ctx: Any,
+        hidden: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        block: Tensor,
+        scratch: Tensor,
+        mm: MatMul,
     ) -> Tensor:
-        multiplier(block)(hidden, weight.T, out=scratch.flatten(0, 1))
+        ctx.mm = mm
+        mm(hidden, weight.T, out=scratch.flatten(0, 1))
         pooled = block.new_empty(len(block), block.shape[2])
         for part in cache_sized(block):
             logits = scratch[part].add_(bias).flatten(1)
@@ -37,13 +44,14 @@ class GatedSum(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
-        # d logits[b, m, i] = h[b, m, i] (slope[b, i] block[b, m, i] - slope[b] · x[b])
+    def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
+        # grad_logits[b, m, i] = h[b, m, i] (g[b, i] block[b, m, i] - g[b] · x[b]), g = grad_output
         hidden, weight, block, scratch, pooled = ctx.saved_tensors
-        offsets = -torch.linalg.vecdot(slope, pooled)[:, None, None]
-        d_bias = weight.new_zeros(len(weight))
+        offsets = -torch.linalg.vecdot(grad_output, pooled)[:, None, None]
+        grad_bias = weight.new_zeros(len(weight))
         for part in cache_sized(block):
-            scratch[part].mul_((block[part] * slope[part, None]).add_(offsets[part]))
-            d_bias += scratch[part].sum(dim=(0, 1))
-        d_logits, mm = scratch.flatten(0, 1), multiplier(block)
-        return mm(d_logits, weight), mm(d_logits.T, hidden), d_bias, None, None
+            scratch[part].mul_((block[part] * grad_output[part, None]).add_(offsets[part]))
+            grad_bias += scratch[part].sum(dim=(0, 1))
+        grad_logits = scratch.flatten(0, 1)
+        grad_hidden, grad_weight = ctx.mm(grad_logits, weight), ctx.mm(grad_logits.T, hidden)
+        return grad_hidden, grad_weight, grad_bias, None, None, None

@@ -1,4 +1,4 @@
-"""The gate's large matrix products, by the faster of the two libraries at hand.
+"""The gate's large matrix products, by the fastest routine at hand.
 
 On x86, torch multiplies with MKL. On an AMD processor NumPy's BLAS is faster for wide blocks,
 but only on one thread: with more, the two libraries' thread pools get in each other's way. The
@@ -21,6 +21,9 @@ from torch.autograd.function import once_differentiable
 #: Columns from which a block counts as wide.
 WIDE = 2500
 
+#: A function like ``torch.mm``.
+MatMul = Callable[..., Tensor]
+
 _pools = cache(ThreadpoolController)
 
 
@@ -40,8 +43,20 @@ def _numpy_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tens
     return out
 
 
-def multiplier(block: Tensor) -> Callable[..., Tensor]:
+def _tf32_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """TF32 for this product alone: its 10-bit mantissa is too short for squared distances."""
+    was_allowed = torch.backends.cuda.matmul.allow_tf32
+    torch.backends.cuda.matmul.allow_tf32 = True
+    try:
+        return torch.mm(left, right, out=out)
+    finally:
+        torch.backends.cuda.matmul.allow_tf32 = was_allowed
+
+
+def choose_matmul(block: Tensor, tf32: bool = False) -> MatMul:
     """``torch.mm`` or its equal, for products with the block's columns, outside autograd."""
+    if tf32 and block.is_cuda:
+        return _tf32_mm
     suits = block.is_cpu and block.shape[-1] >= WIDE and torch.get_num_threads() == 1
     return _numpy_mm if suits and _has_mkl_on_amd() else torch.mm
 
@@ -53,14 +68,14 @@ class FirstLayer(torch.autograd.Function):
     """
 
     @staticmethod
-    def forward(ctx: Any, rows: Tensor, weight: Tensor, mm: Callable[..., Tensor]) -> Tensor:
+    def forward(ctx: Any, rows: Tensor, weight: Tensor, mm: MatMul) -> Tensor:
         ctx.save_for_backward(rows, weight)
         ctx.mm = mm
         return mm(rows, weight.T)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
         rows, weight = ctx.saved_tensors
-        d_rows = ctx.mm(slope, weight) if ctx.needs_input_grad[0] else None
-        return d_rows, ctx.mm(slope.T, rows), None
+        grad_rows = ctx.mm(grad_output, weight) if ctx.needs_input_grad[0] else None
+        return grad_rows, ctx.mm(grad_output.T, rows), None

@@ -1,4 +1,4 @@
-"""Training the network with Adam on the cross-entropy, and running it over a stack."""
+"""Training the network with Adam, and running it over a stack."""
 
 import math
 import time
@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
+from reproduce.core.devices import to_device
 from reproduce.core.stack import Array
 from reproduce.lmklnet.batches import Batches
+from reproduce.lmklnet.losses import LOSSES
 from reproduce.lmklnet.network import Network
 
 #: Training samples from which batch norm takes the statistics that predictions use.
@@ -30,6 +31,9 @@ class Schedule:
     lr_decay: bool
     group_sparsity: float
     mixed_precision: bool
+    loss: str = "cross_entropy"
+    weight_decay: float = 0.0
+    tf32: bool = False
 
 
 def even_batches(rows: Array, batch_size: int) -> list[Array]:
@@ -56,14 +60,20 @@ class Trainer:
         self.network, self.batches, self.schedule = network.to(batches.device), batches, schedule
         self.labels, self.seed = torch.tensor(labels, device=batches.device).long(), seed
         fused = batches.device.type in ("cpu", "cuda")
-        self.optimizer = torch.optim.Adam(network.parameters(), schedule.lr, fused=fused)
+        self.optimizer = torch.optim.Adam(
+            network.parameters(), schedule.lr, weight_decay=schedule.weight_decay, fused=fused
+        )
+        self.criterion = LOSSES[schedule.loss]
         self.history: list[dict[str, float]] = []
 
     def _shuffled(self, epoch: int) -> Array:
         return np.random.default_rng([self.seed, epoch]).permutation(len(self.batches))
 
+    def _logits(self, rows: Array) -> Tensor:
+        return self.network(self.batches[rows], self.schedule.mixed_precision, self.schedule.tf32)
+
     @torch.enable_grad()
-    def descend(self) -> Tensor:
+    def train_epoch(self) -> Tensor:
         """Take the next epoch's steps; return its mean loss and accuracy, still on the device."""
         schedule, epoch = self.schedule, len(self.history)
         parts = even_batches(self._shuffled(epoch + 1), schedule.batch_size)
@@ -74,9 +84,9 @@ class Trainer:
             if schedule.lr_decay:
                 lr *= (1 + math.cos(math.pi * progress)) / 2
             self.optimizer.param_groups[0]["lr"] = lr
-            labels = self.labels[torch.as_tensor(rows, device=self.batches.device)]
-            logits = self.network(self.batches[rows], schedule.mixed_precision)
-            loss = cross_entropy(logits, labels)
+            labels = self.labels[to_device(rows, self.batches.device)]
+            logits = self._logits(rows)
+            loss = self.criterion(logits, labels)
             loss.backward()
             self.optimizer.step()
             self.optimizer.zero_grad()
@@ -100,13 +110,13 @@ class Trainer:
         for count, rows in enumerate(parts, start=1):
             for norm in norms:
                 norm.momentum = 1 / count  # a plain mean; None would wait for the device each time
-            self.network(self.batches[rows], self.schedule.mixed_precision)
+            self._logits(rows)
         self.network.eval()
 
     def run_epoch(self, evaluation: tuple[Batches, Array] | None) -> None:
         """Train for one epoch, and add it to the history."""
         start = time.perf_counter()
-        loss, accuracy = self.descend().tolist()
+        loss, accuracy = self.train_epoch().tolist()
         entry = {"loss": loss, "accuracy": accuracy, "seconds": time.perf_counter() - start}
         if not math.isfinite(loss):
             raise self.divergence("The training loss", len(self.history) + 1)
@@ -125,7 +135,8 @@ class Trainer:
         self.calibrate()
         logits = map_batches(self.network, batches, self.schedule.batch_size).cpu()
         truth = torch.tensor(labels).long()
+        seen = truth != UNSEEN
         return {
-            "eval_loss": cross_entropy(logits, truth, ignore_index=UNSEEN).item(),
+            "eval_loss": self.criterion(logits[seen], truth[seen]).item(),
             "eval_accuracy": (logits.argmax(dim=1) == truth).double().mean().item(),
         }

@@ -16,16 +16,16 @@ def path(tmp_path):
 @pytest.fixture
 def epochs_run(monkeypatch):
     """The epochs begun so far. The fourth is interrupted after it has changed the weights."""
-    begun, descend = [], Trainer.descend
+    begun, train_epoch = [], Trainer.train_epoch
 
     def interrupted(trainer):
         begun.append(len(trainer.history))
-        totals = descend(trainer)
+        totals = train_epoch(trainer)
         if len(begun) == 4:
             raise KeyboardInterrupt
         return totals
 
-    monkeypatch.setattr(Trainer, "descend", interrupted)
+    monkeypatch.setattr(Trainer, "train_epoch", interrupted)
     monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 0)
     return begun
 
@@ -39,6 +39,32 @@ def test_a_resumed_fit_equals_an_uninterrupted_one(blobs, small, path, epochs_ru
     whole = small(anchors=9).fit(Ks, y, eval_set=(Ks_test, y_test))
     np.testing.assert_array_equal(resumed.predict_proba(Ks_test), whole.predict_proba(Ks_test))
     np.testing.assert_array_equal(resumed.history_["eval_loss"], whole.history_["eval_loss"])
+
+
+def test_a_timeout_saves_every_epoch_done(blobs, small, path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "_WORK_PER_SAVE", 1e9)
+    Ks, y, Ks_test, _ = blobs
+    for epoch in (1, 2, 3):
+        with pytest.raises(TimeoutError, match=f"epoch {epoch} of 4"):
+            small(epochs=4).fit(Ks, y, checkpoint=path, timeout=0)
+    resumed = small(epochs=4, cache_size=0).fit(Ks, y, checkpoint=path, timeout=0)
+    whole = small(epochs=4).fit(Ks, y, timeout=999)
+    np.testing.assert_array_equal(resumed.predict_proba(Ks_test), whole.predict_proba(Ks_test))
+
+
+def test_a_checkpoint_without_the_later_settings_resumes_with_their_defaults(blobs, small, path):
+    Ks, y, Ks_test, _ = blobs
+    with pytest.raises(TimeoutError):
+        small().fit(Ks, y, checkpoint=path, timeout=0)
+    state = torch.load(path, weights_only=True)
+    for name in ("activation", "extra_layers", "loss", "weight_decay"):
+        del state["inputs"][name]
+    torch.save(state, path)
+    with pytest.raises(InputError, match="activation='relu', not 'tanh'"):
+        small(activation="tanh").fit(Ks, y, checkpoint=path)
+    resumed, whole = small().fit(Ks, y, checkpoint=path), small().fit(Ks, y)
+    assert resumed.history_["seconds"][0] == state["history"][0]["seconds"]
+    np.testing.assert_array_equal(resumed.predict_proba(Ks_test), whole.predict_proba(Ks_test))
 
 
 def test_an_unseeded_fit_resumes_with_its_own_anchors(blobs, small, path):

@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from reproduce.kernels import RBFBank
-from reproduce.lmklnet import batches
+from reproduce.kernels.rbf import RBFStack
+from reproduce.lmklnet import batches, distances, products
 from reproduce.lmklnet.devices import resolve_device
 from reproduce.lmklnet.network import Architecture, Network
 from reproduce.lmklnet.training import Schedule, Trainer, map_batches
@@ -36,7 +40,8 @@ class HostArithmetic(TorchDispatchMode):
         result = function(*args, **(kwargs or {}))
         tensors = [x for x in tree_leaves((args, kwargs, result)) if torch.is_tensor(x)]
         name = function.overloadpacket.__name__
-        transfer = name == "lift_fresh" or (name in ("copy_", "_to_copy") and result.is_meta)
+        staging = name in ("lift_fresh", "empty", "detach")
+        transfer = staging or (name in ("copy_", "_to_copy") and result.is_meta)
         if not transfer and any(x.is_cpu and x.ndim for x in tensors):
             self.found.add(name)
         self.count += 1
@@ -48,21 +53,21 @@ class HostArithmetic(TorchDispatchMode):
     [
         ("dense", 0, "attention", "mlp"),
         ("sparse", 0, "attention", "nonnegative"),
-        ("sparse", 2**20, "none", "mlp"),
+        ("sparse", None, "none", "mlp"),
+        ("dense", 0, "hidden", "mlp"),
         ("array", 0, "constant", "nonnegative"),
-        ("array", 2**20, "attention", "mlp"),
+        ("array", None, "attention", "mlp"),
     ],
 )
-def test_no_tensor_is_left_on_the_cpu(monkeypatch, source, room, gate, head):
-    monkeypatch.setattr(batches, "_RESIDENT_BYTES", room)
+def test_no_tensor_is_left_on_the_cpu(source, room, gate, head):
     X = sparse.random(8, 900, density=0.02, random_state=0)
     Ks = RBFBank().fit_transform(X if source == "sparse" else X.toarray())
     Ks, meta = np.asarray(Ks) if source == "array" else Ks, torch.device("meta")
-    data = batches.Batches(Ks, np.arange(5), meta, average=gate == "none", reread=True)
+    data = batches.Batches(Ks, np.arange(5), meta, average=gate == "none", cache_size=room)
     network = Network(Architecture(5, 10, 2, 4, False, gate, head, True))
     trainer = Trainer(network, data, np.arange(8) % 2, Schedule(1, 8, 0.1, True, 0.1, False), 0)
     with HostArithmetic() as host:
-        outputs = [trainer.descend()]
+        outputs = [trainer.train_epoch()]
         trainer.calibrate()
         outputs += [map_batches(f, data, 8) for f in (network, network.attention)]
     assert host.count > 100
@@ -70,6 +75,51 @@ def test_no_tensor_is_left_on_the_cpu(monkeypatch, source, room, gate, head):
     moments = [state["exp_avg"] for state in trainer.optimizer.state.values()]
     assert len(moments) == len(list(network.parameters()))
     assert all(x.is_meta for x in [*outputs, *moments, *network.state_dict().values()])
+
+
+@given(st.integers(1, 9), st.sampled_from([0, 0.05, 0.6]), st.sampled_from([1, 50, 999]), st.data())
+def test_the_devices_sparse_distances_are_euclidean(monkeypatch, n, density, entries, data):
+    monkeypatch.setattr(distances, "_DENSE_ENTRIES", entries)
+    X = sparse.random(n + 7, 20, density, "csr", random_state=data.draw(st.integers(0, 999)))
+    rows = np.array(data.draw(st.lists(st.integers(0, 6), min_size=1, max_size=8)))
+    out = torch.empty(len(rows), n)
+    distances._sparse(RBFStack(X[:7], X[7:], np.ones(1)), out.device)(rows, out)
+    expected = cdist(X[rows].toarray(), X[7:].toarray(), "sqeuclidean")
+    np.testing.assert_allclose(out, expected, atol=1e-5)
+
+
+def test_tf32_is_on_for_the_gates_five_products_alone(monkeypatch):
+    allowed = []
+
+    class Products(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            if function.overloadpacket.__name__ in ("mm", "addmm"):
+                allowed.append(torch.backends.cuda.matmul.allow_tf32)
+            return function(*args, **(kwargs or {}))
+
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True, raising=False)
+    assert products.choose_matmul(torch.zeros(1)) is torch.mm
+    network = Network(Architecture(5, 3, 2, 4, True, "attention", "mlp", True))
+    with Products():
+        network(torch.ones(4, 3, 5), tf32=True).sum().backward()
+    assert sum(allowed) == 5 < len(allowed)
+    assert not torch.backends.cuda.matmul.allow_tf32
+
+
+def test_free_memory_is_asked_for_by_index_as_torch_2_4_needs(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "mem_get_info", {None: (400, 999), 1: (40, 999)}.__getitem__)
+    assert batches._fits(100, torch.device("cuda"), None, False)
+    assert not batches._fits(100, torch.device("cuda:1"), None, False)
+
+
+def test_the_average_kernel_of_the_papers_size_is_kept_if_the_memory_limit_allows(monkeypatch):
+    n_bytes, cpu = 4 * 20_000**2, torch.device("cpu")
+    monkeypatch.setattr("reproduce.core.memory.memory_limit", lambda _: 4e9)
+    assert batches._fits(n_bytes, cpu, None, True)
+    assert not batches._fits(n_bytes, cpu, None, False)
+    assert not batches._fits(n_bytes, cpu, 1500, True)
+    monkeypatch.setattr("reproduce.core.memory.memory_limit", lambda _: 3e9)
+    assert not batches._fits(n_bytes, cpu, None, True)
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])

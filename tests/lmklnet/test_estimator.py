@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reproduce.core.stack import LazyStack, substack
 from reproduce.kernels import RBFBank
-from reproduce.lmklnet import LMKLNet, batches
+from reproduce.lmklnet import LMKLNet
 from reproduce.lmklnet.training import even_batches
 
 
@@ -77,29 +77,27 @@ class Watched(LazyStack):
         return self.entries[rows]
 
 
-@pytest.mark.parametrize("room", [0, 2**20])
+@pytest.mark.parametrize("room", [0, None])
 @pytest.mark.parametrize("params", [{}, {"anchors": 9}, {"gate": "none"}], ids=str)
-def test_every_kind_of_stack_gives_the_same_fit(blobs, small, tmp_path, monkeypatch, room, params):
-    monkeypatch.setattr(batches, "_RESIDENT_BYTES", room)
+def test_every_kind_of_stack_gives_the_same_fit(blobs, small, tmp_path, room, params):
     Ks, y, Ks_test, _ = blobs
     np.save(tmp_path / "Ks.npy", np.asarray(Ks))
     mapped, asked = np.load(tmp_path / "Ks.npy", mmap_mode="r"), []
-    expected = small(epochs=2, **params).fit(Ks, y).predict_proba(Ks_test)
+    expected = small(epochs=2, cache_size=room, **params).fit(Ks, y).predict_proba(Ks_test)
     for stack in (np.asarray(Ks, dtype=float), mapped, Watched(mapped, asked)):
-        model = small(epochs=2, **params).fit(stack, y)
+        model = small(epochs=2, cache_size=room, **params).fit(stack, y)
         np.testing.assert_allclose(model.predict_proba(np.asarray(Ks_test)), expected, atol=1e-3)
-    if not room:  # after the check of symmetry, which looks at a corner of bounded size
+    if room == 0:  # after the check of symmetry, which looks at a corner of bounded size
         assert set(asked[1:]) == {(15, params.get("anchors", 45))}
 
 
-@pytest.mark.parametrize("room", [0, 2**20])
-def test_sparse_features_with_all_zero_rows(small, monkeypatch, room):
-    monkeypatch.setattr(batches, "_RESIDENT_BYTES", room)
+@pytest.mark.parametrize("room", [0, None])
+def test_sparse_features_with_all_zero_rows(small, room):
     X = sparse.random(30, 900, density=0.02, random_state=0).toarray()
     X[:3], y = 0, np.arange(30) % 2
     lazy, dense = (RBFBank().fit_transform(form(X)) for form in (sparse.csr_array, np.asarray))
     assert sparse.issparse(lazy.samples)
-    a, b = (small(epochs=2).fit(Ks, y).predict_proba(Ks) for Ks in (lazy, dense))
+    a, b = (small(epochs=2, cache_size=room).fit(Ks, y).predict_proba(Ks) for Ks in (lazy, dense))
     np.testing.assert_allclose(a, b, atol=1e-3, equal_nan=False)
 
 
@@ -154,7 +152,8 @@ def test_overflow_in_prediction_is_an_error(blobs, small):
     [
         *[("hidden", 0), ("epochs", 1.5), ("batch_size", 1), ("lr", 0), ("anchors", 0)],
         *[("gate", None), ("head", "svm"), ("shared", "no"), ("group_sparsity", -1)],
-        *[("device", "gpu"), ("device", "cuda:x")],
+        *[("device", "gpu"), ("device", "cuda:x"), ("tf32", 1), ("cache_size", -1)],
+        *[("activation", "step"), ("extra_layers", -1), ("loss", "l1"), ("weight_decay", -1)],
     ],
 )
 def test_bad_parameters(blobs, small, name, value):

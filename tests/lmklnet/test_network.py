@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from reproduce.lmklnet import batches, products
+from reproduce.lmklnet.network import Architecture, Network
 from reproduce.lmklnet.pooling import GatedSum
+from reproduce.lmklnet.reference import ReferenceNetwork
 
 
 def equation_9(K, state, rescale):
@@ -40,18 +42,51 @@ def test_forward_pass_is_equation_9(blobs, small, params):
     np.testing.assert_allclose(model.kernel_weights(Ks_test), gates.sum(axis=1), atol=2e-5)
 
 
+REFERENCE_NAMES = {
+    **{"g.0.weight": "first", "g.1.weight": "norm.weight", "g.1.bias": "norm.bias"},
+    **{"g.3.weight": "second", "g.3.bias": "second_bias"},
+    **{"g.5.weight": "last", "g.5.bias": "last_bias"},
+    **{"gate.1.weight": "gate_norm.weight", "gate.1.bias": "gate_norm.bias"},
+    **{"gate.3.weight": "gate_last", "gate.3.bias": "gate_bias"},
+}
+
+
+@given(st.integers(3, 6), *[st.integers(2, 5)] * 3, st.booleans(), st.integers(0, 999))
+def test_the_tuned_network_has_the_references_outputs_and_gradients(b, m, n, width, shared, seed):
+    rng = np.random.default_rng(seed)
+    tuned = Network(Architecture(n, m, 3, width, shared, "attention", "mlp", True)).double()
+    plain = ReferenceNetwork(n, 3, width, shared).double()
+    names = REFERENCE_NAMES | {"gate.0.weight": "first" if shared else "gate_first"}
+    theirs = [weight for _, weight in plain.named_parameters()]
+    ours = [tuned.get_parameter(names[name]) for name, _ in plain.named_parameters()]
+    assert len(ours) == len(list(tuned.parameters()))
+    for our, their in zip(ours, theirs, strict=True):
+        our.data = their.data = torch.tensor(rng.normal(size=our.shape))
+    block, grad_output = torch.tensor(rng.random((b, m, n))), torch.tensor(rng.normal(size=(b, 3)))
+    found, expected = tuned(block), plain(block)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        torch.autograd.grad(found, ours, grad_output),
+        torch.autograd.grad(expected, theirs, grad_output),
+    )
+    torch.testing.assert_close(tuned.eval()(block), plain.eval()(block))
+    torch.testing.assert_close(tuned.attention(block), plain.h(block))
+
+
 @given(*[st.integers(1, 5)] * 4, st.integers(0, 999), st.sampled_from([1, 30, 10**6]))
 def test_fused_step_has_autograds_value_and_gradients(monkeypatch, b, m, n, h, seed, cache):
-    monkeypatch.setattr(batches, "_CACHE_ENTRIES", cache)
+    monkeypatch.setattr(batches, "_CPU_CACHE_ENTRIES", cache)
     rng = np.random.default_rng(seed)
     shapes = [(b * m, h), (n, h), (n,), (b, m, n), (b, n)]
-    hidden, weight, bias, block, slope = (torch.tensor(rng.normal(size=s)) for s in shapes)
+    hidden, weight, bias, block, grad_output = (torch.tensor(rng.normal(size=s)) for s in shapes)
     inputs = [x.requires_grad_() for x in (hidden, weight, bias)]
     gate = (hidden @ weight.T + bias).view(b, -1).softmax(dim=1).view(b, m, n)
     plain = (gate * block).sum(dim=1)
-    fused = GatedSum.apply(*inputs, block, torch.empty_like(block))
+    fused = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm)
     torch.testing.assert_close(fused, plain)
-    torch.testing.assert_close(*(torch.autograd.grad(x, inputs, slope) for x in (fused, plain)))
+    torch.testing.assert_close(
+        *(torch.autograd.grad(x, inputs, grad_output) for x in (fused, plain))
+    )
 
 
 @pytest.mark.parametrize("shared", [True, False])
@@ -61,7 +96,7 @@ def test_numpys_products_train_the_same_network(monkeypatch, blobs, small, share
     monkeypatch.setattr(products, "WIDE", 1)
     monkeypatch.setattr(products, "_has_mkl_on_amd", lambda: True)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
-    assert products.multiplier(torch.zeros(1)) is not torch.mm
+    assert products.choose_matmul(torch.zeros(1)) is not torch.mm
     found = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
