@@ -42,12 +42,19 @@ class Dataset:
 class File:
     """A file's path under the data folder, and its official address if it has one.
 
-    ``checksum`` is a published one, as ``"md5:..."`` or ``"sha256:..."``.
+    ``checksum`` is a published one, as ``"md5:..."`` or ``"sha256:..."``. ``other_urls`` are
+    further addresses of the same file, tried in turn if ``url`` fails.
     """
 
     path: str
     url: str | None = None
     checksum: str | None = None
+    other_urls: tuple[str, ...] = ()
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        """All the addresses, in the order in which they are tried."""
+        return (self.url, *self.other_urls) if self.url else ()
 
 
 @dataclass(frozen=True)

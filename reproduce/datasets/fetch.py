@@ -5,10 +5,10 @@ import gzip
 import hashlib
 import lzma
 import tarfile
-import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -20,7 +20,7 @@ from reproduce.core.files import data_folder, replacing
 from reproduce.datasets.catalogue import CATALOGUE
 from reproduce.datasets.entry import File
 
-_WAITS = (1, 4)  # seconds before the second and the third attempt
+_RETRIES = 2  # for each address
 _TIMEOUT = 30  # seconds of silence from the server
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
@@ -31,8 +31,12 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError)
 
 
-class _Unsound(Exception):
-    """The bytes are not the file that was asked for."""
+class _Unsound(ValueError):
+    """The file did not arrive, or the bytes are not the ones that were asked for."""
+
+
+class _Refused(Exception):
+    """The server will not give the file, so asking again is of no use."""
 
 
 def _digest(path: Path, algorithm: str, opener: Callable[..., Any] = open) -> str:
@@ -79,41 +83,48 @@ def _check(path: Path, file: File) -> None:
         raise _Unsound(f"it is damaged ({error})") from None
 
 
-def _download(file: File, target: Path) -> str | None:
-    """Try until the file is in place. Return the reason if it never is."""
-    downloader = pooch.HTTPDownloader(
+def _attempt(file: File, url: str, scratch: str, _: object) -> None:
+    """A downloader for pooch, which repeats it after an ``_Unsound``."""
+    Path(scratch).unlink()  # pooch made it readable by its owner alone
+    download = pooch.HTTPDownloader(
         progressbar=True,
         chunk_size=2**16,
         timeout=_TIMEOUT,
         headers={"Accept-Encoding": "identity"},
     )
-
-    def attempt(scratch: Path) -> tuple[str, bool] | None:
-        try:
-            downloader(file.url, scratch, None)
-            _check(scratch, file)
-        except requests.HTTPError as error:
-            status = getattr(error.response, "status_code", 0)
-            return f"the server answered {status}", status >= 500 or status in (408, 429)
-        except requests.exceptions.ChunkedEncodingError:
-            return "the transfer was cut short", True
-        except requests.RequestException as error:
-            return f"the server cannot be reached ({type(error).__name__})", True
-        except _Unsound as error:
-            return str(error), True
-        return None
-
     try:
-        with replacing(target) as scratch:
-            waits = iter(_WAITS)
-            while failure := attempt(scratch):
-                reason, may_pass = failure
-                if not may_pass or (wait := next(waits, None)) is None:
-                    raise _Unsound(reason)
-                time.sleep(wait)
-    except _Unsound as error:
-        return str(error)
-    return None
+        download(url, scratch, None)
+    except requests.HTTPError as error:
+        status = getattr(error.response, "status_code", 0)
+        failure = _Unsound if status >= 500 or status in (408, 429) else _Refused
+        raise failure(f"the server answered {status}") from None
+    except requests.exceptions.ChunkedEncodingError:
+        raise _Unsound("the transfer was cut short") from None
+    except requests.RequestException as error:
+        raise _Unsound(f"the server cannot be reached ({type(error).__name__})") from None
+    _check(Path(scratch), file)
+
+
+def _download(file: File, target: Path, announce: Callable[[str], object]) -> list[str]:
+    """Try the addresses until the file is in place. If it never is, return each one's reason."""
+    pooch.get_logger().setLevel("WARNING")  # its own announcements name the scratch file
+    reasons = []
+    for url in file.urls:
+        announce(f"Downloading {url}")
+        try:
+            with replacing(target) as scratch:
+                pooch.create(
+                    scratch.parent,
+                    base_url="",
+                    registry={scratch.name: None},
+                    urls={scratch.name: url},
+                    retry_if_failed=_RETRIES,
+                ).fetch(scratch.name, downloader=partial(_attempt, file))
+        except (_Unsound, _Refused) as error:
+            reasons.append(f"{url}: {error}")
+        else:
+            return []
+    return reasons
 
 
 def downloadable(name: str) -> tuple[File, ...]:
@@ -138,11 +149,10 @@ def fetch(name: str, announce: Callable[[str], object] = lambda text: None) -> l
                     f"{path} is not the official file: {error}. Move it away and fetch again."
                 ) from None
             continue
-        announce(f"Downloading {file.url}")
-        if reason := _download(file, path):
-            wanted = (f"\n  {f.url}\n    as {p}" for f, p in files.items() if not p.exists())
+        if reasons := _download(file, path, announce):
+            wanted = (f"{f.url}\n    as {p}" for f, p in files.items() if not p.exists())
             raise ConnectionError(
-                f"Could not fetch {path.name}: {reason}. To get {name} by hand, save"
-                + "".join(wanted)
+                "\n  ".join([f"Could not fetch {path.name}.", *reasons])
+                + "\n  ".join([f"\nTo get {name} by hand, save", *wanted])
             )
     return list(files.values())

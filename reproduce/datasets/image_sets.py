@@ -102,8 +102,21 @@ def read_voc2007(trainval: Path, test: Path | None = None) -> Dataset:
     return Dataset([images[key] for key in keys], np.array(y), n_train=len(parts[0]))
 
 
-_OXFORD = "https://www.robots.ox.ac.uk/~vgg/data/flowers/17"
-_PASCAL = "http://host.robots.ox.ac.uk/pascal/VOC/voc2007"
+_FLOWERS_SITES = (
+    "https://www.robots.ox.ac.uk/~vgg/data/flowers/17",
+    "https://thor.robots.ox.ac.uk/flowers/17",
+)
+_VOC_SITES = (
+    "https://thor.robots.ox.ac.uk/pascal/VOC/voc2007",
+    "http://host.robots.ox.ac.uk/pascal/VOC/voc2007",
+    "https://pjreddie.com/media/files",  # a third party's, but the checksums must match
+)
+
+
+def _hosted(path: str, sites: tuple[str, ...], md5: str) -> File:
+    url, *others = (f"{site}/{Path(path).name}" for site in sites)
+    return File(f"images/{path}", url, f"md5:{md5}", tuple(others))
+
 
 ENTRIES = (
     Entry(
@@ -139,15 +152,15 @@ ENTRIES = (
             Copy(
                 "official",
                 (
-                    File(
-                        "images/flowers17/17flowers.tgz",
-                        f"{_OXFORD}/17flowers.tgz",
-                        "md5:b59a65d8d1a99cd66944d474e1289eab",
+                    _hosted(
+                        "flowers17/17flowers.tgz",
+                        _FLOWERS_SITES,
+                        "b59a65d8d1a99cd66944d474e1289eab",
                     ),
-                    File(
-                        "images/flowers17/datasplits.mat",
-                        f"{_OXFORD}/datasplits.mat",
-                        "md5:4828cddfd0d803c5abbdebcb1e148a1e",
+                    _hosted(
+                        "flowers17/datasplits.mat",
+                        _FLOWERS_SITES,
+                        "4828cddfd0d803c5abbdebcb1e148a1e",
                     ),
                 ),
                 read_flowers17,
@@ -168,15 +181,13 @@ ENTRIES = (
             Copy(
                 "official",
                 (
-                    File(
-                        "images/VOCtrainval_06-Nov-2007.tar",
-                        f"{_PASCAL}/VOCtrainval_06-Nov-2007.tar",
-                        "md5:c52e279531787c972589f7e41ab4ae64",
+                    _hosted(
+                        "VOCtrainval_06-Nov-2007.tar",
+                        _VOC_SITES,
+                        "c52e279531787c972589f7e41ab4ae64",
                     ),
-                    File(
-                        "images/VOCtest_06-Nov-2007.tar",
-                        f"{_PASCAL}/VOCtest_06-Nov-2007.tar",
-                        "md5:b6e924de25625d8de591ea690078ad9f",
+                    _hosted(
+                        "VOCtest_06-Nov-2007.tar", _VOC_SITES, "b6e924de25625d8de591ea690078ad9f"
                     ),
                 ),
                 read_voc2007,

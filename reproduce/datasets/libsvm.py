@@ -1,7 +1,9 @@
 """The reader and catalogue entries for the LMKL-Net paper's fourteen LIBSVM sets."""
 
 import bz2
+import io
 import lzma
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
@@ -33,10 +35,17 @@ _SITE = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets"
 _OPENERS: dict[str, Callable[..., Any]] = {".xz": lzma.open, ".bz2": bz2.open}
 
 
+class _WithoutPadding(io.BufferedReader):
+    """Lines in which ``63: .50``, as ``protein`` is published, has become ``63:.50``."""
+
+    def __next__(self) -> bytes:
+        return re.sub(rb":[ \t]+", b":", super().__next__())
+
+
 def _read_file(path: Path, n_features: int) -> tuple[Any, Array]:
     try:
-        with _OPENERS.get(path.suffix, open)(path, "rb") as stream:
-            X, y = load_svmlight_file(stream, n_features=n_features, zero_based=False)
+        with _WithoutPadding(_OPENERS.get(path.suffix, open)(path, "rb")) as lines:
+            X, y = load_svmlight_file(lines, n_features=n_features, zero_based=False)
     except (ValueError, OverflowError, OSError, EOFError, lzma.LZMAError) as error:
         raise InputError(f"{path} is not a sound LIBSVM file: {error}") from None
     if not len(y):

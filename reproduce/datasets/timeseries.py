@@ -198,7 +198,13 @@ ENTRIES = (
         (
             Copy(
                 "official",
-                (File("timeseries/pems-sf.zip", f"{_UCI}/static/public/204/pems+sf.zip"),),
+                (
+                    File(
+                        "timeseries/pems-sf.zip",
+                        f"{_UCI}/static/public/204/pems+sf.zip",
+                        other_urls=(f"{_UCI}/ml/machine-learning-databases/00204/PEMS-SF.zip",),
+                    ),
+                ),
                 read_pems,
             ),
         ),

@@ -3,9 +3,7 @@ import hashlib
 import io
 import socket
 import tarfile
-import threading
 import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -18,45 +16,19 @@ CONTENT = b"1 1:0.5\n" * 1000
 MD5 = "md5:" + hashlib.md5(CONTENT).hexdigest()
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        """Give the next reply: a status, some bytes, or some bytes and a false length."""
-        replies = self.server.replies
-        reply = replies[min(self.server.requests, len(replies) - 1)]
-        self.server.requests += 1
-        if isinstance(reply, int):
-            return self.send_error(reply)
-        body, length = reply if isinstance(reply, tuple) else (reply, len(reply))
-        self.send_response(200)
-        self.send_header("Content-Length", str(length))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
-def serve(monkeypatch):
-    """Empties the catalogue of its addresses, and offers one set, "toy", on a loopback server."""
-    monkeypatch.setattr(fetch, "_WAITS", (0, 0))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    original = dict(CATALOGUE)
-    CATALOGUE.clear()
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+def serve(server):
+    """Offers one set, "toy", whose server gives the replies in turn and then repeats the last."""
 
-    def offer(*replies, names=("toy.txt",), checksum=None, port=server.server_port):
-        server.replies, server.requests = replies, 0
-        files = tuple(File(f"sets/{n}", f"http://127.0.0.1:{port}/{n}", checksum) for n in names)
+    def offer(*replies, names=("toy.txt",), checksum=None, sites=(server.url,)):
+        server.answer = lambda path: replies[min(len(server.requests), len(replies)) - 1]
+        files = tuple(
+            File(f"sets/{n}", f"{sites[0]}/{n}", checksum, tuple(f"{s}/{n}" for s in sites[1:]))
+            for n in names
+        )
         CATALOGUE["toy"] = Entry("toy", "Toy", "", (Copy("official", files, None),))
-        return server
 
-    yield offer
-    server.shutdown()
-    server.server_close()
-    CATALOGUE.clear()
-    CATALOGUE.update(original)
+    return offer
 
 
 def files_left():
@@ -77,17 +49,17 @@ def zip_of(name):
     return stream.getvalue()
 
 
-def test_a_set_is_fetched_once_and_then_found(serve, capsys):
-    server = serve(CONTENT, checksum=MD5)
+def test_a_set_is_fetched_once_and_then_found(serve, server, capsys):
+    serve(CONTENT, checksum=MD5)
     assert [main(["data", "fetch", "TOY"]) for _ in range(2)] == [0, 0]
-    assert locate("toy").paths[0].read_bytes() == CONTENT and server.requests == 1
+    assert locate("toy").paths[0].read_bytes() == CONTENT and len(server.requests) == 1
     out, err = capsys.readouterr()
     assert "matches the published checksum" in out and "100%" in err
 
 
-def test_passing_failures_are_retried(serve):
-    server = serve(503, (CONTENT[:99], len(CONTENT)), CONTENT)
-    assert fetch.fetch("toy")[0].read_bytes() == CONTENT and server.requests == 3
+def test_passing_failures_are_retried(serve, server):
+    serve(503, (CONTENT[:99], len(CONTENT)), CONTENT)
+    assert fetch.fetch("toy")[0].read_bytes() == CONTENT and len(server.requests) == 3
 
 
 @pytest.mark.parametrize(
@@ -120,38 +92,59 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("case", FAILURES)
-def test_a_failure_is_explained_and_leaves_nothing(serve, capsys, case):
+def test_a_failure_is_explained_and_leaves_nothing(serve, server, capsys, case):
     name, reply, checksum, message = FAILURES[case]
-    server = serve(reply, names=[name], checksum=checksum)
+    serve(reply, names=[name], checksum=checksum)
     assert main(["data", "fetch", "toy"]) == 1
     assert message in capsys.readouterr().err and not files_left()
-    assert server.requests == (1 if case == "404" else 3)
+    assert len(server.requests) == (1 if case == "404" else 3)
+
+
+def test_the_addresses_are_tried_in_turn_until_one_gives_the_right_file(serve, server):
+    serve(checksum=MD5, sites=[f"{server.url}/{site}" for site in "abcd"])
+    replies = {"/a/toy.txt": 403, "/b/toy.txt": b"other", "/c/toy.txt": "/moved", "/moved": CONTENT}
+    server.answer = replies.get
+    assert fetch.fetch("toy")[0].read_bytes() == CONTENT and files_left() == ["toy.txt"]
+    assert [path[1] for path in server.requests] == list("abbbcm")
+
+
+def test_if_every_address_fails_each_reason_is_given(serve, server, capsys):
+    serve(404, b"", sites=[f"{server.url}/a", f"{server.url}/b"])
+    assert main(["data", "fetch", "toy"]) == 1
+    err = capsys.readouterr().err
+    assert "/a/toy.txt: the server answered 404" in err and "/b/toy.txt: it is empty" in err
+
+
+def test_a_fetched_file_can_be_shared_like_any_new_file(serve, tmp_path):
+    serve(CONTENT)
+    (tmp_path / "new").touch()
+    assert fetch.fetch("toy")[0].stat().st_mode == (tmp_path / "new").stat().st_mode
 
 
 def test_without_a_network_it_says_which_file_to_put_where(serve, capsys):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         port = closed.getsockname()[1]
-        serve(names=["a", "b"], port=port)
+        serve(names=["a", "b"], sites=[f"http://127.0.0.1:{port}"])
         assert main(["data", "fetch", "toy"]) == 1
     err = capsys.readouterr().err
     for name in "ab":
         assert f"http://127.0.0.1:{port}/{name}\n    as {data_folder() / 'sets' / name}" in err
 
 
-def test_a_wrong_file_of_the_user_s_is_reported_and_kept(serve, capsys):
-    server = serve(CONTENT, checksum=MD5)
+def test_a_wrong_file_of_the_user_s_is_reported_and_kept(serve, server, capsys):
+    serve(CONTENT, checksum=MD5)
     (path := data_folder() / "sets" / "toy.txt").parent.mkdir(parents=True)
     path.write_text("mine")
     assert main(["data", "fetch", "toy"]) == 1
     assert f"{path} is not the official file" in capsys.readouterr().err
-    assert path.read_text() == "mine" and server.requests == 0
+    assert path.read_text() == "mine" and len(server.requests) == 0
 
 
-def test_an_unknown_name_is_refused_before_any_download(serve, capsys):
-    server = serve(CONTENT)
+def test_an_unknown_name_is_refused_before_any_download(serve, server, capsys):
+    serve(CONTENT)
     assert main(["data", "fetch", "toy", "nope"]) == 1
-    assert "Unknown data set 'nope'" in capsys.readouterr().err and server.requests == 0
+    assert "Unknown data set 'nope'" in capsys.readouterr().err and len(server.requests) == 0
 
 
 def test_the_list_has_every_set_of_both_papers_and_marks_stand_ins(capsys):

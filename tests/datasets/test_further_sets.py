@@ -54,7 +54,7 @@ def test_a_broken_mfeat_archive_is_not_given_labels(tmp_path, files, message):
 
 
 def test_an_official_uea_archive_gives_its_training_part_first():
-    with pytest.raises(MissingDataError, match=r"NATOPS\.zip.*reproduce data fetch NATOPS"):
+    with pytest.raises(MissingDataError, match=r"NATOPS_TRAIN\.ts.*reproduce data fetch NATOPS"):
         load("NATOPS")
     zipped(data_folder() / "timeseries/NATOPS.zip", NATOPS)
     data = load("NATOPS")

@@ -23,12 +23,20 @@ def test_reads_empty_rows_and_pads_to_the_given_width(tmp_path, name, pack):
     assert (data.y.tolist(), data.n_train) == ([1, -1], None)
 
 
+def test_blanks_may_follow_a_colon_as_in_protein(tmp_path):
+    (tmp_path / "a.bz2").write_bytes(bz2.compress(b"0   1:1.00   3: .50\n2    2:  -.25 3:\t7\r\n"))
+    data = read_libsvm_set(tmp_path / "a.bz2", n_features=3)
+    assert (data.X.toarray().tolist(), data.y.tolist()) == ([[1, 0, 0.5], [0, -0.25, 7]], [0, 2])
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a", b"", "no samples"),
         ("a", b"<html>Not found</html>", "not a sound"),
         ("a", b"1 0:1\n", "not a sound"),
+        ("a", b"1 1: 2:1\n", "not a sound"),
+        ("a", b"1 1: \n2 1:1\n", "not a sound"),
         ("a", b"1 9:1\n", "not a sound"),
         ("a", b"1 1:1\n1\n1 2:nan\n", "sample 3"),
         ("a", b"0.5 1:1\n", "sample 1"),
