@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import column_or_1d
 from torch import Tensor
 
@@ -93,6 +94,8 @@ class LMKLNet(StackClassifier):
         The MB of the device's memory in which a stack may be kept between epochs; an evaluation
         set may take as much again. ``None`` is a quarter of a CUDA device's free memory, and
         elsewhere 268 MB, or up to 2,000 MB for the average kernel of ``gate="none"``.
+    class_weight : dict, "balanced" or None, default=None
+        Each class's weight in the training loss, as in scikit-learn. ``eval_loss`` is unweighted.
 
     Attributes
     ----------
@@ -125,6 +128,7 @@ class LMKLNet(StackClassifier):
     activation, extra_layers, loss, weight_decay = "relu", 0, "cross_entropy", 0.0
     tf32 = False
     cache_size: float | None = None
+    class_weight: Any = None
 
     def __init__(
         self,
@@ -150,6 +154,7 @@ class LMKLNet(StackClassifier):
         weight_decay: float = 0.0,
         tf32: bool = False,
         cache_size: float | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.hidden = hidden
         self.epochs = epochs
@@ -172,6 +177,7 @@ class LMKLNet(StackClassifier):
         self.weight_decay = weight_decay
         self.tf32 = tf32
         self.cache_size = cache_size
+        self.class_weight = class_weight
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "state_")
@@ -208,6 +214,7 @@ class LMKLNet(StackClassifier):
         if hasattr(self, "state_"):  # a failed fit must not leave old weights under new classes
             del self.state_
         Ks, labels = self._check_fit(X, y)
+        settings["class_weight"] = self._class_weights(labels)
         held_out = None if eval_set is None else self._check_eval_set(eval_set)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         store = None
@@ -352,6 +359,17 @@ class LMKLNet(StackClassifier):
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = None  # a resumed fit takes its seed from the checkpoint
         return settings
+
+    def _class_weights(self, labels: Array) -> list[float] | None:
+        if self.class_weight is None:
+            return None
+        y = self.classes_[labels]
+        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise ValueError(
+                f"class_weight must be finite, at least 0 and not all 0; got {self.class_weight!r}."
+            )
+        return weights.tolist()
 
     def _check_eval_set(self, eval_set: Any) -> tuple[Stack, Array]:
         if not isinstance(eval_set, tuple | list) or len(eval_set) != 2:

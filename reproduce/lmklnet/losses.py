@@ -1,6 +1,7 @@
-"""The training losses: from logits (n_samples, n_classes) and labels, a mean over the samples."""
+"""The training losses: from logits (n_samples, n_classes) and labels, each sample's loss."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -14,16 +15,16 @@ def _one_hot(logits: Tensor, labels: Tensor) -> Tensor:
 def hinge(logits: Tensor, labels: Tensor) -> Tensor:
     """Crammer and Singer's: by how much the true class fails to lead every other by 1."""
     targets = _one_hot(logits, labels)
-    return ((logits + 1 - targets).amax(dim=1) - (logits * targets).sum(dim=1)).mean()
+    return (logits + 1 - targets).amax(dim=1) - (logits * targets).sum(dim=1)
 
 
 def squared(logits: Tensor, labels: Tensor) -> Tensor:
     """The squared distance from the one-hot label."""
-    return (logits - _one_hot(logits, labels)).square().sum(dim=1).mean()
+    return (logits - _one_hot(logits, labels)).square().sum(dim=1)
 
 
 LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "cross_entropy": cross_entropy,
+    "cross_entropy": partial(cross_entropy, reduction="none"),
     "hinge": hinge,
     "squared": squared,
 }

@@ -34,6 +34,7 @@ class Schedule:
     loss: str = "cross_entropy"
     weight_decay: float = 0.0
     tf32: bool = False
+    class_weight: list[float] | None = None  # one for each class
 
 
 def even_batches(rows: Array, batch_size: int) -> list[Array]:
@@ -64,6 +65,8 @@ class Trainer:
             network.parameters(), schedule.lr, weight_decay=schedule.weight_decay, fused=fused
         )
         self.criterion = LOSSES[schedule.loss]
+        weights = schedule.class_weight or [1.0] * network.architecture.n_classes
+        self.class_weight = torch.tensor(weights, dtype=torch.float32, device=batches.device)
         self.history: list[dict[str, float]] = []
 
     def _shuffled(self, epoch: int) -> Array:
@@ -86,7 +89,7 @@ class Trainer:
             self.optimizer.param_groups[0]["lr"] = lr
             labels = self.labels[to_device(rows, self.batches.device)]
             logits = self._logits(rows)
-            loss = self.criterion(logits, labels)
+            loss = (self.criterion(logits, labels) * self.class_weight[labels]).mean()
             loss.backward()
             self.optimizer.step()
             self.optimizer.zero_grad()
@@ -137,6 +140,6 @@ class Trainer:
         truth = torch.tensor(labels).long()
         seen = truth != UNSEEN
         return {
-            "eval_loss": self.criterion(logits[seen], truth[seen]).item(),
+            "eval_loss": self.criterion(logits[seen], truth[seen]).mean().item(),
             "eval_accuracy": (logits.argmax(dim=1) == truth).double().mean().item(),
         }

@@ -67,7 +67,20 @@ def test_the_losses_against_scikit_learn_and_numpy(n, n_classes, seed):
         "squared": np.linalg.norm(logits - np.eye(n_classes)[y]) ** 2 / n,
     }
     for name, value in expected.items():
-        assert LOSSES[name](torch.tensor(logits), torch.tensor(y)).item() == pytest.approx(value)
+        assert LOSSES[name](torch.tensor(logits), torch.tensor(y)).mean().item() == pytest.approx(
+            value
+        )
+
+
+def test_class_weights_set_the_odds_where_the_kernels_say_nothing(small, tmp_path):
+    Ks, y = np.ones((40, 40, 1)), np.array(["common"] * 30 + ["rare"] * 10)
+    for class_weight, expected in [(None, 1 / 4), ("balanced", 1 / 2), ({y[-1]: 9}, 3 / 4)]:
+        model = small(class_weight=class_weight, epochs=60, batch_size=40, lr=0.05)
+        for _ in range(2):  # the second fit reads the checkpoint
+            model.fit(Ks, y, checkpoint=tmp_path / f"{expected}.pt")
+        assert model.predict_proba(Ks[:1])[0, 1] == pytest.approx(expected, abs=0.03)
+    with pytest.raises(ValueError, match="class_weight must be"):
+        small(class_weight={"rare": -1}).fit(Ks, y)
 
 
 def test_weight_decay_shrinks_the_weights(blobs, small):
@@ -93,7 +106,15 @@ def test_a_stored_model_without_the_later_parameters_has_their_defaults(blobs, s
     Ks, y, Ks_test, _ = blobs
     model = small().fit(Ks, y)
     expected = model.predict_proba(Ks_test)
-    for name in ("activation", "extra_layers", "loss", "weight_decay", "tf32", "cache_size"):
+    for name in (
+        "activation",
+        "extra_layers",
+        "loss",
+        "weight_decay",
+        "tf32",
+        "cache_size",
+        "class_weight",
+    ):
         del vars(model)[name]
         model.architecture_.pop(name, None)
         assert model.get_params()[name] == LMKLNet().get_params()[name]
