@@ -2,7 +2,7 @@ title: reproduce
 author: the reproduce developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", "_build", "reruns", "tests", "notebooks/*.py"]
+exclude_patterns: [".*", "_build", "reruns", "reproduce", "tests", "notebooks/*.py"]
 
 execute:
   # A kept cache would key on cell source alone, and show old numbers after a record changes.
@@ -32,6 +32,8 @@ sphinx:
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
+      - sphinx.ext.viewcode
+      - reproduce.batch.website
     nb_execution_raise_on_error: true
     nb_execution_show_tb: true
     nb_render_markdown_format: myst
@@ -46,6 +48,7 @@ sphinx:
         set_decision_function_request, set_transform_request
     napoleon_custom_sections: [[Attributes, params_style]]
     strip_signature_backslash: true # keeps the last sign of names such as weights_
+    html_copy_source: false
     html_context: {default_mode: auto}
     html_static_path: [book/_static]
     html_css_files: [book.css]
@@ -53,4 +56,5 @@ sphinx:
     html_theme_options:
       home_page_in_toc: true
       navbar_persistent: []
-      use_download_button: false
+      use_download_button: false # each notebook has its own, under its title
+      secondary_sidebar_items: []

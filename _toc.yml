@@ -3,6 +3,7 @@ root: book/index
 parts:
   - caption: Start
     chapters:
+      - file: book/claims
       - file: notebooks/quickstart
       - file: book/your_files
       - file: notebooks/your_data

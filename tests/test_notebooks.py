@@ -1,18 +1,17 @@
-"""Every notebook runs at smoke scale, and every results page has the same beginning and end."""
+"""Every notebook runs at smoke scale, and every results page has the same form."""
 
+import html
 import os
 import re
 import shlex
 
 import jupytext
+import nbformat
 import pytest
-from nbformat import v4
-from papermill.iorw import load_notebook_node
-from papermill.parameterize import parameterize_notebook
 
-from reproduce.batch.execution import shared_kernel
-from reproduce.batch.notebook import find_notebook
+from reproduce.batch.notebook import execute_notebook, find_notebook
 from reproduce.core.files import book_root, rerun_folder
+from reproduce.datasets import CATALOGUE
 from reproduce.report import overview
 from reproduce.runs.records import read_records
 from reproduce.runs.study import plan_study
@@ -45,52 +44,73 @@ def test_the_pair_agrees_and_has_no_outputs(script):
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
 
 
-@pytest.fixture(scope="module")
-def execute():
-    with shared_kernel(dict(os.environ), timeout=600) as function:
-        yield function
+def tags(cell):
+    return set(cell.metadata.get("tags", ()))
 
 
 @each_notebook
-def test_smoke_scale_runs_without_data(script, execute, tmp_path):
-    notebook = load_notebook_node(str(script.with_suffix(".ipynb")))
-    notebook = parameterize_notebook(notebook, {"scale": "smoke"})
-    folders = {name: value for name, value in os.environ.items() if name.startswith("REPRODUCE_")}
-    notebook.cells.insert(0, v4.new_code_cell(f"__import__('os').environ.update({folders!r})"))
-    execute(notebook, tmp_path)
-    outputs = [out for cell in notebook.cells for out in cell.get("outputs", []) if "data" in out]
+def test_papermill_runs_it_at_smoke_scale_without_data(script, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    notebook, out = find_notebook(script.stem), tmp_path / "out.ipynb"
+    assert execute_notebook(notebook, {"scale": "smoke"}, out, dict(os.environ)) is None
+    cells = nbformat.read(out, as_version=4).cells
+    outputs = [out["data"] for cell in cells for out in cell.get("outputs", []) if "data" in out]
     assert outputs
+    assert not any("image/png" in data for data in outputs), "pass each figure to show_figure"
     if script in RESULTS:
+        shown = [data.get("text/html", "") for data in outputs]
         assert {record["scale"] for record in read_records(rerun_folder())} == {"smoke"}
-        assert 'class="results claims' in outputs[0]["data"].get("text/html", "")
+        assert 'class="results claims' in shown[0]
+        assert "".join(shown).count("data-worked=") == 1
+        check_the_rerun_commands(notebook, shown[-1])
+
+
+def check_the_rerun_commands(notebook, section):
+    blocks = re.findall("<pre>(.*?)</pre>", section, re.DOTALL)
+    assert blocks
+    for block in blocks:
+        *fetch, (program, path, _, *options) = map(shlex.split, html.unescape(block).splitlines())
+        assert (program, path) == ("papermill", f"notebooks/{notebook.name}.ipynb")
+        assert set(options[::3]) == {"-p"}
+        given = dict(zip(options[1::3], options[2::3], strict=True))
+        assert given["rerun"] == "all"
+        assert set(given) <= set(notebook.defaults)
+        chosen = {name: given[name] for name in ("scale", "datasets", "methods") if name in given}
+        sets = {run.dataset for run in plan_study(notebook.name, **chosen).planned}
+        needed = {name for name in sets & set(CATALOGUE) if CATALOGUE[name].copies[0].files}
+        assert {name for command in fetch for name in command[3:]} == needed
 
 
 @each_results_page
 def test_a_page_opens_with_its_verdicts_and_closes_with_what_differs(script):
     cells = jupytext.read(script).cells
     first = next(n for n, cell in enumerate(cells) if "run_study(" in cell.source)
+    assert "**Our answer.**" in cells[0].source
     assert re.search(r"(claims|targets)_table\(", cells[first].source)
+    assert tags(cells[first]) == {"verdicts"}, "the call that runs the table is visible"
     assert not any(re.search("^## ", cell.source, re.MULTILINE) for cell in cells[:first])
     of_a_paper = script.stem in {*REPLICATIONS, "image_descriptors"}
     differences = "What differs from the paper" if of_a_paper else "Limits"
     assert re.findall("^## (.+)", prose(script), re.MULTILINE)[-2:] == [differences, "Rerun"]
-    assert "provenance_note(results)" in cells[-1].source
+    assert "rerun_section(" in cells[-1].source
 
 
 @each_results_page
-def test_the_rerun_command_is_valid(script):
-    closing = prose(script).rpartition("## Rerun")[2].replace("\\\n", "")
-    commands = re.findall("^papermill .*", closing, re.MULTILINE)
-    assert commands
-    for command in commands:
-        _, notebook, _, *options = shlex.split(command, comments=True)
-        assert notebook == f"notebooks/{script.stem}.ipynb"
-        assert set(options[::3]) == {"-p"}
-        given = dict(zip(options[1::3], options[2::3], strict=True))
-        assert given["rerun"] in ("all", "missing")
-        assert set(given) <= set(find_notebook(script.stem).defaults)
-    for name, value in re.findall(r"-p\s+(datasets|methods|scale)\s+(\"[^\"]+\"|[^\s`]+)", closing):
-        assert plan_study(script.stem, **{name: value.strip('"')}).planned
+def test_a_page_shows_one_run_in_a_few_lines(script):
+    cells = [cell for cell in jupytext.read(script).cells if cell.cell_type == "code"]
+    steps = [cell.source for cell in cells if not tags(cell)]
+    assert len(steps) >= 2
+    assert 10 <= len([line for step in steps for line in step.splitlines() if line]) <= 25
+    assert "worked.beside_record(" in steps[-1]
+    assert not re.search(r"reproduce\.(experiments|report)|\._[a-z]", "".join(steps))
+    assert find_notebook(script.stem).defaults["example"] == "auto"
+
+
+@each_notebook
+def test_a_boolean_parameter_may_be_given_as_text(script):
+    defaults = find_notebook(script.stem).defaults
+    for name in (name for name, value in defaults.items() if isinstance(value, bool)):
+        assert f'as_bool("{name}", {name})' in script.read_text(encoding="utf-8")
 
 
 @each_notebook

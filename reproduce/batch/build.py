@@ -1,12 +1,12 @@
 """Building the book."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ import nbformat
 import yaml
 from joblib import cpu_count
 
+from reproduce.batch.notebook import this_interpreter
+from reproduce.batch.sources import PACKAGE, repository
 from reproduce.core.errors import InputError
 from reproduce.core.files import book_root, cache_folder, data_folder, rerun_folder
 
@@ -39,6 +41,7 @@ def build_book(out: Path, pages: Sequence[str] = ()) -> Path:
         raise InputError("Building the book needs the `book` extra: pip install '.[book]'.")
     if out.exists() and (not out.is_dir() or (any(out.iterdir()) and not _is_site(out))):
         raise InputError(f"{out} holds something other than a built book. Choose another --out.")
+    repository()  # a bad address fails now, and not after the pages have run
     chosen = list(dict.fromkeys(map(_find_page, pages)))
     environment = os.environ | {
         # Pages run in another folder, where relative settings would point elsewhere.
@@ -79,6 +82,9 @@ def _stage(source: Path, preview: list[str]) -> dict[str, Any]:
     for name in ("book", "notebooks"):
         skipped = shutil.ignore_patterns("results", "*.py", "__pycache__", ".*")
         shutil.copytree(book_root() / name, source / name, ignore=skipped)
+    # For `literalinclude`, at the path that the package has in a checkout.
+    skipped = shutil.ignore_patterns("_book", "__pycache__")
+    shutil.copytree(PACKAGE, source / "reproduce", ignore=skipped)
     shutil.copyfile(book_root() / "_toc.yml", source / "_toc.yml")
     config = yaml.safe_load((book_root() / "_config.yml").read_text(encoding="utf-8"))
     config["execute"] |= {"execute_notebooks": "cache", "cache": str(source / ".outputs")}
@@ -87,6 +93,7 @@ def _stage(source: Path, preview: list[str]) -> dict[str, Any]:
         contents = contents if preview[1:] else {"root": preview[0]}
         (source / "_toc.yml").write_text(yaml.safe_dump(contents), encoding="utf-8")
         config["sphinx"]["config"]["suppress_warnings"] = ["myst.xref_missing", "bibtex"]
+        config["sphinx"]["config"]["reproduce_preview"] = True
     (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     return config
 
@@ -94,12 +101,14 @@ def _stage(source: Path, preview: list[str]) -> dict[str, Any]:
 def _execute(
     source: Path, pages: list[str], environment: dict[str, str], settings: dict[str, Any]
 ) -> None:
-    """Run the pages side by side, which Jupyter Book cannot, and put them in its cache."""
+    """Run the pages side by side, which Jupyter Book cannot, and put them in its cache.
+
+    jupyter-cache's own pool would start a kernel for every core that the machine has.
+    """
     from jupyter_cache import get_cache
     from jupyter_cache.base import CacheBundleIn
+    from jupyter_cache.executors.utils import single_nb_execution
     from myst_nb.core.read import is_myst_markdown_notebook, read_myst_markdown_notebook
-
-    from reproduce.batch.execution import execute_pages
 
     notebooks = {}
     for page in pages:
@@ -109,8 +118,21 @@ def _execute(
             nbformat.write(notebooks[path], path)  # the cache's key covers these labels
         elif is_myst_markdown_notebook(text := (path := source / f"{page}.md").read_text("utf-8")):
             notebooks[path] = read_myst_markdown_notebook(text)
-    n_kernels = min(cpu_count(), _MAX_KERNELS)
-    if failures := execute_pages(notebooks, environment, settings["timeout"], n_kernels):
+
+    def run(path: Path) -> Exception | None:
+        return single_nb_execution(
+            notebooks[path],
+            cwd=str(path.parent),
+            timeout=settings["timeout"],
+            allow_errors=False,
+            kernel_manager_class=this_interpreter(environment),
+            startup_timeout=settings["timeout"],
+            iopub_timeout=settings["timeout"],  # by default, a busy machine can lose an output
+        ).err
+
+    with ThreadPoolExecutor(min(cpu_count(), _MAX_KERNELS)) as pool:
+        errors = dict(zip(notebooks, pool.map(run, notebooks), strict=True))
+    if failures := {path: error for path, error in errors.items() if error}:
         for path, error in failures.items():
             print(f"In {path.relative_to(source)}: {error}", file=sys.stderr)
         raise ChildProcessError(_FAILED)
@@ -121,13 +143,8 @@ def _execute(
 
 
 def _label_cells(notebook: nbformat.NotebookNode) -> None:
-    """Name the folded parameters, and give each figure its heading as alternative text."""
-    heading = ""
+    """Say what each folded cell holds."""
     for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            heading = [heading, *re.findall(r"^#+ (.+)", cell.source, re.MULTILINE)][-1]
-        elif "parameters" in cell.metadata.get("tags", ()):
-            prompts = {f"code_prompt_{verb}": "Parameters for reruns" for verb in ("show", "hide")}
-            cell.metadata["mystnb"] = prompts
-        else:
-            cell.metadata["mystnb"] = {"image": {"alt": f"Figure: {heading}"}}
+        if "hide-input" in (tags := cell.metadata.get("tags", ())):
+            label = "Parameters for reruns" if "parameters" in tags else "Drawing code"
+            cell.metadata["mystnb"] = {f"code_prompt_{verb}": label for verb in ("show", "hide")}

@@ -10,6 +10,8 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "book",
         help="execute the notebooks and build the book",
         description="Execute the notebooks, build the book and print the path of its front page.",
+        epilog="With REPRODUCE_REPOSITORY set to the repository's https address, the notebooks "
+        "also link to it, to Colab and to Binder. REPRODUCE_REVISION names the commit.",
     )
     parser.add_argument(
         "pages",
@@ -30,6 +32,6 @@ def _book(options: argparse.Namespace) -> None:
     from reproduce.batch.build import build_book
 
     if not options.pages:
-        print("Executing the pages and building the book: a minute or two.", file=sys.stderr)
+        print("Executing the pages and building the book: a few minutes.", file=sys.stderr)
     out = options.out or Path("_build", "preview" if options.pages else "html")
     print(build_book(out, options.pages))

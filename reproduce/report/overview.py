@@ -1,13 +1,12 @@
-"""The front page: every claim and target of the book, from the committed records."""
+"""The front page and the page of claims: every claim and target of the book."""
 
 from collections import Counter, defaultdict
 from functools import cache
 from html import escape
 from importlib import import_module
 
-from reproduce.datasets.entry import STAND_INS
 from reproduce.report import verdicts
-from reproduce.report.tables import Html, badge, claims_table, targets_table
+from reproduce.report.tables import Html, badge, claim_address, claims_table, targets_table
 from reproduce.report.untested import untested_claims
 from reproduce.report.verdicts import Claim
 from reproduce.runs.study import stored_results
@@ -50,10 +49,6 @@ _MODULES = {
     "lmklnet_multiclass": "lmklnet_tables",
 }
 
-_GISTS = {
-    "LMMK": "finds one sparse weight for each kernel of a kNN classifier, by linear programming",
-    "LMKL-Net": "is a network that learns each sample's kernel weights along with the classifier",
-}
 _TOPICS = (
     verdicts.ACCURACY,
     verdicts.BEST,
@@ -63,7 +58,13 @@ _TOPICS = (
     verdicts.GATE,
     verdicts.COST,
 )
-_ORDER = (verdicts.REPRODUCED, verdicts.PARTLY, verdicts.NOT_REPRODUCED, verdicts.NOT_MEASURED)
+_ORDER = (
+    verdicts.REPRODUCED,
+    verdicts.PARTLY,
+    verdicts.NOT_REPRODUCED,
+    verdicts.INCONCLUSIVE,
+    verdicts.NOT_MEASURED,
+)
 _NOTEBOOKS = "../notebooks/"
 
 
@@ -82,21 +83,16 @@ def _groups(paper: str) -> dict[str, list[Claim]]:
     return groups | {"Claims that no experiment here tests": untested_claims(paper)}
 
 
-def _on_stand_ins(page: str) -> bool:
-    return not {*STAND_INS, "synthetic"}.isdisjoint(_results(page).frame["copy"])
-
-
 def _headline(claims: list[Claim]) -> str:
     """One topic in one case. To beat every baseline, a method must beat each."""
-    each = [claim.verdict for claim in claims]
-    failed = claims[0].topic == verdicts.BEST and verdicts.NOT_REPRODUCED in each
-    verdict = verdicts.NOT_REPRODUCED if failed else verdicts.overall(each)
+    combine = verdicts.against_all if claims[0].topic == verdicts.BEST else verdicts.overall
+    verdict = combine(claim.verdict for claim in claims)
     hint = "\n".join(f"{c.statement}: {c.measured} (published: {c.published})" for c in claims)
-    page, case = claims[0].page, claims[0].case
-    shown = badge(verdict, case + "*" * _on_stand_ins(page))
+    case = claims[0].case
+    starred = any(claim.conditions not in ("", verdicts.AS_PUBLISHED) for claim in claims)
     return (
-        f'<a href="{_NOTEBOOKS}{page}.html" title="{escape(hint)}" '
-        f'aria-label="{escape(case)}: {verdict}">{shown}</a>'
+        f'<a href="{claim_address(claims[0], _NOTEBOOKS)}" title="{escape(hint)}" '
+        f'aria-label="{escape(case)}: {verdict}">{badge(verdict, case + "*" * starred)}</a>'
     )
 
 
@@ -112,19 +108,19 @@ def summary(paper: str) -> Html:
         if topic in cases
     }
     counts = Counter(claim.verdict for claim in claims)
-    total = f'<a href="#the-claims-of-{paper.lower()}">All {len(claims)} claims</a>'
+    total = f'<a href="claims.html#the-claims-of-{paper.lower()}">All {len(claims)} claims</a>'
     lines[total] = " ".join(badge(verdict, f"{counts[verdict]} {verdict}") for verdict in _ORDER)
     method = f'<a href="{paper.lower().replace("-", "")}.html"><strong>{paper}</strong></a>'
     listed = "".join(f"<dt>{topic}</dt><dd>{badges}</dd>" for topic, badges in lines.items())
     return Html(
         '<div class="scoreboard tex2jax_ignore mathjax_ignore">'
-        f"<p>{method} {_GISTS[paper]}.</p><dl>{listed}</dl></div>"
+        f"<p>{method}</p><dl>{listed}</dl></div>"
     )
 
 
 def paper_claims(paper: str) -> Html:
     """Every claim of ``"LMMK"`` or ``"LMKL-Net"``, each linked to its evidence."""
-    return claims_table(_groups(paper), _NOTEBOOKS)
+    return claims_table(_groups(paper), _NOTEBOOKS, f"{paper}: every claim")
 
 
 def beyond_targets() -> Html:

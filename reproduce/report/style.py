@@ -50,7 +50,13 @@ _SPARE = (
     (GREEN, ">"),
     (GREY, "h"),
     (RED, "2"),
+    (BLUE, "8"),
+    (ORANGE, "H"),
+    (GREEN, "3"),
+    (PINK, "4"),
 )
+#: For a reader's own method, whose figure may hold any of the papers'.
+_UNUSED = [spare for spare in _SPARE if spare[1] not in {marker for _, marker in _LOOKS.values()}]
 
 
 def use_style() -> None:
@@ -60,7 +66,7 @@ def use_style() -> None:
 
 def look(method: str) -> dict[str, Any]:
     """Matplotlib's ``color`` and ``marker`` for a method, the same on every page."""
-    spare = _SPARE[zlib.crc32(method.encode()) % len(_SPARE)]
+    spare = _UNUSED[zlib.crc32(method.encode()) % len(_UNUSED)]
     return dict(zip(("color", "marker"), _LOOKS.get(method, spare), strict=True))
 
 

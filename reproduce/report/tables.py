@@ -1,13 +1,16 @@
 """HTML tables and page notes. Every cell is escaped, so text stays text."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
+from html import escape, unescape
 
 import pandas as pd
 
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
+from reproduce.report.downloads import download_links, to_csv, to_latex
+from reproduce.report.fields import as_frame
 from reproduce.report.verdicts import NOT_MEASURED, Claim
 from reproduce.runs.study import Results
 
@@ -25,15 +28,27 @@ class Html(str):
         return "<formatted output: open the notebook to see it>"
 
 
+#: What must stay on one line: a mean with its spread and count, and an interval.
+_UNBROKEN = re.compile(r"[-+]?[\d.,]+ ± [\d.,]+%?(?: ×\d+)?|\([-+][\d.]+ to [-+][\d.]+\)")
+
+
 def _markup(cell: object) -> str:
     if cell == NOT_MEASURED:
         return f'<span class="absent">{NOT_MEASURED}</span>'
-    return cell if isinstance(cell, Html) else escape(str(cell))
+    if isinstance(cell, Html):
+        return cell
+    return _UNBROKEN.sub(r'<span class="number">\g<0></span>', escape(str(cell)))
+
+
+def _plain(cell: object) -> object:
+    return unescape(re.sub("<[^>]*>", "", cell)) if isinstance(cell, Html) else cell
 
 
 def _data_cell(cell: object) -> str:
-    short = ' class="short"' if len(str(cell)) <= 22 else ""  # a figure reads badly on two lines
-    return f"<td{short}>{_markup(cell)}</td>"
+    """A short cell stays on one line, but an interval may go under its mean."""
+    text = str(_plain(cell))
+    kind = "interval" if re.fullmatch(r"\S+ \(\S+ to \S+\)", text) else "short" * (len(text) <= 22)
+    return f'<td class="{kind}">{_markup(cell)}</td>' if kind else f"<td>{_markup(cell)}</td>"
 
 
 def paragraph(text: str, css_class: str = "") -> Html:
@@ -50,10 +65,26 @@ def _frame(header: Sequence[str], rows: Iterable[str], css_class: str) -> Html:
     )
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> Html:
-    """A table that scrolls sideways on a narrow screen, with a note under it."""
+def _title(title: str, frame: pd.DataFrame) -> str:
+    """The line above a table: its title, and its downloads."""
+    files = {"csv": to_csv(frame).encode("utf-8-sig"), "tex": to_latex(frame, title).encode()}
+    return (
+        '<p class="table-heading tex2jax_ignore mathjax_ignore">'
+        f'<span class="table-title">{escape(title)}</span> {download_links(title, files)}</p>'
+    )
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "", title: str = ""
+) -> Html:
+    """A table under its title and its downloads as CSV and LaTeX, with a note below.
+
+    :func:`~reproduce.report.fields.as_frame` says how the cells become the downloads' fields.
+    """
+    rows = list(rows)
+    frame = as_frame([str(_plain(name)) for name in header], [[*map(_plain, r)] for r in rows])
     markup = _frame(header, ("".join(map(_data_cell, row)) for row in rows), "results")
-    return Html(markup + (paragraph(note, "table-note") if note else ""))
+    return Html(_title(title, frame) + markup + (paragraph(note, "table-note") if note else ""))
 
 
 def mean_and_spread(values: pd.Series, digits: int = 1) -> str:
@@ -104,32 +135,44 @@ def badge(verdict: str, text: str = "") -> Html:
     return Html(f'<span class="verdict {kind}">{escape(text or verdict)}</span>')
 
 
-def _verdict_table(header: Sequence[str], claims: Claims, link: str | None) -> Html:
+def claim_address(claim: Claim, folder: str) -> str:
+    """The address of a claim's evidence, given that of the notebooks' folder."""
+    return escape(f"{folder}{claim.page}.html" + (f"#{claim.section}" if claim.section else ""))
+
+
+def _verdict_table(header: Sequence[str], claims: Claims, link: str | None, title: str) -> Html:
     """On a narrow screen each row becomes a card, whose lines are named by ``data-label``."""
 
     def row(claim: Claim) -> str:
-        statement = claim.statement
+        statement, verdict = claim.statement, badge(claim.verdict)
         if link is not None:
-            statement = Html(f'<a href="{link}{claim.page}.html">{escape(statement)}</a>')
-        cells = statement, claim.published, claim.measured, badge(claim.verdict)
+            statement = Html(f'<a href="{claim_address(claim, link)}">{escape(statement)}</a>')
+        if claim.conditions:
+            verdict = Html(
+                f'{verdict} <small class="conditions">{escape(claim.conditions)}</small>'
+            )
+        cells = statement, claim.published, claim.measured, verdict
         labelled = zip(header, map(_markup, cells), strict=True)
         return "".join(f'<td data-label="{label}">{cell}</td>' for label, cell in labelled)
 
-    rows = []
+    rows, texts = [], []
     for heading, group in claims.items() if isinstance(claims, Mapping) else [("", claims)]:
         rows += [f'<th colspan="{len(header)}">{escape(heading)}</th>'] if heading else []
-        rows += map(row, group)
-    return _frame(header, rows, "results claims")
+        for c in group:
+            rows.append(row(c))
+            texts.append((c.statement, c.published, c.measured, c.verdict, c.conditions, c.page))
+    frame = pd.DataFrame(texts, columns=[*header, "Conditions", "Page"])
+    return Html(_title(title, frame) + _frame(header, rows, "results claims"))
 
 
-def claims_table(claims: Claims, link: str | None = None) -> Html:
+def claims_table(claims: Claims, link: str | None = None, title: str = "Verdicts") -> Html:
     """Claims with their verdicts. ``link`` is the folder of the pages, to link each to its own."""
-    return _verdict_table(("Claim", "Published", "Measured", "Verdict"), claims, link)
+    return _verdict_table(("Claim", "Published", "Measured", "Verdict"), claims, link, title)
 
 
-def targets_table(targets: Claims, link: str | None = None) -> Html:
+def targets_table(targets: Claims, link: str | None = None, title: str = "Our targets") -> Html:
     """:func:`claims_table` for targets of our own, each with its target in ``published``."""
-    return _verdict_table(("Aim", "Target", "Measured", "Outcome"), targets, link)
+    return _verdict_table(("Aim", "Target", "Measured", "Outcome"), targets, link, title)
 
 
 def provenance_note(results: Results) -> Html:

@@ -1,5 +1,8 @@
 """A headless browser without a network, and what it looks for in a page."""
 
+import base64
+import csv
+import io
 import os
 import re
 import shutil
@@ -8,13 +11,14 @@ from html import unescape
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import Error, sync_playwright
 
 from reproduce.batch.build import build_book
 
-DESKTOP, PHONE = {"width": 1366, "height": 768}, {"width": 360, "height": 740}
+DESKTOP, PHONE = {"width": 1280, "height": 768}, {"width": 360, "height": 740}
 
 SURVEY = """async () => {
   await window.MathJax?.startup?.promise;
@@ -23,7 +27,22 @@ SURVEY = """async () => {
   prose.querySelectorAll("pre, code, script, style, mjx-container").forEach(node => node.remove());
   const all = selector => [...document.querySelectorAll(selector)];
   await Promise.allSettled(all("img").map(image => image.decode()));
+  const text = node => node.textContent.trim();
+  const height = node => node.getClientRects().length;
+  const results = all("div.results"), titles = all(".table-title").map(text);
+  const heading = box => box.previousElementSibling?.querySelector(".table-title");
+  const start = box => text(box).slice(0, 60);
   return {
+    downloads: all("a[download][href^='data:']").map(link => [link.download, link.href]),
+    "table cut off": all("article table")
+      .filter(table => table.parentElement.scrollWidth > table.parentElement.clientWidth + 1)
+      .map(table => `${table.scrollWidth} px: ${start(table)}`),
+    "table without a title": results.filter(box => !heading(box)?.textContent).map(start),
+    "shared title": titles.filter((title, place) => titles.indexOf(title) < place),
+    "two lines in a cell": all("div.results td br").map(node => text(node.parentElement)),
+    "wrapped number": all("div.results .number").filter(node => height(node) > 1).map(text),
+    "figure without a description": all("article img")
+      .filter(image => image.alt.split(" ").length < 6).map(image => image.alt),
     prose: prose.textContent,
     text: article.textContent,
     links: all("a[href]").map(link => link.href),
@@ -52,6 +71,8 @@ PATTERNS = {
     "traceback": ("text", r"Traceback \(most recent call last\)"),
     "unformatted value": ("prose", r"\bnan\b|\bat 0x[0-9a-f]+>|<formatted output"),
 }
+
+SEVERAL_NUMBERS = re.compile(r"'?[-+]?\d[\d.,]*%?\s*(?:±|/|of|to|×|\(|paper)\s*[-+]?\d")
 
 
 @pytest.fixture(scope="session")
@@ -99,7 +120,9 @@ class Reader:
     def problems(self, path):
         """What is wrong with a page, by kind."""
         seen = self.open(path).evaluate(SURVEY)
-        found = {kind: seen[kind] for kind in ("broken image", "bad formula", "error output")}
+        found = {kind: examples for kind, examples in seen.items() if " " in kind}
+        faults = ((name, fault_in(name, address)) for name, address in seen["downloads"])
+        found["bad download"] = [f"{name}: {fault}" for name, fault in faults if fault]
         for kind, (part, pattern) in PATTERNS.items():
             found[kind] = re.findall(f".{{0,30}}(?:{pattern}).{{0,30}}", seen[part])
         found["broken link"], found["broken anchor"] = [], []
@@ -115,6 +138,28 @@ class Reader:
         found["wider than a phone"] = self.page.evaluate(TOO_WIDE)
         found["console error"] = list(self.errors)
         return {kind: examples for kind, examples in found.items() if examples}
+
+
+def fault_in(name, address):
+    """Why a download is not what its name says, if it is not."""
+    content, suffix = base64.b64decode(address.partition(",")[2]), Path(name).suffix
+    if suffix == ".pdf":
+        return None if content.startswith(b"%PDF-") and b"%%EOF" in content[-9:] else "no PDF"
+    if suffix == ".svg":
+        return None if ElementTree.fromstring(content).tag.endswith("}svg") else "no SVG"
+    text = content.decode("utf-8-sig")
+    if suffix == ".tex":
+        columns = re.search(r"\\begin\{tabular\}\{(\w+)\}", text)
+        rows = [line for line in text.splitlines() if line.endswith("\\\\")]
+        widths = {len(re.split(r"(?<!\\)&", row)) for row in rows}
+        return None if columns and widths == {len(columns[1])} else "no LaTeX table"
+    header, *rows = csv.reader(io.StringIO(text))
+    if any(len(row) != len(header) for row in rows):
+        return "rows of different lengths"
+    if header[0] in ("Claim", "Aim"):  # these hold sentences
+        return None
+    crowded = (field for row in rows for field in row[1:] if SEVERAL_NUMBERS.match(field))
+    return next((f"several numbers in {field!r}" for field in crowded), None)
 
 
 @cache

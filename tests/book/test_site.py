@@ -1,11 +1,26 @@
 """The built book, opened from disk as a reader would."""
 
+import base64
+import json
+import os
+import re
 import socket
+import tarfile
+import zipfile
 from importlib import import_module
 
+import nbformat
+import pandas as pd
 import pytest
 
 from reproduce.batch.build import listed_pages
+from reproduce.batch.notebook import book_notebooks, execute_notebook, find_notebook
+from reproduce.core.files import book_root, committed_results
+from reproduce.runs.records import read_records
+
+RESULTS = [
+    name for name, path in book_notebooks().items() if "run_study(" in path.read_text("utf-8")
+]
 
 
 @pytest.mark.parametrize("name", [*listed_pages(), "search", "genindex"])
@@ -37,26 +52,116 @@ def test_search_leads_to_a_page(site, reader):
     assert reader.errors == []
 
 
-def test_the_first_screen_has_the_verdicts_on_both_papers(site, reader):
+def test_the_first_screen_has_the_conclusions_on_both_papers(site, reader):
     page = reader.open(site / "book" / "index.html")
-    _, last = (board.bounding_box() for board in page.locator(".scoreboard").all())
-    assert last["y"] + last["height"] <= page.viewport_size["height"]
+    for name in ("Large-Margin Multiple Kernel Learning", "Localized Multiple Kernel Learning"):
+        box = page.locator("article p", has_text=name).bounding_box()
+        assert box["y"] + box["height"] <= page.viewport_size["height"]
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_a_page_gives_its_notebook_records_and_source(name, site, reader):
+    page = reader.open(site / "notebooks" / f"{name}.html")
+
+    def linked(text):
+        return site / "notebooks" / page.locator("p.take a", has_text=text).get_attribute("href")
+
+    assert nbformat.read(linked("Notebook"), 4) == nbformat.read(book_notebooks()[name], 4)
+    if records := read_records(committed_results(), name):
+        assert len(pd.read_csv(linked("CSV"))) == len(records)
+        with zipfile.ZipFile(linked("JSON")) as archive:
+            kept = [json.loads(archive.read(n)) for n in archive.namelist() if n.endswith(".json")]
+        assert len(kept) == len(records)
+        assert kept[0] in records
+    source = linked("source").resolve()
+    code = (book_root() / "reproduce" / "experiments" / f"{name}.py").read_text(encoding="utf-8")
+    assert reader.open(source).locator("article pre").text_content().strip() == code.strip()
+
+
+@pytest.mark.parametrize("name", RESULTS)
+def test_the_worked_run_equals_its_record(name, site, tmp_path, request):
+    """The build has run it, on the real set if that is present and quick.
+
+    With ``REPRODUCE_SLOW`` set, the slow ones run here.
+    """
+    page = (site / "notebooks" / f"{name}.html").read_text(encoding="utf-8")
+    if "takes over half a minute" in page and os.environ.get("REPRODUCE_SLOW"):
+        request.getfixturevalue("real_data")("")
+        out = tmp_path / "out.ipynb"
+        assert not execute_notebook(find_notebook(name), {"example": "real"}, out, dict(os.environ))
+        page = out.read_text(encoding="utf-8").replace('\\"', '"')
+    (state,) = re.findall(r'data-worked="([\w-]+)"', page)
+    if state in ("bundled", "other-copy", "unrecorded"):
+        pytest.skip(f"the page's run has no record to equal: {state}")
+    assert state == "agrees"
+
+
+def test_a_browser_saves_a_table_with_the_papers_figures_in_their_column(site, reader):
+    page = reader.open(site / "notebooks" / "lmmk_mts.html")
+    with page.expect_download() as saved:
+        page.locator("#published-and-measured a[download$='.csv']").first.click()
+    lmmk = pd.read_csv(saved.value.path(), index_col=0).loc["LMMK"]
+    records = pd.DataFrame(read_records(committed_results(), "lmmk_mts"))
+    ours = records.query("dataset == 'utkinect' and method == 'LMMK'").drop_duplicates("seed")
+    assert lmmk["Paper, %"] == 95.6
+    assert lmmk["Measured, %"] == round(ours["accuracy"].mean(), 1)
+    assert lmmk["Measured, % (std)"] == round(ours["accuracy"].std(), 1)
+
+
+def test_two_panels_stack_on_a_phone(site, reader):
+    page = reader.open(site / "book" / "index.html")
+    wide = "document.querySelector('.plot img').naturalWidth"
+    tall = "document.querySelector('.plot img').naturalHeight"
+    assert page.evaluate(f"{wide} > {tall}")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.wait_for_function(f"{tall} > 1.3 * {wide}")
+
+
+def test_an_api_entry_leads_to_its_source(site, reader):
+    page = reader.open(site / "book" / "api.html")
+    page.locator("[id='reproduce.LMMKCV'] .viewcode-link").click()
+    page.wait_for_url("**/_modules/**")
+    assert "class LMMKCV" in page.locator("[id=LMMKCV]").text_content()
+
+
+def test_the_source_archive_has_the_package_and_every_record(site):
+    with tarfile.open(site / "reproduce-source.tar.gz") as archive:
+        names = {name.removeprefix("reproduce-source/") for name in archive.getnames()}
+    records = {path.relative_to(book_root()).as_posix() for path in committed_results().rglob("*")}
+    assert {"pyproject.toml", "reproduce/lmmk/solver.py", *records} <= names
 
 
 def test_a_phone_shows_every_verdict_without_scrolling_sideways(site, reader):
-    page = reader.open(site / "book" / "index.html")
+    page = reader.open(site / "book" / "claims.html")
     page.set_viewport_size({"width": 360, "height": 740})
     edges = "badges => badges.map(badge => badge.getBoundingClientRect().right)"
     assert 0 < max(page.locator(".verdict").evaluate_all(edges)) <= 360
 
 
+def download(name, content):
+    return f'<a download="{name}" href="data:;base64,{base64.b64encode(content).decode()}">x</a>'
+
+
+SVG = "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'/>"
+TITLE, TABLE = '<p><span class="table-title">T</span></p>', '<div class="results"><table><td>'
 FAULTS = [
+    ("bad download", download("a.pdf", b"<html>")),
+    ("bad download", download("a.svg", b"<html/>")),
+    ("bad download", download("a.csv", "a,b\nx,1.0 ± 0.2".encode())),
+    ("bad download", download("a.csv", b"a,b\nx,1,2")),
+    ("bad download", download("a.tex", b"\\begin{tabular}{ll}\na & b & c \\\\")),
+    ("table without a title", f"{TABLE}x</table></div>"),
+    ("shared title", f"{TITLE}{TABLE}x</table></div>" * 2),
+    ("two lines in a cell", f"{TITLE}{TABLE}1<br>2</table></div>"),
+    ("wrapped number", f'{TITLE}{TABLE}<p style="width: 1px"><span class="number">1 ± 2</table>'),
+    ("table cut off", '<div style="overflow: auto"><table width="1400"><td>x</table></div>'),
+    ("figure without a description", f'<img src="data:image/svg+xml,{SVG}">'),
     ("console error", "<script>undefinedName()</script>"),
     ("console error", '<script src="missing.js"></script>'),
     ("broken link", '<a href="missing.html">x</a>'),
     ("broken anchor", '<a href="#missing">x</a>'),
     ("broken anchor", '<a href="other.html#missing">x</a>'),
-    ("broken image", '<img src="data:image/png;base64,AAAA">'),
+    ("broken image", '<img alt="a b c d e f" src="data:image/png;base64,AAAA">'),
     ("raw TeX", r"<p>\(x\)</p>"),
     ("raw TeX", "<p>$x^2$</p>"),
     ("traceback", "<pre>Traceback (most recent call last):</pre>"),

@@ -1,0 +1,102 @@
+"""A drawn figure as part of a page: described, downloadable, and laid out again for a phone."""
+
+import io
+from html import escape
+from textwrap import fill
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from reproduce.report.downloads import data_url, download_links
+from reproduce.report.tables import Html
+
+#: In inches: the width of a figure on a phone, and the least height of one of its panels.
+_PHONE_WIDTH, _PANEL_HEIGHT = 4.0, 2.4
+#: The characters of a legend's row, and of a title, that fit in that width.
+_PHONE_CHARACTERS = 48
+
+
+def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
+    """A figure as SVG, with links to it as PDF and SVG. The figure is closed.
+
+    Parameters
+    ----------
+    drawn
+        What a plotting function returns: Axes, an array of them, a caption that holds them, or
+        None if it drew nothing.
+    description
+        The alternative text: what is plotted, and what it shows. Its first words name the files.
+    stack
+        Whether a phone gets the panels one under another. If not, the figure scrolls sideways.
+    """
+    caption = ""
+    if isinstance(drawn, Html):
+        caption, drawn = drawn, getattr(drawn, "axes", None)
+    if drawn is None or not np.size(drawn):
+        return Html(caption)
+    figure = np.ravel(drawn)[0].figure
+    plt.close(figure)
+    files = {suffix: _saved(figure, suffix) for suffix in ("pdf", "svg")}
+    narrow = ""
+    if stack:
+        _stack_panels(figure)
+        address = data_url(_saved(figure, "svg"), "svg")
+        narrow = f'<source media="(max-width: 640px)" srcset="{address}">'
+    return Html(
+        f'<div class="plot {"stacks" if stack else "scrolls"} tex2jax_ignore mathjax_ignore">'
+        f'<picture>{narrow}<img alt="{escape(description)}" src="{data_url(files["svg"], "svg")}">'
+        f"</picture><p>{download_links(description, files)}</p></div>{caption}"
+    )
+
+
+def _saved(figure: Figure, suffix: str) -> bytes:
+    undated = {"CreationDate" if suffix == "pdf" else "Date": None}
+    figure.savefig(stream := io.BytesIO(), format=suffix, metadata=undated)
+    return stream.getvalue()
+
+
+def _stack_panels(figure: Figure) -> None:
+    """Put the panels in one column, each with the labels that it shared with its neighbours."""
+    panels: dict[Any, list[Axes]] = {}  # twinned axes have one place
+    for ax in figure.axes:
+        if not ax.get_visible() or not (ax.axison or ax.has_data()):
+            ax.remove()
+        elif (place := ax.get_subplotspec()) is not None:
+            panels.setdefault(place, []).append(ax)
+    height = figure.get_figheight()
+    heights = [max(_PANEL_HEIGHT, height * ax.get_position().height) for ax, *_ in panels.values()]
+    grid = figure.add_gridspec(len(panels), 1, height_ratios=heights)
+    for row, axes in enumerate(panels.values()):
+        _label_shared_axes(axes[0])
+        for ax in axes:
+            ax.set_subplotspec(grid[row])
+            ax.title.set_text(fill(ax.get_title(), _PHONE_CHARACTERS))
+    legend_rows = 0
+    for legend in list(figure.legends):
+        labels = [text.get_text() for text in legend.get_texts()]
+        n_columns = max(1, _PHONE_CHARACTERS // (max(map(len, labels), default=0) + 3))
+        legend.remove()
+        handles: list[Any] = legend.legend_handles
+        figure.legend(
+            handles,
+            labels,
+            loc="outside lower center",
+            ncols=n_columns,
+            fontsize="small",
+            title=legend.get_title().get_text(),
+        )
+        legend_rows += -(-len(labels) // n_columns)
+    figure.set_size_inches(_PHONE_WIDTH, sum(heights) + 0.6 * len(heights) + 0.2 * legend_rows)
+
+
+def _label_shared_axes(ax: Axes) -> None:
+    sharing_x, sharing_y = ax.get_shared_x_axes(), ax.get_shared_y_axes()
+    if len(siblings := sharing_x.get_siblings(ax)) > 1:
+        ax.tick_params(labelbottom=True)
+        ax.set_xlabel(ax.get_xlabel() or max(other.get_xlabel() for other in siblings))
+    if len(siblings := sharing_y.get_siblings(ax)) > 1:
+        ax.tick_params(labelleft=True)
+        ax.set_ylabel(ax.get_ylabel() or max(other.get_ylabel() for other in siblings))

@@ -1,0 +1,69 @@
+"""The section that closes a results page: how to compute its records again, and at what cost."""
+
+import shlex
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+from reproduce.core.files import committed_results
+from reproduce.core.text import count
+from reproduce.datasets import CATALOGUE
+from reproduce.report.tables import Html, provenance_note
+from reproduce.runs.estimates import estimate
+from reproduce.runs.records import Record, read_records
+from reproduce.runs.study import Results, plan_study
+
+
+def duration(seconds: float) -> str:
+    """A time in words, no more exact than an estimate deserves."""
+    if seconds < 90:
+        return f"about {count(max(1, int(float(f'{seconds:.1g}'))), 'second')}"
+    if seconds < 90 * 60:
+        return f"about {round(seconds / 60)} minutes"
+    return f"about {seconds / 3600:.2g} hours" if seconds < 36e4 else f"{seconds / 3600:,.0f} hours"
+
+
+def _commands(experiment: str, parameters: Mapping[str, Any], records: list[Record]) -> str:
+    """A sentence on the cost of a rerun, and the commands that do it."""
+    planned = plan_study(experiment, **parameters).planned
+    seconds = estimate(planned, records)
+    sets = list(dict.fromkeys(run.dataset for run in seconds or planned))
+    if seconds and {run.dataset for run in planned} - set(sets):
+        parameters = {**parameters, "datasets": ",".join(sets)}  # the others have no record
+    runs = [run for run in planned if run.dataset in sets]
+    fetched = [name for name in sets if name in CATALOGUE and CATALOGUE[name].copies[0].files]
+    command = ["papermill", f"notebooks/{experiment}.ipynb", "out.ipynb", "-p", "rerun", "all"]
+    command += [word for name, value in parameters.items() for word in ("-p", name, str(value))]
+    lines = [shlex.join(["reproduce", "data", "fetch", *fetched])] if fetched else []
+    text = f"{count(len(runs), 'run')}, whose time is not recorded"
+    if seconds:
+        which = "" if len(seconds) == len(runs) else f" the {len(seconds):,} with a record take"
+        text = f"{count(len(runs), 'run')},{which} {duration(sum(seconds.values()))} on one core"
+    code = escape("\n".join([*lines, shlex.join(command)]))
+    return f'({text}):</p><div class="highlight"><pre>{code}</pre></div>'
+
+
+def rerun_section(results: Results, short: Mapping[str, Any] | None = None, **whole: Any) -> Html:
+    """The commands that recompute a page, their time by its records, and where these lie.
+
+    ``short`` has the notebook parameters of a quicker rerun, such as ``{"repeats": 1}``, and
+    ``whole`` any that the full one needs.
+    """
+    name = results.experiment
+    records = read_records(committed_results(), name)
+    text = "<p>In the project's folder, this recomputes the page "
+    text += _commands(name, whole, records)
+    if short:
+        text += f"<p>This is a shorter check {_commands(name, short, records)}"
+    source, folder = f"reproduce/experiments/{name}.py", f"book/results/{name}"
+    text += (
+        "<p>The times are those of the recorded fits. Downloading the data and building its "
+        "kernels come on top. Your results appear in <code>out.ipynb</code>, beside ours. The "
+        f'experiment is <a href="../{source}"><code>{source}</code></a>'
+    )
+    if records:
+        text += f', and its records are in <a href="../{folder}"><code>{folder}</code></a>'
+    return Html(
+        f'<div class="rerun tex2jax_ignore mathjax_ignore">{text}.</p></div>'
+        + provenance_note(results)
+    )
