@@ -1,5 +1,8 @@
 """The base of every classifier over kernel stacks."""
 
+import warnings
+from collections.abc import Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from reproduce.core.stack import Array, Stack
-from reproduce.core.validation import as_stack, check_training_stack, given_shape
+from reproduce.core.validation import as_stack, check_number, check_training_stack, given_shape
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
@@ -29,6 +32,44 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     if y.dtype.kind in "fc":
         check_classification_targets(y)
     return np.unique(y, return_inverse=True)
+
+
+def training_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
+    """:func:`encode_labels`, for a target from which a classifier can learn."""
+    if y is None:
+        raise ValueError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    classes, labels = encode_labels(y)
+    if len(classes) == 1:
+        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed.")
+    sizes = np.bincount(labels)
+    # A measurement gives many small classes of uneven size; a designed set has even ones.
+    scattered = len(sizes) >= 20 and sizes.mean() < 10 and sizes.min() <= 2 < np.ptp(sizes)
+    mostly_single = len(sizes) >= 20 and sizes.mean() < 1.5
+    if (scattered or mostly_single) and all(isinstance(each, Real) for each in classes.tolist()):
+        warnings.warn(
+            f"y looks continuous: it has {len(classes)} different numbers in {len(labels)} "
+            "samples, and each is taken for a class. Cut it into a few classes first, as with "
+            "pandas.qcut(y, 3, labels=False).",
+            stacklevel=4,
+        )
+    return classes, labels
+
+
+def class_weights(class_weight: Any, classes: Array, labels: Array) -> Array:
+    """One weight for each class, from None, ``"balanced"`` or a dictionary, as in scikit-learn."""
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return len(labels) / (len(classes) * np.bincount(labels))
+    given = {} if class_weight is None else class_weight
+    if not isinstance(given, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a dictionary; got {given!r}.")
+    known = classes.tolist()
+    if (unknown := set(given) - set(known)) and set(known) - set(given):
+        raise ValueError(f"class_weight names {unknown.pop()!r}, but the classes are {known}.")
+    for value in given.values():
+        check_number("Each class_weight", value, 0, above=True)
+    return np.array([given.get(label, 1) for label in known], dtype=float)
 
 
 class StackClassifier(ClassifierMixin, BaseEstimator):
@@ -55,17 +96,9 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
 
     def _check_fit(self, Ks: Any, y: Any) -> tuple[Stack, Array]:
         """Validate training input; return the 3-D stack and the labels as 0..n_classes-1."""
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
+        classes, labels = training_labels(self, y)
         Ks = as_stack(Ks)
-        classes, labels = encode_labels(y)
         check_training_stack(Ks, len(labels))
-        if len(classes) < 2:
-            raise ValueError(
-                f"y has only one class, {classes.tolist()[0]!r}; at least two are needed."
-            )
         self.classes_ = classes
         _, self.n_features_in_, self.n_kernels_ = Ks.shape
         return Ks, labels

@@ -1,5 +1,6 @@
 """Input checks, with messages that name the cause."""
 
+import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -10,7 +11,9 @@ from sklearn.utils import check_array
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
 
-_PROBE = 96  # samples on which the cheap structural checks look
+_PROBE = 64  # samples on which the cheap structural checks look
+_SIZE_RATIO = 50  # between two kernels, from which the smaller is as good as ignored
+_NEGATIVE_SHARE = 0.2  # of a kernel's spectrum, from which it is clearly indefinite
 
 
 def check_number(
@@ -112,4 +115,38 @@ def check_training_stack(Ks: Stack, n_labels: int) -> None:
         raise ValueError(
             f"Kernel {np.argmax(hollow)} has a zero diagonal, so it holds distances rather than "
             "similarities. Turn them into kernels with ViewKernels('precomputed')."
+        )
+    _warn_of_sizes(block)
+    _warn_of_indefinite(block[:: -(-len(block) // 32), :: -(-len(block) // 32)])
+
+
+def _warn_of_sizes(block: Array) -> None:
+    """Warn of a kernel whose values and distances are both far smaller than another's."""
+    own = np.einsum("iim->im", block).mean(axis=0, dtype=np.float64)
+    spread = own - block.mean(axis=(0, 1), dtype=np.float64)
+    largest = np.argmax(spread)
+    small = (_SIZE_RATIO * own < own[largest]) & (_SIZE_RATIO * spread < spread[largest])
+    if (small := small & (spread > 1e-6 * np.abs(own))).any():
+        smallest = np.argmin(np.where(small, spread, np.inf))
+        warnings.warn(
+            f"Kernel {smallest} is on a scale {spread[largest] / spread[smallest]:,.0f} times "
+            f"smaller than kernel {largest}, so it may be ignored however informative it is. "
+            "Rescale the kernels: divide the training and test stacks by "
+            "np.einsum('iim->m', Ks_train) / len(Ks_train).",
+            stacklevel=5,
+        )
+
+
+def _warn_of_indefinite(block: Array) -> None:
+    """Warn of a kernel with large negative eigenvalues, once it is centred."""
+    block = block - block.mean(axis=0, dtype=np.float64)
+    spectra = np.linalg.eigvalsh((block - block.mean(axis=1, keepdims=True)).T)
+    total = np.abs(spectra).sum(axis=1)
+    shares = -spectra.clip(max=0).sum(axis=1) / np.maximum(total, 1e-5 * total.max() + 1e-300)
+    if shares.max() > _NEGATIVE_SHARE:
+        warnings.warn(
+            f"Kernel {shares.argmax()} is clearly indefinite: negative eigenvalues are "
+            f"{shares.max():.0%} of its spectrum, so the results may mean little. Clip them to "
+            "zero, or if it was made from distances, use ViewKernels('precomputed') on those.",
+            stacklevel=5,
         )

@@ -1,22 +1,22 @@
 """The LMMK classifier."""
 
 import warnings
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
-from reproduce.core.estimator import StackClassifier
+from reproduce.core.estimator import StackClassifier, class_weights
 from reproduce.core.neighbors import kernel_vote
 from reproduce.core.stack import Array, combine
 from reproduce.core.validation import check_choice, check_number
+from reproduce.lmmk import solver
 from reproduce.lmmk.problem import Problem, Samples
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import Solver, first_problem, run_rounds
 
-_SOLVERS = {"auto": "solver", "cvxpy": "reference"}
 _ACCEPTED_GAP = 1e-6
 
 
@@ -27,21 +27,39 @@ def check_gap(gap: float, stacklevel: int) -> None:
         warnings.warn(message, ConvergenceWarning, stacklevel=stacklevel + 1)
 
 
+def class_shares(labels: Array, class_weight: Array | None) -> Array:
+    """The vote of all the training samples."""
+    totals = np.bincount(labels, minlength=0 if class_weight is None else len(class_weight))
+    totals = totals if class_weight is None else totals * class_weight
+    return totals / totals.sum()
+
+
 class WeightLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StackClassifier):
     """A classifier whose kernel weights are LMMK's: the rounds and the fitted attributes."""
 
     impostors: str
     n_rounds: int
     solver: str
+    # Models that were saved before these existed take them from here.
     max_kernels: int | None = None
+    class_weight: Any = None
 
-    def _checked_solver(self) -> Solver:
+    def _samples(self, X: Any, y: Any) -> Samples:
+        Ks, labels = self._check_fit(X, y)
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, labels)
+        return Samples(Ks, labels, self.class_weight_)
+
+    def _checked_solver(self, rough: bool = False) -> Solver:
         check_choice("impostors", self.impostors, ("all", "nearest"))
         check_number("n_rounds", self.n_rounds, 1, integer=True)
-        check_choice("solver", self.solver, _SOLVERS)
+        check_choice("solver", self.solver, ("auto", "cvxpy"))
         if self.max_kernels is not None:
             check_number("max_kernels", self.max_kernels, 1, integer=True)
-        return import_module(f"{__package__}.{_SOLVERS[self.solver]}").solve
+        if self.solver == "cvxpy":
+            from reproduce.lmmk import reference  # cvxpy is slow to import
+
+            return reference.solve
+        return solver.solve_roughly if rough else solver.solve
 
     def _fit_rounds(self, problem: Problem, n_neighbors: int, solve: Solver) -> None:
         rounds = run_rounds(problem, self.n_rounds, solve)
@@ -74,6 +92,15 @@ class WeightLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StackClas
     def _n_features_out(self) -> int:
         return self.n_features_in_
 
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each column of :meth:`transform`, that is, for each training sample.
+
+        In a pipeline ``input_features`` names the kernels; ``weights_ > 0`` picks those selected.
+        """
+        check_is_fitted(self)
+        of_kernels = input_features is not None and len(input_features) == self.n_kernels_
+        return super().get_feature_names_out(None if of_kernels else input_features)
+
     def transform(self, X: Any) -> Array:
         """The combined kernel ``X @ weights_``, of shape (n_samples, n_train)."""
         return combine(self._check_predict(X), self.weights_)
@@ -89,12 +116,11 @@ class BaseLMMK(WeightLearner):
         nearest member gets 1e-9 of a vote more.
         """
         Ks = self._check_predict(X)
+        class_weight = getattr(self, "class_weight_", None)  # older saved models have none
         if not self.weights_.any():  # every training sample is equally near
-            return np.tile(np.bincount(self._labels) / len(self._labels), (len(Ks), 1))
-        n_classes = len(self.classes_)
-        return kernel_vote(
-            Ks, self.weights_, self._norms, self._labels, n_classes, self.n_neighbors_
-        )
+            return np.tile(class_shares(self._labels, class_weight), (len(Ks), 1))
+        voting = self._labels, len(self.classes_), self.n_neighbors_, class_weight
+        return kernel_vote(Ks, self.weights_, self._norms, *voting)
 
     def predict(self, X: Any) -> Array:
         """The majority class among the nearest training samples under the learnt kernel."""
@@ -134,6 +160,10 @@ class LMMK(BaseLMMK):
     max_kernels : int, optional
         The most kernels that may keep a weight. While more do, the lightest are dropped and the
         program is solved again on the rest. A limit that the fit already meets changes nothing.
+    class_weight : "balanced" or dict, optional
+        As in scikit-learn. A sample counts that many times in Eq. 7 and in the vote. The vote also
+        widens, to k times the ratio of the largest weight to the smallest, so that it reaches
+        members of a rare class.
 
     Attributes
     ----------
@@ -170,6 +200,7 @@ class LMMK(BaseLMMK):
         n_rounds: int = 3,
         solver: str = "auto",
         max_kernels: int | None = None,
+        class_weight: Any = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.mu = mu
@@ -178,6 +209,7 @@ class LMMK(BaseLMMK):
         self.n_rounds = n_rounds
         self.solver = solver
         self.max_kernels = max_kernels
+        self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any) -> "LMMK":
         """Learn the weights from a square training stack."""
@@ -192,4 +224,4 @@ class LMMK(BaseLMMK):
         check_number("mu", self.mu, 0, 1, above=True)
         check_number("lam", self.lam, 0)
         solve = self._checked_solver()
-        return Samples(*self._check_fit(X, y)), solve
+        return self._samples(X, y), solve

@@ -2,7 +2,8 @@
 
 ``Ks`` is the (n, n, n_kernels) stack and ``diagonal`` its (n, n_kernels) diagonal. Row ``i`` of
 ``targets`` or ``impostors`` lists samples and is padded with -1. ``impostors`` without columns
-means every sample of another class.
+means every sample of another class. A pass covers the samples from ``start`` to ``stop`` and writes
+into its last arguments, so that its caller can cut it into runs that Ctrl-C can come between.
 """
 
 import numpy as np
@@ -85,13 +86,21 @@ def _add_distance(row: Array, diagonal: Array, i: int, j: int, factor: float, to
 
 
 @compiled
-def nearest(Ks: Array, diagonal: Array, labels: Array, weights: Array, k: int, same: bool) -> Array:
+def nearest(
+    start: int,
+    stop: int,
+    Ks: Array,
+    diagonal: Array,
+    labels: Array,
+    weights: Array,
+    same: bool,
+    chosen: Array,
+) -> None:
     """Each sample's k nearest of its own class, or of the others. Ties go to the lower index."""
-    n = len(labels)
+    n, k = chosen.shape
     support, norms = _norms(diagonal, weights)
-    chosen = np.full((n, k), -1)
     found, distances, best = np.empty(n, dtype=np.int64), np.empty(n), np.empty(k)
-    for i in range(n):
+    for i in range(start, stop):
         others = _by_class(labels, i, same, found)
         _distances(Ks[i], others, weights, support, norms, distances)
         best[:] = np.inf
@@ -103,19 +112,37 @@ def nearest(Ks: Array, diagonal: Array, labels: Array, weights: Array, k: int, s
                     best[place + 1], chosen[i, place + 1] = best[place], chosen[i, place]
             if place < k:
                 best[place], chosen[i, place] = distances[q], others[q]
-    return chosen
 
 
 @compiled
-def distance_sums(Ks: Array, diagonal: Array, labels: Array, lists: Array) -> Array:
-    """For each sample, the summed distance vectors to its listed samples: (n, n_kernels)."""
-    sums = np.zeros(diagonal.shape)
+def distance_sums(
+    start: int,
+    stop: int,
+    Ks: Array,
+    diagonal: Array,
+    labels: Array,
+    lists: Array,
+    factors: Array,
+    sums: Array,
+) -> None:
+    """For each sample, the sum over its listed samples of their factor times their distances."""
     found = np.empty(len(labels), dtype=np.int64)
-    for i in range(len(labels)):
+    for i in range(start, stop):
         row, total = Ks[i], sums[i]
         for other in _impostors_of(lists, labels, i, found):
-            _add_distance(row, diagonal, i, other, 1.0, total)
-    return sums
+            _add_distance(row, diagonal, i, other, factors[other], total)
+
+
+@compiled
+def pair_distances(
+    start: int, stop: int, Ks: Array, diagonal: Array, factors: Array, packed: Array
+) -> None:
+    """D_ij times each kernel's factor, for j < i, in row i (i - 1) / 2 + j of ``packed``."""
+    for i in range(start, stop):
+        for j in range(i):
+            out, between = packed[i * (i - 1) // 2 + j], Ks[i, j]
+            for m in range(len(factors)):
+                out[m] = factors[m] * (diagonal[i, m] + diagonal[j, m] - 2.0 * between[m])
 
 
 @compiled
@@ -151,14 +178,14 @@ def kth_smallest(values: Array, k: int) -> float:
 
 
 @compiled
-def _thin(triples: Array, facts: Array, n: int, budget: int) -> tuple[int, float]:
-    """Keep the ``budget`` triples with the smallest keys; return their count and the next key."""
-    threshold = kth_smallest(facts[:n, 0].copy(), budget)
+def _thin(triples: Array, records: Array, n: int, size: int) -> tuple[int, float]:
+    """Keep the ``size`` triples with the smallest keys; return their count and the next key."""
+    threshold = kth_smallest(records[:n, 0].copy(), size)
     kept = 0
     for t in range(n):
-        if facts[t, 0] < threshold:
+        if records[t, 0] < threshold:
             for field in range(3):
-                triples[kept, field], facts[kept, field] = triples[t, field], facts[t, field]
+                triples[kept, field], records[kept, field] = triples[t, field], records[t, field]
             kept += 1
     return kept, threshold
 
@@ -170,132 +197,149 @@ def _visit(
     others: Array,
     near: Array,
     far: Array,
+    prices: Array,
     jitter: Array,
-    luck: Array,
+    uniforms: Array,
     radius: float,
-    budget: int,
+    size: int,
+    totals: Array,
     triples: Array,
-    facts: Array,
-    tally: Array,
+    records: Array,
     work: Array,
 ) -> None:
     """The part of :func:`scan` that concerns sample i's triples, given its distances.
 
-    ``tally`` holds the slack, the count of violated triples, the count of those kept, and the key
-    below which they are kept. This leaves in ``work[0]`` and ``work[1]`` how many violated triples
-    each impostor and each target is in.
+    This leaves in ``work[0]`` and ``work[1]`` the weight of the violated triples that each impostor
+    and each target is in.
     """
     first = work.shape[1] + i * len(near)  # of this sample's target pairs, in ``jitter``
     counts, keys, residuals = work[0], work[2], work[3]
-    n_kept, threshold = int(tally[2]), tally[3]
+    n_kept, threshold = int(totals[2]), totals[3]
     counts[:] = 0.0
     for slot in range(len(own)):
         reach = 1.0 + near[slot]
-        shake, shift = jitter[first + slot], luck[first + slot]
+        pair_jitter, pair_uniform = jitter[first + slot], uniforms[first + slot]
         pair_slack, pair_violated, pair_drawn = 0.0, 0.0, 0
         for q in range(len(others)):
-            plain = reach - far[q]
-            residual = plain + shake * jitter[q]
-            violated = 1.0 if residual > 0 else 0.0
-            pair_slack += plain if plain > 0 else 0.0
+            plain, price = reach - far[q], prices[q]
+            residual = plain + pair_jitter * jitter[q]
+            violated = price if residual > 0 else 0.0
+            pair_slack += price * plain if plain > 0 else 0.0
             pair_violated += violated
             counts[q] += violated
-            u = luck[q] + shift
+            u = uniforms[q] + pair_uniform
             spread = residual * residual + radius * radius
             keys[q], residuals[q] = (u - np.floor(u)) * spread * spread, residual
             pair_drawn += keys[q] < threshold
-        tally[0] += pair_slack
-        tally[1] += pair_violated
+        totals[0] += pair_slack
+        totals[1] += pair_violated
         work[1, slot] = pair_violated
         q = 0
         while pair_drawn and q < len(others):
             if keys[q] < threshold:
                 triples[n_kept, 0], triples[n_kept, 1] = i, own[slot]
                 triples[n_kept, 2] = others[q]
-                facts[n_kept, 0], facts[n_kept, 1] = keys[q], residuals[q]
-                facts[n_kept, 2] = 1.0 + shake * jitter[q]
+                records[n_kept, 0], records[n_kept, 1] = keys[q], residuals[q]
+                records[n_kept, 2] = 1.0 + pair_jitter * jitter[q]
                 n_kept += 1
                 pair_drawn -= 1
             q += 1
-        if n_kept > 2 * budget:
-            n_kept, threshold = _thin(triples, facts, n_kept, budget)
-    if i == work.shape[1] - 1 and n_kept > budget:
-        n_kept, threshold = _thin(triples, facts, n_kept, budget)
-    tally[2], tally[3] = n_kept, threshold
+        if n_kept > 2 * size:
+            n_kept, threshold = _thin(triples, records, n_kept, size)
+    if i == work.shape[1] - 1 and n_kept > size:
+        n_kept, threshold = _thin(triples, records, n_kept, size)
+    totals[2], totals[3] = n_kept, threshold
+
+
+@compiled
+def _price(sample_weight: Array, i: int, others: Array, prices: Array) -> None:
+    for q in range(len(others)):
+        prices[q] = sample_weight[i] * sample_weight[np.uintp(others[q])]
 
 
 @compiled
 def scan(
+    start: int,
+    stop: int,
     Ks: Array,
     diagonal: Array,
     labels: Array,
-    targets: Array,
+    sample_weight: Array,
     impostors: Array,
+    targets: Array,
     weights: Array,
     jitter: Array,
-    luck: Array,
+    uniforms: Array,
     radius: float,
-    budget: int,
-) -> tuple[Array, Array, Array, Array]:
+    size: int,
+    totals: Array,
+    push: Array,
+    triples: Array,
+    records: Array,
+) -> None:
     """Visit every triple once: total its slack, and draw a priority sample near the margin.
 
     A triple's margin is 1 plus the product of two entries of ``jitter``, one for its target pair
     and one for its impostor. It is violated if its residual r against that margin is positive.
-    Its key is u (r² + radius²)², where u is uniform and comes from two entries of ``luck``.
+    Its key is u (r² + radius²)², where u comes from two entries of ``uniforms``, and the ``size``
+    smallest keys are kept. In the sums it counts its sample's weight times its impostor's.
 
-    Returns the tally: the total slack against margins of exactly 1, the count of violated triples,
-    the count of triples kept (at most ``budget``), and the smallest key left out. Then the summed
-    rows of the violated triples; and two arrays that begin with the triples that have the smallest
-    keys, and with their keys, residuals and margins.
+    ``totals`` gathers the slack against margins of exactly 1, the weight of the violated triples,
+    the count of triples kept, and the smallest key left out, which starts at infinity. ``push``
+    gathers the rows of the violated triples. ``triples`` begins with those kept, and ``records``
+    with their keys, residuals and margins; both need room for 2 ``size`` + n.
     """
     n, k = targets.shape
     support, norms = _norms(diagonal, weights)
     found = np.empty(n, dtype=np.int64)
-    near, far, work = np.empty(k), np.empty(n), np.empty((4, n))
-    triples = np.empty((2 * budget + n, 3), dtype=np.int64)
-    facts = np.empty((2 * budget + n, 3))
-    tally, push = np.zeros(4), np.zeros(len(weights))
-    tally[3] = np.inf
-    for i in range(n):
+    near, far, prices, work = np.empty(k), np.empty(n), np.empty(n), np.empty((4, n))
+    for i in range(start, stop):
         row, own = Ks[i], _listed(targets, i)
         others = _impostors_of(impostors, labels, i, found)
+        _price(sample_weight, i, others, prices)
         _distances(row, own, weights, support, norms, near)
         _distances(row, others, weights, support, norms, far)
-        _visit(i, own, others, near, far, jitter, luck, radius, budget, triples, facts, tally, work)
+        _visit(
+            *(i, own, others, near, far, prices, jitter, uniforms, radius, size),
+            *(totals, triples, records, work),
+        )
         for slot in range(len(own)):
             _add_distance(row, diagonal, i, own[slot], -work[1, slot], push)
         for q in range(len(others)):
             if work[0, q] > 0:
                 _add_distance(row, diagonal, i, others[q], work[0, q], push)
-    return tally, push, triples, facts
 
 
 @compiled
 def scan_together(
+    start: int,
+    stop: int,
     Ks: Array,
     diagonal: Array,
     labels: Array,
+    sample_weight: Array,
     targets: Array,
     weights: Array,
     jitter: Array,
-    luck: Array,
+    uniforms: Array,
     radius: Array,
-    budget: Array,
-) -> tuple[Array, Array, Array, Array]:
+    size: Array,
+    totals: Array,
+    push: Array,
+    triples: Array,
+    records: Array,
+) -> None:
     """Several calls of :func:`scan` with all impostors, reading the stack once for them all.
 
-    The arguments from ``targets`` on, and the results, have a first axis that counts the calls.
-    Reading the stack is most of a scan's time, and the sums over kernels become matrix products.
+    The arguments from ``targets`` on have a first axis that counts the calls. Reading the stack is
+    most of a scan's time, and the sums over kernels become matrix products.
     """
-    n_calls, n, k = targets.shape
-    n_kernels, room = Ks.shape[2], 2 * budget.max() + n
+    (n_calls, n, k), n_kernels = targets.shape, Ks.shape[2]
     found, near, work = np.empty(n, dtype=np.int64), np.empty(k), np.empty((4, n))
-    triples, facts = np.empty((n_calls, room, 3), dtype=np.int64), np.empty((n_calls, room, 3))
-    tally, push = np.zeros((n_calls, 4)), np.zeros((n_calls, n_kernels))
-    tally[:, 3] = np.inf
-    gaps = np.empty((n, n_kernels))
-    for i in range(n):
+    gaps, prices = np.empty((n, n_kernels)), np.empty(n)
+    for i in range(start, stop):
         row, others = Ks[i], _by_class(labels, i, False, found)
+        _price(sample_weight, i, others, prices)
         for q in range(len(others)):
             other = np.uintp(others[q])
             for m in range(n_kernels):
@@ -309,12 +353,11 @@ def scan_together(
                     total += weights[c, m] * (diagonal[i, m] + diagonal[j, m] - 2.0 * row[j, m])
                 near[slot] = total
             _visit(
-                *(i, own, others, near, far[c], jitter[c], luck[c], radius[c], budget[c]),
-                *(triples[c], facts[c], tally[c], work),
+                *(i, own, others, near, far[c], prices, jitter[c], uniforms[c], radius[c], size[c]),
+                *(totals[c], triples[c], records[c], work),
             )
             for slot in range(len(own)):
                 _add_distance(row, diagonal, i, own[slot], -work[1, slot], push[c])
             for q in range(len(others)):
                 far[c, q] = work[0, q]  # no longer needed, so it takes the counts
         push += np.dot(far, gaps[: len(others)])
-    return tally, push, triples, facts

@@ -65,6 +65,7 @@ def lmmk_path(
     mu: float = 0.5,
     impostors: str = "all",
     n_rounds: int = 1,
+    class_weight: Any = None,
 ) -> LMMKPath:
     """LMMK's solutions along λ, each the optimum that :class:`LMMK` reaches with these parameters.
 
@@ -79,7 +80,7 @@ def lmmk_path(
         The number of points, evenly spaced in log λ from λ_max / 1000 to just below λ_max.
     lam_ratios : sequence of float in [0, 1), optional
         Values of λ / λ_max to use instead.
-    n_neighbors, mu, impostors, n_rounds
+    n_neighbors, mu, impostors, n_rounds, class_weight
         As in :class:`LMMK`, but the default is one round. All points then have the same neighbours,
         and lie on the path of one linear program.
 
@@ -96,7 +97,8 @@ def lmmk_path(
     check_number("n_lams", n_lams, 1, integer=True)
     grid = np.geomspace(_SMALLEST_RATIO, 1, n_lams, endpoint=False)
     ratios = np.array(checked_ratios(grid if lam_ratios is None else lam_ratios))
-    samples, _ = LMMK(n_neighbors, mu, 0, impostors, n_rounds)._checked(X, y)
+    model = LMMK(n_neighbors, mu, 0, impostors, n_rounds, class_weight=class_weight)
+    samples, _ = model._checked(X, y)
     problem = first_problem(samples, n_neighbors, mu, 0, impostors)
     if problem.lam_max <= 0:
         raise ZeroWeightsError(0, problem.lam_max, mu)

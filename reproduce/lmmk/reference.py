@@ -18,11 +18,12 @@ def solve(problem: Problem, start: Array | None = None) -> Solution:
     pairs = D(anchor, problem.targets[anchor, slot])
     i, target, impostor = problem.triples().T
     A = D(i, impostor) - D(i, target)
+    w = problem.samples.sample_weight  # all 1, unless the classes are weighted
 
     beta = cp.Variable(K.shape[2])
     xi = cp.Variable(len(A))
-    pull = (1 - mu) * pairs.sum(axis=0) @ beta
-    push = mu * cp.sum(xi)
+    pull = (1 - mu) * (w[anchor] @ pairs) @ beta
+    push = mu * (w[i] * w[impostor]) @ xi
     sparsity = lam * cp.sum(beta)
     margin, beta_sign = A @ beta >= 1 - xi, beta >= 0
     program = cp.Problem(cp.Minimize(pull + push + sparsity), [margin, xi >= 0, beta_sign])
@@ -34,6 +35,7 @@ def solve(problem: Problem, start: Array | None = None) -> Solution:
     # vanishes at the optimum: compare the two, in units in which the kernel's scale cancels.
     scale = problem.samples.scale
     weights = np.where(beta.value * scale > beta_sign.dual_value / scale, beta.value, 0.0)
-    alpha = np.clip(margin.dual_value, 0, mu)
-    objective = problem.cost @ weights + mu * np.maximum(1 - A @ weights, 0).sum()
+    prices = mu * w[i] * w[impostor]
+    alpha = np.clip(margin.dual_value, 0, prices)
+    objective = problem.cost @ weights + prices @ np.maximum(1 - A @ weights, 0)
     return Solution(weights, float(objective), problem.lower_bound(alpha.sum(), alpha @ A))

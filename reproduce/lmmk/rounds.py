@@ -57,7 +57,7 @@ def run_rounds(
     is kept only if it is the first.
     """
     if problem.lam >= problem.lam_max:
-        value = problem.mu * problem.n_triples  # α = μ is dual feasible, and has this value too
+        value = problem.mu * problem.total_weight  # α = μ is dual feasible, and has this value too
         zero = Solution(np.zeros(len(problem.pull)), value, value)
         return Rounds(problem, [zero], ZeroWeightsError(problem.lam, problem.lam_max, problem.mu))
     first = Rounds(problem, [solve(problem, start)], None)

@@ -1,22 +1,24 @@
 """LMMK with its hyper-parameters chosen by cross-validation."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from reproduce.core.folds import Split
 from reproduce.core.neighbors import kernel_vote
 from reproduce.core.stack import Array, substack
+from reproduce.core.tasks import in_threads
 from reproduce.core.validation import check_n_jobs
-from reproduce.lmmk.estimator import BaseLMMK
+from reproduce.lmmk.estimator import BaseLMMK, class_shares
 from reproduce.lmmk.problem import Problem, Samples
+from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import Solver, first_problem, run_rounds
-from reproduce.lmmk.tuning import checked_grid, checked_ratios, usable_folds
+from reproduce.lmmk.tuning import Scorer, checked_grid, checked_ratios, scorer, usable_folds
 
 # The paper advises 0.5 to 0.7. With the nearest impostors such values often zero every weight.
 _MUS = {"all": (0.5, 0.6, 0.7), "nearest": (0.5, 0.7, 0.9, 0.99)}
@@ -31,8 +33,9 @@ class _Candidate(NamedTuple):
 class LMMKCV(BaseLMMK):
     """:class:`LMMK` tuned as the paper's §4.3 advises: first k and μ together, then λ.
 
-    The best mean validation accuracy wins, and among equals the fewest kernels. A setting that
-    zeroes every weight on a fold scores 0 there. The winner is fitted on all the samples.
+    The best mean validation score wins, and among equals the fewest kernels. A setting that zeroes
+    every weight on a fold has an accuracy of 0 there. The winner is fitted on all the samples. With
+    more than 64 kernels the fits on the folds stop just short of the exact optimum.
 
     Parameters
     ----------
@@ -54,13 +57,18 @@ class LMMKCV(BaseLMMK):
         Seed of the folds.
     verbose : bool
         Show progress on standard error.
+    max_kernels, class_weight
+        As in :class:`LMMK`. Both apply on the folds too.
+    scoring : str or callable, optional
+        A scikit-learn scorer or its name, such as ``"balanced_accuracy"`` or ``"roc_auc"``. It may
+        ask for predictions or probabilities. The default is accuracy under the class weights.
 
     Attributes
     ----------
     best_params_ : dict
         ``n_neighbors``, ``mu`` and ``lam``, as :class:`LMMK` takes them.
     best_score_ : float
-        The winner's mean validation accuracy, which its selection biases upwards.
+        The winner's mean validation score, which its selection biases upwards.
     cv_results_ : dict of arrays
         For each setting tried: ``n_neighbors``, ``mu``, ``lam_ratio``, ``mean_test_score``,
         ``std_test_score``, ``mean_n_selected``, and ``on_path``, which marks the λ path of the
@@ -68,6 +76,8 @@ class LMMKCV(BaseLMMK):
     weights_, objective_, duality_gap_, objectives_, lam_max_, targets_
         As in :class:`LMMK`.
     """
+
+    scoring: Any = None  # for models that were pickled without it
 
     def __init__(
         self,
@@ -81,6 +91,9 @@ class LMMKCV(BaseLMMK):
         n_jobs: int = 1,
         random_state: Any = 0,
         verbose: bool = False,
+        max_kernels: int | None = None,
+        class_weight: Any = None,
+        scoring: Any = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.mus = mus
@@ -92,6 +105,9 @@ class LMMKCV(BaseLMMK):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
+        self.max_kernels = max_kernels
+        self.class_weight = class_weight
+        self.scoring = scoring
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKCV":
         """Tune on a square training stack, then fit. ``groups`` goes to a splitter in ``cv``."""
@@ -99,16 +115,18 @@ class LMMKCV(BaseLMMK):
         solve = self._checked_solver()
         ks, mus, ratios = self._grids()
         check_n_jobs(self.n_jobs)
-        samples = Samples(*self._check_fit(X, y))
+        samples = self._samples(X, y)
+        score = scorer(self.scoring, self.classes_, self.class_weight_)
+        on_folds = self._checked_solver(rough=True)
         folds = self._folds(samples, groups)
 
-        # For each candidate, its (accuracy, kernels selected) on each fold.
+        # For each candidate, its (score, kernels selected) on each fold.
         tried: dict[_Candidate, Array] = {}
 
         def ranked(candidates: Any) -> list[_Candidate]:
             def loss(candidate: _Candidate) -> tuple[float, float]:
-                accuracy, n_selected = tried[candidate].mean(axis=0)
-                return -round(accuracy, 12), n_selected
+                mean_score, n_selected = tried[candidate].mean(axis=0)
+                return -round(mean_score, 12), n_selected
 
             return sorted(candidates, key=loss)
 
@@ -119,9 +137,8 @@ class LMMKCV(BaseLMMK):
         ):
 
             def evaluate(candidates: list[_Candidate]) -> None:
-                scores = Parallel(self.n_jobs, require="sharedmem")(
-                    delayed(self._on_fold)(samples, fold, candidates, solve, bar) for fold in folds
-                )
+                task = partial(self._on_fold, samples, candidates, on_folds, score, bar)
+                scores = in_threads(task, folds, self.n_jobs)
                 tried.update(zip(candidates, np.swapaxes(scores, 0, 1), strict=True))
 
             evaluate([_Candidate(k, mu, ratios[0]) for k, mu in product(ks, mus)])
@@ -166,21 +183,28 @@ class LMMKCV(BaseLMMK):
         return problem.at_ratio(candidate.lam_ratio)
 
     def _on_fold(
-        self, whole: Samples, fold: Split, candidates: list[_Candidate], solve: Solver, bar: tqdm
+        self,
+        whole: Samples,
+        candidates: list[_Candidate],
+        solve: Solver,
+        score: Scorer,
+        bar: tqdm,
+        fold: Split,
     ) -> Array:
         train, held_out = fold
-        samples = Samples(substack(whole.Ks, train, train), whole.labels[train])
-        Ks = substack(whole.Ks, held_out, train)
+        samples, truth = whole.subset(train), whole.labels[held_out]
+        Ks, class_weight = substack(whole.Ks, held_out, train), whole.class_weight
         scores, start = np.zeros((len(candidates), 2)), None
         for row, candidate in zip(scores, candidates, strict=True):
             rounds = run_rounds(self._problem(samples, candidate), self.n_rounds, solve, start)
+            if rounds.solutions[0].weights.any():
+                start = rounds.solutions[0].weights
+                weights = prune(rounds, self.max_kernels, solve).solutions[-1].weights
+                voting = samples.labels, len(class_weight), candidate.n_neighbors, class_weight
+                votes = kernel_vote(Ks, weights, samples.diagonal @ weights, *voting)
+                row[:] = score(truth, votes), np.count_nonzero(weights)
+            elif self.scoring is not None:  # 0 is not the worst value of every score
+                guess = class_shares(samples.labels, class_weight)
+                row[0] = score(truth, np.tile(guess, (len(truth), 1)))
             bar.update()
-            if not rounds.solutions[0].weights.any():
-                continue
-            start, weights = rounds.solutions[0].weights, rounds.solutions[-1].weights
-            norms, n_classes = samples.diagonal @ weights, len(self.classes_)
-            votes = kernel_vote(
-                Ks, weights, norms, samples.labels, n_classes, candidate.n_neighbors
-            )
-            row[:] = np.mean(votes.argmax(axis=1) == whole.labels[held_out]), (weights > 0).sum()
         return scores

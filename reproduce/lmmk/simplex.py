@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reproduce.core.stack import Array
+from reproduce.core.tasks import slices
 from reproduce.lmmk.pivots import pivot
 
 _MAX_REFRESHES = 500
@@ -54,9 +55,11 @@ def minimise_hinges(g: Array, A: Array, b: Array, w: Array, start: Array) -> Ver
         lengths = np.maximum(np.einsum("jm,jm->j", edges @ gram, edges), 1e-12)
         point = x[active]
         gradient = g[active] - (w * (side > 0)) @ rows
-        optimal = pivot(
-            *(rows, np.ascontiguousarray(rows.T), w, gram, slots, edges, lengths),
-            *(point, b - rows @ point, side, gradient, tol, 100 + 2 * len(active)),
+        state = rows, np.ascontiguousarray(rows.T), w, gram, slots, edges, lengths, point
+        residuals = b - rows @ point
+        optimal = any(
+            pivot(*state, residuals, side, gradient, tol, last - first)
+            for first, last in slices(100 + 2 * len(active), rows.size + 4 * gram.size)
         )
 
         x[active] = point

@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 from threadpoolctl import threadpool_limits
 
 from reproduce.core.estimator import encode_labels
 from reproduce.core.folds import stratified_folds, stratified_split
-from reproduce.core.stack import Array, substack
+from reproduce.core.stack import Array
+from reproduce.core.tasks import in_threads
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.lmmk.estimator import LMMK
-from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import first_problem, run_rounds
 from reproduce.lmmk.tuning import can_train
@@ -80,6 +79,7 @@ def lmmk_stability(
     n_rounds: int = 3,
     n_jobs: int = 1,
     random_state: Any = 0,
+    class_weight: Any = None,
 ) -> Stability:
     """Fit LMMK to random halves of the samples, and count how often each kernel is selected.
 
@@ -103,7 +103,7 @@ def lmmk_stability(
         A larger half is cut to a stratified sample of this size, to save time.
     lam_ratio : float in [0, 1)
         λ as a share of each half's own λ_max.
-    max_kernels, n_neighbors, mu, impostors, n_rounds
+    max_kernels, n_neighbors, mu, impostors, n_rounds, class_weight
         As in :class:`LMMK`.
     n_jobs : int
         Threads, each holding a copy of one half's stack; -1 for one on each core.
@@ -125,34 +125,35 @@ def lmmk_stability(
     if lam_ratio == 1:
         raise ValueError("lam_ratio must be below 1, where every weight is zero.")
     check_n_jobs(n_jobs)
-    model = LMMK(n_neighbors, mu, 0, impostors, n_rounds, max_kernels=max_kernels)
+    model = LMMK(n_neighbors, mu, 0, impostors, n_rounds, "auto", max_kernels, class_weight)
     whole, solve = model._checked(X, y)
     if max_samples is not None:
         check_number("max_samples", max_samples, len(model.classes_) + 1, integer=True)
     if groups is not None:
         check_consistent_length(whole.labels, groups)
-        groups = _group_codes(groups)
+        groups = group_codes(groups)
 
     def weights(rows: Array) -> Array:
-        samples = Samples(substack(whole.Ks, rows, rows), whole.labels[rows])
+        samples = whole.subset(rows)
         problem = first_problem(samples, n_neighbors, mu, 0, impostors).at_ratio(lam_ratio)
         return prune(run_rounds(problem, n_rounds, solve), max_kernels, solve).solutions[-1].weights
 
-    draws = _halves(whole.labels, groups, max_samples, check_random_state(random_state))
+    draws = random_halves(whole.labels, groups, max_samples, check_random_state(random_state))
     halves = list(islice(draws, n_resamples))
     with threadpool_limits(1):  # the solver's matrices are too small to gain from more
-        found = Parallel(n_jobs, require="sharedmem")(map(delayed(weights), halves))
+        found = in_threads(weights, halves, n_jobs)
     return Stability(np.array(found))
 
 
-def _group_codes(groups: Any) -> Array:
+def group_codes(groups: Any) -> Array:
+    """Each sample's group as a number."""
     groups = column_or_1d(groups)
     if (missing := pd.isna(groups)).any():
         raise ValueError(f"groups has no value at row {missing.argmax()} (counted from 0).")
     return encode_labels(groups.astype(object))[1]
 
 
-def _halves(
+def random_halves(
     labels: Array, groups: Array | None, max_samples: int | None, rng: np.random.RandomState
 ) -> Iterator[Array]:
     """Different random halves on which LMMK can train, until no new one turns up."""

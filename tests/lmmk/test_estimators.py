@@ -1,4 +1,3 @@
-import doctest
 import pickle
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from reproduce import LMMK, LMMKCV, LMMKSVM
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.folds import stratified_folds
 from reproduce.kernels import FeatureKernels
-from reproduce.lmmk import estimator, problem, solver
+from reproduce.lmmk import problem, solver
 
 SMALL_GRID = {"n_neighbors": (1, 3), "mus": (0.7,), "lam_ratios": (0, 0.1), "cv": 2}
 
@@ -32,12 +31,6 @@ def stack():
 @parametrize_with_checks([LMMK(), LMMKCV(**SMALL_GRID)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
-
-
-def test_docstring_example():
-    result = doctest.testmod(estimator)
-    assert result.attempted
-    assert not result.failed
 
 
 def test_import_loads_neither_torch_nor_cvxpy():

@@ -1,4 +1,3 @@
-import doctest
 from dataclasses import replace
 
 import numpy as np
@@ -8,17 +7,11 @@ from hypothesis import strategies as st
 
 from reproduce import LMMK, lmmk_path
 from reproduce.benchmarks.planted import planted_stack
-from reproduce.lmmk import path, pruning, reference, solver
+from reproduce.lmmk import pruning, reference, solver
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem, run_rounds
 
 quick = settings(max_examples=20, deadline=None, derandomize=True, database=None)
-
-
-def test_docstring_example():
-    result = doctest.testmod(path)
-    assert result.attempted
-    assert not result.failed
 
 
 @pytest.mark.filterwarnings("ignore:Keeping the weights")

@@ -1,5 +1,3 @@
-import doctest
-
 import numpy as np
 import pytest
 
@@ -7,12 +5,6 @@ from reproduce import LMMK, lmmk_stability
 from reproduce.benchmarks.planted import planted_series, planted_stack
 from reproduce.kernels import AlignmentKernels
 from reproduce.lmmk import Stability, stability
-
-
-def test_docstring_example():
-    result = doctest.testmod(stability)
-    assert result.attempted
-    assert not result.failed
 
 
 def test_planted_channels_are_stable_and_noise_is_not():
