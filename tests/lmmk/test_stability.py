@@ -35,12 +35,12 @@ def test_no_half_of_the_groups_is_used_twice(n_groups, n_halves):
 
 def test_halves_are_stratified_complementary_and_seeded():
     y = np.repeat([0, 1], [30, 10])
-    draws = stability._halves(y, None, None, np.random.RandomState(0))
+    draws = stability.random_halves(y, None, None, np.random.RandomState(0))
     first, second, third = next(draws), next(draws), next(draws)
     assert sorted([*first, *second]) == list(range(40))
     assert np.bincount(y[first]).tolist() == [15, 5]
     assert set(third) not in (set(first), set(second))
-    assert len(next(stability._halves(y, None, 8, np.random.RandomState(0)))) == 8
+    assert len(next(stability.random_halves(y, None, 8, np.random.RandomState(0)))) == 8
     stack = planted_stack(30, 4, 2)
     runs = [lmmk_stability(*stack, n_resamples=3, n_jobs=n_jobs).weights for n_jobs in (1, 2)]
     np.testing.assert_array_equal(*runs)
