@@ -14,5 +14,5 @@ def _read(name: str) -> Dataset:
 
 ENTRIES = tuple(
     Entry(name, name, "UCI, through scikit-learn", (Copy("bundled", (), partial(_read, name)),))
-    for name in ("breast_cancer", "digits", "wine")
+    for name in ("breast_cancer", "digits", "iris", "wine")
 )

@@ -1,12 +1,8 @@
 """Downloading the official copies. A file takes its place only once it has passed every check."""
 
-import bz2
-import gzip
 import hashlib
-import lzma
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -15,6 +11,7 @@ from typing import Any
 import pooch
 import requests
 
+from reproduce.core.archives import DAMAGED, decompressed
 from reproduce.core.errors import InputError
 from reproduce.core.files import data_folder, replacing
 from reproduce.datasets.catalogue import CATALOGUE
@@ -22,13 +19,6 @@ from reproduce.datasets.entry import File
 
 _RETRIES = 2  # for each address
 _TIMEOUT = 30  # seconds of silence from the server
-_OPENERS: dict[str, Callable[..., Any]] = {
-    ".bz2": bz2.open,
-    ".gz": gzip.open,
-    ".tgz": gzip.open,
-    ".xz": lzma.open,
-}
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError, OSError)
 
 
 class _Unsound(ValueError):
@@ -39,20 +29,23 @@ class _Refused(Exception):
     """The server will not give the file, so asking again is of no use."""
 
 
-def _digest(path: Path, algorithm: str, opener: Callable[..., Any] = open) -> str:
-    with opener(path, "rb") as stream:
-        digest = hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False))
-    return digest.hexdigest()
+def _check_bytes(stream: Any, file: File) -> None:
+    """``decompressed-sha256:...`` is a checksum that was published for the content.
 
-
-def _check_checksum(path: Path, file: File) -> None:
-    """``decompressed-sha256:...`` is a checksum that was published for the content."""
-    if file.checksum:
-        label, _, expected = file.checksum.partition(":")
-        decompressed, _, algorithm = label.rpartition("-")
-        found = _digest(path, algorithm, _OPENERS[Path(file.path).suffix] if decompressed else open)
-        if found != expected:
-            raise _Unsound(f"its {label} checksum is {found}, but {expected} is published")
+    Where none is published, decompressing to the end tests the format's own checksum.
+    """
+    start = stream.peek(512)[:512].lstrip().lower()
+    if not start or start.startswith((b"<!doctype html", b"<html")):
+        raise _Unsound("it is a web page" if start else "it is empty")
+    content: Any = decompressed(stream)
+    if content is stream and file.path.endswith((".bz2", ".xz")):
+        raise _Unsound("it is not compressed, as its name says it is")
+    label, _, expected = (file.checksum or "decompressed-md5:").partition(":")
+    inner, _, algorithm = label.rpartition("-")
+    new_hash = partial(hashlib.new, algorithm, usedforsecurity=False)
+    found = hashlib.file_digest(content if inner else stream, new_hash).hexdigest()
+    if expected and found != expected:
+        raise _Unsound(f"its {label} checksum is {found}, but {expected} is published")
 
 
 def _archive_paths(path: Path, name: str) -> Iterator[str]:
@@ -68,18 +61,13 @@ def _archive_paths(path: Path, name: str) -> Iterator[str]:
 
 def _check(path: Path, file: File) -> None:
     try:
-        _check_checksum(path, file)
         with path.open("rb") as stream:
-            start = stream.read(512).lstrip().lower()
-        if not start or start.startswith((b"<!doctype html", b"<html")):
-            raise _Unsound("it is a web page" if start else "it is empty")
-        if not file.checksum and (opener := _OPENERS.get(Path(file.path).suffix)):
-            _digest(path, "md5", opener)  # reading to the end tests the format's own checksum
+            _check_bytes(stream, file)
         for name in _archive_paths(path, file.path):
             inner = PureWindowsPath(name)  # knows both separators, and drives
             if inner.anchor or ".." in inner.parts:
                 raise _Unsound(f"the path {name!r} leaves the archive's folder")
-    except _DAMAGE as error:
+    except (*DAMAGED, OSError) as error:
         raise _Unsound(f"it is damaged ({error})") from None
 
 

@@ -13,6 +13,7 @@ from scipy.io.matlab import MatReadError
 from reproduce.core.archives import members
 from reproduce.core.errors import InputError
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
+from reproduce.datasets.plaintext import lines_of
 
 _CALTECH = "101_ObjectCategories"
 _FLOWERS_PER_CLASS = 80
@@ -78,7 +79,7 @@ def read_voc2007(trainval: Path, test: Path | None = None) -> Dataset:
             if name.suffix == ".jpg":
                 images[name.stem] = content
             elif found := re.fullmatch(r"([a-z]+)_(train|val|trainval|test)\.txt", name.name):
-                for number, line in enumerate(content.decode("latin-1").splitlines(), start=1):
+                for number, line in enumerate(lines_of(content, str(name)), start=1):
                     fields = line.split()
                     if fields and fields[1:] not in (["1"], ["0"], ["-1"]):
                         raise InputError(

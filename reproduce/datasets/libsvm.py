@@ -1,10 +1,7 @@
 """The reader and catalogue entries for the LMKL-Net paper's fourteen LIBSVM sets."""
 
-import bz2
 import io
-import lzma
 import re
-from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -14,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
+from reproduce.core.archives import DAMAGED, decompressed
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
@@ -32,7 +30,6 @@ MULTICLASS = {
 }
 
 _SITE = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets"
-_OPENERS: dict[str, Callable[..., Any]] = {".xz": lzma.open, ".bz2": bz2.open}
 
 
 class _WithoutPadding(io.BufferedReader):
@@ -44,9 +41,9 @@ class _WithoutPadding(io.BufferedReader):
 
 def _read_file(path: Path, n_features: int) -> tuple[Any, Array]:
     try:
-        with _WithoutPadding(_OPENERS.get(path.suffix, open)(path, "rb")) as lines:
+        with path.open("rb") as file, _WithoutPadding(decompressed(file)) as lines:
             X, y = load_svmlight_file(lines, n_features=n_features, zero_based=False)
-    except (ValueError, OverflowError, OSError, EOFError, lzma.LZMAError) as error:
+    except (ValueError, OverflowError, OSError, *DAMAGED) as error:
         raise InputError(f"{path} is not a sound LIBSVM file: {error}") from None
     if not len(y):
         raise InputError(f"{path} holds no samples.")
@@ -62,7 +59,7 @@ def _read_file(path: Path, n_features: int) -> tuple[Any, Array]:
 
 
 def read_libsvm_set(*paths: Path, n_features: int) -> Dataset:
-    """One file, or a training and a test file: plain, ``.xz`` or ``.bz2``, with indices from 1.
+    """One file, or a training and a test file: plain or compressed, with indices from 1.
 
     The width is given because a file's highest index may fall short of it. ``X`` is CSR.
     """

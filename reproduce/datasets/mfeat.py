@@ -8,7 +8,7 @@ import numpy as np
 from reproduce.core.archives import members
 from reproduce.core.errors import InputError
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
-from reproduce.datasets.plaintext import as_text, number_rows
+from reproduce.datasets.plaintext import lines_of, number_rows
 
 # Each view's name, file and number of columns.
 _PARTS = (
@@ -36,7 +36,7 @@ def read_mfeat(archive: Path) -> Dataset:
     for _, file, width in _PARTS:
         if file not in files:
             raise InputError(f"{archive} holds no {file}.")
-        blocks.append(number_rows(as_text(files[file]).splitlines(), file, width))
+        blocks.append(number_rows(lines_of(files[file], file), file, width))
         if len(blocks[-1]) != _DIGITS * _PER_DIGIT:
             raise InputError(
                 f"{file} has {len(blocks[-1]):,} rows, expected {_PER_DIGIT} for each digit."

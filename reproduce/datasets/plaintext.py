@@ -4,13 +4,15 @@ import numpy as np
 
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
+from reproduce.core.text import decode
 
 
-def as_text(content: bytes) -> str:
-    """UTF-8, or UTF-16 with its mark."""
-    return content.decode(
-        "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
-    )
+def lines_of(content: bytes, source: str) -> list[str]:
+    """A text file's lines. ``source`` names the file in an error."""
+    try:
+        return decode(content).splitlines()
+    except InputError:
+        raise InputError(f"{source} is not a text file.") from None
 
 
 def number_rows(

@@ -9,7 +9,7 @@ from reproduce.core.archives import members
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
-from reproduce.datasets.plaintext import as_text, number_rows
+from reproduce.datasets.plaintext import lines_of, number_rows
 
 #: The joints of a Kinect skeleton, in the order of UTKinect's columns.
 JOINTS = (
@@ -43,15 +43,14 @@ def read_utkinect(archive: Path, labels: Path | None = None) -> Dataset:
         raise InputError(f"{archive} holds no actionLabel.txt.")
     X, y, subjects = [], [], []
     frames, subject = None, 0
-    for number, line in enumerate(as_text(files["actionLabel.txt"]).splitlines(), start=1):
+    lines = lines_of(files["actionLabel.txt"], "actionLabel.txt")
+    for number, line in enumerate(lines, start=1):
         where = f"actionLabel.txt, line {number}"
         if recording := re.fullmatch(r"\s*(s(\d+)_e\d+)\s*", line):
             name, subject = f"joints_{recording[1]}.txt", int(recording[2])
             if name not in files:
                 raise InputError(f"{where}: {archive} holds no {name}.")
-            frames = number_rows(
-                as_text(files[name]).splitlines(), name, 1 + len(UTKINECT_CHANNELS)
-            )
+            frames = number_rows(lines_of(files[name], name), name, 1 + len(UTKINECT_CHANNELS))
             frames = frames[np.unique(frames[:, 0], return_index=True)[1]]
         elif line.strip():
             segment = re.fullmatch(r"\s*(\w+)\s*:\s*(?:(\d+)\s+(\d+)|NaN\s+NaN)\s*", line)
@@ -79,7 +78,7 @@ def read_auslan(archive: Path) -> Dataset:
             raise InputError(f"{name} in {archive} is not named <sign>-<take>.tsd.")
         # The official archive is reported to spell this sign differently on the first day.
         sign = "his_hers" if sign == "her" else sign
-        series = number_rows(as_text(content).splitlines(), str(name), len(AUSLAN_CHANNELS)).T
+        series = number_rows(lines_of(content, str(name)), str(name), len(AUSLAN_CHANNELS)).T
         samples.append((name.parent.name, sign, take, series))
     if not samples:
         raise InputError(f"{archive} holds no .tsd file.")
@@ -90,7 +89,7 @@ def read_auslan(archive: Path) -> Dataset:
 def _matlab_matrices(content: bytes, source: str) -> list[Array]:
     """One matrix for each line of the form ``[a b;c d]``."""
     matrices = []
-    for number, line in enumerate(as_text(content).splitlines(), start=1):
+    for number, line in enumerate(lines_of(content, source), start=1):
         if not (line := line.strip()):
             continue
         if line[0] + line[-1] != "[]":

@@ -7,6 +7,7 @@ import numpy as np
 
 from reproduce.core.archives import members
 from reproduce.core.errors import InputError
+from reproduce.core.text import decode
 from reproduce.datasets.entry import Copy, Dataset, Entry, File
 
 
@@ -20,7 +21,6 @@ def read_uea_set(name: str, *paths: Path) -> Dataset:
     ``paths`` are those two files, or an archive that holds them.
     """
     # The parser brings pandas, which the rest of the catalogue does without.
-    from reproduce.readers.content import decode
     from reproduce.readers.samples import Request
     from reproduce.readers.uea import read_uea
 
@@ -35,7 +35,7 @@ def read_uea_set(name: str, *paths: Path) -> Dataset:
         if file not in files:
             raise InputError(f"{place} holds no {file}.")
         try:
-            parts.append(read_uea(decode(files[file], []), Request(), []))
+            parts.append(read_uea(decode(files[file]), Request(), []))
         except InputError as error:
             raise InputError(f"{file} in {place}: {error}") from None
     train, test = parts

@@ -83,6 +83,7 @@ FAILURES = {
     "inner checksum": ("a.bz2", bz2.compress(b"x"), f"decompressed-{MD5}", "is published"),
     "404": ("a", 404, None, "answered 404"),
     "page": ("a", b"<!DOCTYPE html><p>Moved", None, "web page"),
+    "plain": ("a.bz2", b"Not found", None, "not compressed"),
     "empty": ("a", b"", None, "empty"),
     "parent": ("a.tar.gz", tar_of("a/../../b"), None, "leaves the archive's folder"),
     "absolute": ("a.tgz", tar_of("/b"), None, "leaves the archive's folder"),

@@ -41,7 +41,7 @@ def test_blanks_may_follow_a_colon_as_in_protein(tmp_path):
         ("a", b"1 1:1\n1\n1 2:nan\n", "sample 3"),
         ("a", b"0.5 1:1\n", "sample 1"),
         ("a.xz", lzma.compress(TEXT)[:-9], "not a sound"),
-        ("a.bz2", TEXT, "not a sound"),
+        ("a.bz2", b"BZh" + TEXT, "not a sound"),
     ],
 )
 def test_bad_files_are_named(tmp_path, name, content, message):
