@@ -10,6 +10,7 @@ dependencies:
   - dask-jobqueue>=0.9
   - distributed>=2025.1
   - filelock>=3.12
+  - h5py>=3.11
   - hatchling>=1.27
   - hypothesis>=6.100
   - ipykernel>=6.29
@@ -18,6 +19,7 @@ dependencies:
   - jupyter-cache>=1.0
   - jupyter_client>=8.6
   - jupytext>=1.16
+  - liac-arff>=2.5
   - matplotlib-base>=3.9
   - mypy>=1.11
   - myst-nb>=1.1
@@ -32,9 +34,11 @@ dependencies:
   - platformdirs>=4.2
   - pooch>=1.8
   - psutil>=5.9
+  - pyarrow>=16
   - pygments>=2.15
   - pytest-xdist>=3.6
   - pytest>=8.2
+  - python-calamine>=0.4
   - pytorch>=2.4
   - pyyaml>=6.0
   - requests>=2.31
@@ -47,7 +51,9 @@ dependencies:
   - tqdm>=4.66
   - transformers>=4.45
   - tslearn>=0.6
+  - webencodings>=0.5
   - pip:
+      - chardetng-py>=0.3.5
       - himalaya>=0.4.6
       - import-linter>=2.1
       - opencv-python-headless>=4.10
