@@ -26,7 +26,7 @@ from reproduce.lmklnet.losses import LOSSES
 from reproduce.lmklnet.network import ACTIVATIONS, Architecture, Network
 from reproduce.lmklnet.training import UNSEEN, Schedule, Trainer, map_batches
 
-_GATES = ("attention", "hidden", "constant", "none", "agreement")
+GATES = ("attention", "hidden", "constant", "none", "agreement")
 _FREE_ON_RESUMING = ("device", "verbose", "tf32", "cache_size")  # they change the rounding at most
 
 
@@ -348,7 +348,7 @@ class LMKLNet(StackClassifier):
             check_number("cache_size", self.cache_size, 0)
         check_choice("activation", self.activation, ACTIVATIONS)
         check_choice("loss", self.loss, LOSSES)
-        check_choice("gate", self.gate, _GATES)
+        check_choice("gate", self.gate, GATES)
         check_choice("head", self.head, ("mlp", "nonnegative"))
         for name in ("shared", "rescale", "lr_decay", "mixed_precision", "tf32"):
             check_choice(name, settings[name], (True, False))

@@ -10,7 +10,7 @@ from torch.utils._pytree import tree_leaves
 
 from reproduce.kernels import RBFBank
 from reproduce.kernels.rbf import RBFStack
-from reproduce.lmklnet import batches, distances, products
+from reproduce.lmklnet import batches, distances, products, selftest
 from reproduce.lmklnet.devices import resolve_device
 from reproduce.lmklnet.network import Architecture, Network
 from reproduce.lmklnet.training import Schedule, Trainer, map_batches
@@ -122,19 +122,22 @@ def test_the_average_kernel_of_the_papers_size_is_kept_if_the_memory_limit_allow
     assert not batches._fits(n_bytes, cpu, None, True)
 
 
-@pytest.mark.parametrize("device", ["cuda", "mps"])
-@pytest.mark.parametrize("form", [lambda Ks: Ks, np.asarray], ids=["lazy", "array"])
-def test_an_accelerator_agrees_with_the_cpu(blobs, small, tmp_path, device, form):
+@pytest.mark.parametrize("device", ["cpu", "cuda", "mps"])
+@pytest.mark.parametrize("test", selftest.TESTS)
+def test_the_device_tests(test, device):
+    if test is selftest.no_step_waits_for_the_device and device != "cuda":
+        pytest.skip("only CUDA reports its waits")
     try:
         resolve_device(device)
     except ValueError:
         pytest.skip(f"no {device} device")
-    Ks, y, Ks_test, y_test = form(blobs[0]), blobs[1], form(blobs[2]), blobs[3]
-    model = small(device=device).fit(Ks, y, checkpoint=tmp_path / "fit.pt")
-    there = model.predict_proba(Ks_test)
-    np.testing.assert_array_equal(small(device=device).fit(Ks, y).predict_proba(Ks_test), there)
-    np.testing.assert_allclose(small().fit(Ks, y).predict_proba(Ks_test), there, atol=0.02)
-    moved = small().fit(Ks, y, checkpoint=tmp_path / "fit.pt")
-    np.testing.assert_allclose(moved.predict_proba(Ks_test), there, atol=1e-4)
-    if device == "cuda":
-        assert small(device=device, mixed_precision=True).fit(Ks, y).score(Ks_test, y_test) > 0.9
+    test(torch.device(device))
+
+
+def test_the_device_tests_notice_products_that_are_slightly_wrong(monkeypatch, capsys):
+    def faulty(left, right, out=None):
+        return torch.mm(left, right, out=out).mul_(1.05 if left.dtype == torch.float32 else 1)
+
+    monkeypatch.setattr("reproduce.lmklnet.network.choose_matmul", lambda *_: faulty)
+    assert not selftest.run_device_tests("cpu")
+    assert "in_float64: FAILED" in capsys.readouterr().out
