@@ -4,6 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from reproduce.datasets.entry import STAND_INS
 from reproduce.report.downloads import download_links, to_csv, to_latex
 from reproduce.report.figures import show_figure
 from reproduce.report.published import published
@@ -29,8 +30,9 @@ def _table_cells(paper: str, number: int, pages: list[str]) -> pd.DataFrame:
     theirs = published(paper.lower().replace("-", ""), number)
     if "descriptor" in theirs:  # each alone, under kNN
         theirs = theirs.assign(dataset="caltech101", method="kNN", setting=theirs["descriptor"])
-    records = pd.concat(stored_results(page).frame[[*_CELL, "scale", "accuracy"]] for page in pages)
-    means = records.groupby([*_CELL, "scale"], as_index=False).agg(measured=("accuracy", "mean"))
+    keys = [*_CELL, "scale", "copy"]
+    records = pd.concat(stored_results(page).frame[[*keys, "accuracy"]] for page in pages)
+    means = records.groupby(keys, as_index=False).agg(measured=("accuracy", "mean"))
     ours = means.sort_values("scale").drop_duplicates(_CELL, keep="last")  # paper before book
     theirs = theirs.assign(paper=paper, published=theirs["accuracy"])
     return theirs[["paper", "table", *_CELL, "published"]].merge(ours, on=_CELL, how="left")
@@ -89,7 +91,10 @@ def agreement_figure() -> Html:
     )
     note = paragraph(
         f"{frame['measured'].count()} of the {len(frame)} published cells have records. Where a "
-        "cell was run at two sizes, the mark is that of the larger.",
+        "cell was run at two sizes, the mark is that of the larger. "
+        f"{frame['copy'].isin(STAND_INS).sum()} marks rest on a reduced or rebuilt copy of their "
+        "set. The image descriptors are our own, and most cells of LMKL-Net's tables have fewer "
+        "training samples than the paper's, so a gap need not be the method's fault.",
         "table-note",
     )
     title, values = "Published and measured accuracy of every cell", frame.round(2)
