@@ -57,9 +57,9 @@ def rerun_section(results: Results, short: Mapping[str, Any] | None = None, **wh
         text += f"<p>This is a shorter check {_commands(name, short, records)}"
     source, folder = f"reproduce/experiments/{name}.py", f"book/results/{name}"
     text += (
-        "<p>The times are those of the recorded fits. Downloading the data and building its "
-        "kernels come on top. Your results appear in <code>out.ipynb</code>, beside ours. The "
-        f'experiment is <a href="../{source}"><code>{source}</code></a>'
+        "<p>The times are those of the recorded fits. Downloading the data, building its "
+        "kernels and this page's worked run come on top. Your results appear beside ours in "
+        f'<code>out.ipynb</code>. The experiment is <a href="../{source}"><code>{source}</code></a>'
     )
     if records:
         text += f', and its records are in <a href="../{folder}"><code>{folder}</code></a>'

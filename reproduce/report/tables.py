@@ -1,7 +1,7 @@
 """HTML tables and page notes. Every cell is escaped, so text stays text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape, unescape
 
@@ -110,13 +110,16 @@ class Series:
     frame: pd.DataFrame
 
 
-def series(frame: pd.DataFrame) -> list[Series]:
+def series(frame: pd.DataFrame, added: Collection[str] = ()) -> list[Series]:
     """Split records into the book's and the reader's, and further wherever they must not mix.
 
     The first series is the one that verdicts and figures use. It is the book's if there is one,
-    and there always is a first, though it may be empty.
+    and there always is a first, though it may be empty. The methods in ``added`` are the reader's
+    own, which the book lacks: they join the first series, to get a row and a mark beside its own.
     """
     found = []
+    theirs = frame["method"].isin(added)
+    frame, own = frame[~theirs], frame[theirs]
     for source, label in (("book", "Measured"), ("rerun", "Your rerun")):
         rest, first = frame[frame["source"] == source], True
         while not rest.empty:
@@ -126,7 +129,14 @@ def series(frame: pd.DataFrame) -> list[Series]:
             kinds = ", ".join(sorted({*part["copy"], *part["device"]}))
             found.append(Series(label if first else f"{label} ({kinds})", part))
             rest, first = rest.drop(part.index), False
-    return found or [Series("Measured", frame)]
+    found = found or [Series("Measured", frame)]
+    if len(own):
+        first_frame = found[0].frame
+        copies = first_frame.groupby("dataset")["copy"].first()
+        joins = own["copy"] == own["dataset"].map(copies).fillna(own["copy"])
+        found[0] = Series(found[0].label, pd.concat([first_frame, own[joins]]))
+        found += series(own[~joins]) if not joins.all() else []
+    return found
 
 
 def badge(verdict: str, text: str = "") -> Html:
@@ -179,9 +189,9 @@ def provenance_note(results: Results) -> Html:
     """What this execution of a page recomputed, and what it read."""
     sources = results.frame["source"]
     text = (
-        f"This page computed {results.n_computed} runs when it was executed. It shows "
-        f"{(sources == 'book').sum()} committed records and {(sources == 'rerun').sum()} from "
-        "your own results folder."
+        f"For its tables, this page computed {results.n_computed} runs when it was executed. "
+        f"It shows {(sources == 'book').sum()} committed records and {(sources == 'rerun').sum()} "
+        "from your own results folder."
     )
     if results.scale == "smoke":
         text += " This is the smoke scale: it tests the code, and says nothing about the paper."

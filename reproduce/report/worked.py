@@ -41,10 +41,8 @@ class WorkedCell:
     real: bool
     sentence: str
 
-    @property
-    def seed(self) -> int:
-        """The seed of the split, and of the fit."""
-        return self.run.seed
+    def __repr__(self) -> str:
+        return f"<worked cell on {self.dataset}>"
 
     def _repr_html_(self) -> str:
         return f'<p class="worked-set tex2jax_ignore mathjax_ignore">{self.sentence}</p>'

@@ -15,7 +15,7 @@ from reproduce.core.parameters import as_bool
 from reproduce.report.downloads import to_csv, to_latex
 from reproduce.report.fields import Text, fields, numbers
 from reproduce.report.rerun import duration
-from reproduce.report.tables import mean_and_spread, table
+from reproduce.report.tables import mean_and_spread, series, table
 from reproduce.report.verdicts import NOT_MEASURED, Difference
 from reproduce.report.worked import worked_cell
 
@@ -107,3 +107,16 @@ def test_launch_links_need_an_https_address(monkeypatch, tmp_path):
     first = (tmp_path / "lmmk_mts.ipynb").read_text(encoding="utf-8").partition("markdown")[0]
     assert "%pip install" in first
     assert "git+https://example.org/a/b@abc" in first
+
+
+def test_a_readers_method_joins_the_books_series_on_the_same_copy_alone():
+    rows = [
+        ("book", "a", "LMMK", "mirror"),
+        ("rerun", "a", "LMMK", "mirror"),
+        ("rerun", "a", "Mine", "mirror"),
+        ("rerun", "a", "Mine", "official"),
+        ("rerun", "b", "Mine", "official"),
+    ]
+    frame = pd.DataFrame(rows, columns=["source", "dataset", "method", "copy"]).assign(device="cpu")
+    assert [list(part.frame.index) for part in series(frame, ["Mine"])] == [[0, 2, 4], [1], [3]]
+    assert list(series(frame)[0].frame.index) == [0]
