@@ -5,7 +5,6 @@ there is the client's. Otherwise the client sends it the files, which it keeps i
 """
 
 import os
-import sys
 import threading
 import uuid
 from collections import deque
@@ -18,6 +17,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from reproduce.batch.stalls import MORE_MEMORY, Watch, wait_minutes
 from reproduce.core.errors import InputError
 from reproduce.core.files import cache_folder, data_folder
 from reproduce.datasets import data_checksum, locate
@@ -53,10 +53,12 @@ def _received(checksum: str) -> Path:
 
 
 def _execute_on_worker(run: Run, checksum: str) -> Record | _NeedsData:
+    import torch
     from distributed import get_worker
 
     worker = get_worker()
     with _ONE_AT_A_TIME, threadpool_limits(worker.state.nthreads):
+        torch.set_num_threads(worker.state.nthreads)  # Dask's nanny sets OMP_NUM_THREADS to 1
         for folder in (data_folder(), _received(checksum)):
             with _data_in(folder):
                 if data_checksum(run.dataset) == checksum:
@@ -89,15 +91,16 @@ def _send(client: Any, worker: str, dataset: str, checksum: str) -> None:
         deliver(b"", workers=[worker])
 
 
-def _on_cluster(client: Any, runs: Sequence[Run], n_workers: int) -> Outcomes:
+def _on_cluster(client: Any, minutes: float, runs: Sequence[Run], n_workers: int) -> Outcomes:
     """Do the runs on all the workers, or one after another if ``n_workers`` is 1."""
-    from distributed import as_completed
+    from distributed import KilledWorker, as_completed
 
     checksums = {dataset: data_checksum(dataset) or "" for dataset in {run.dataset for run in runs}}
     deliveries: dict[tuple[str, str], int] = {}
     errors: dict[tuple[str, str], Exception] = {}
     waiting, finished = deque(runs), as_completed(loop=client.loop)
     submitted: dict[Any, tuple[Run, dict[tuple[str, str], int]]] = {}
+    watch = Watch(client, minutes)
     while waiting or submitted:
         known = dict(deliveries)
         while waiting and (n_workers != 1 or not submitted):
@@ -105,14 +108,22 @@ def _on_cluster(client: Any, runs: Sequence[Run], n_workers: int) -> Outcomes:
             future = client.submit(_execute_on_worker, run, checksums[run.dataset], pure=False)
             submitted[future] = run, known
             finished.add(future)
-        future = next(finished)
+        future = watch.next_finished(finished, submitted)
         run, known = submitted.pop(future)
         try:
             outcome = future.result()
+        except KilledWorker as error:
+            outcome = ChildProcessError(
+                f"{error.allowed_failures + 1} workers ended during this run, most likely for lack "
+                f"of memory or at their job's time limit. {MORE_MEMORY}"
+            )
         except Exception as error:
             outcome = error
         if client.status != "running":
             raise ConnectionError("The scheduler is gone. Repeat the command to resume.")
+        if future.cancelled():  # taken back from a paused worker
+            waiting.appendleft(run)
+            continue
         if not isinstance(outcome, _NeedsData):
             yield run, outcome
             continue
@@ -142,14 +153,13 @@ def connect(address: str) -> Iterator[Backend]:
         ) from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786.")
+    minutes = wait_minutes()
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     try:
-        if not client.nthreads():
-            print(f"Waiting for workers to join {address}.", file=sys.stderr)
-        yield partial(_on_cluster, client)
+        yield partial(_on_cluster, client, minutes)
     finally:
         with suppress(OSError):
             client.close()
