@@ -1,6 +1,5 @@
 """The two baselines that learn no weights: kNN and an SVM on the average kernel."""
 
-from functools import partial
 from typing import Any, ClassVar
 
 from reproduce.baselines.base import Grid, VotingBaseline, uniform
@@ -36,7 +35,8 @@ class AverageKNN(VotingBaseline):
         self.labels_ = labels
 
     def _scores(self, Ks: Stack) -> Array:
-        return self._poll(partial(kernel_vote, Ks, self.weights_, self.norms_))
+        voting = self.labels_, self.labels_.max() + 1, self.n_neighbors, self._vote_weights()
+        return kernel_vote(Ks, self.weights_, self.norms_, *voting)
 
     def _condense(self, Ks: Stack) -> Stack:
         return _average(Ks)

@@ -1,14 +1,13 @@
 """What every baseline shares: the input checks, a tuning grid and the decision rule."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import compute_class_weight
 
-from reproduce.core.estimator import StackClassifier
+from reproduce.core.estimator import StackClassifier, class_weights
 from reproduce.core.stack import Array, LazyStack, Stack
 from reproduce.core.validation import check_choice, check_number
 
@@ -48,10 +47,7 @@ class Baseline(StackClassifier):
         return self.classes_[best]
 
     def _check_parameters(self) -> None:
-        if isinstance(self.class_weight, dict):
-            for weight in self.class_weight.values():
-                check_number("Each class_weight", weight, **_POSITIVE)
-        else:
+        if not isinstance(self.class_weight, Mapping):
             check_choice("class_weight", self.class_weight, (None, "balanced"))
         for name, value in self.get_params().items():
             if name in self._ranges:
@@ -59,12 +55,9 @@ class Baseline(StackClassifier):
 
     def _class_weights(self, labels: Array) -> Array:
         """How much a sample of each class counts."""
-        sizes = np.bincount(labels)
-        if isinstance(self.class_weight, dict):
-            return compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
-        if self.class_weight is None:
-            return np.ones(len(sizes))
-        return len(labels) / np.count_nonzero(sizes) / np.maximum(sizes, 1)
+        named = isinstance(self.class_weight, Mapping)
+        classes = self.classes_ if named else np.arange(labels.max() + 1)
+        return class_weights(self.class_weight, classes, labels)
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         raise NotImplementedError
@@ -122,19 +115,8 @@ class VotingBaseline(Baseline):
         """Each class's share of the vote."""
         return self._scores(self._check_predict(Ks))
 
-    def _poll(self, vote: Callable[[Array, int, int], Array]) -> Array:
-        """``vote(labels, n_classes, n_neighbors)``, with the classes weighted.
-
-        The voters grow with the ratio of the weights, or a rare class would seldom have a vote.
-        """
-        weights = self._class_weights(self.labels_)
-        if self.class_weight is None:
-            return vote(self.labels_, len(weights), self.n_neighbors)
-        n_voters = round(self.n_neighbors * weights.max() / weights.min())
-        if self.class_weight == "balanced":  # a vote of all would be a tie
-            n_voters = min(n_voters, len(self.labels_) // len(weights))
-        shares = vote(self.labels_, len(weights), max(n_voters, self.n_neighbors))
-        return shares * weights / (shares @ weights)[:, None]
+    def _vote_weights(self) -> Array | None:
+        return None if self.class_weight is None else self._class_weights(self.labels_)
 
 
 def in_memory(Ks: Stack) -> Stack:

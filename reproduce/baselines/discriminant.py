@@ -1,7 +1,6 @@
 """DLK, MKL-DR and MKL-TR: weights for a kernel discriminant analysis, then kNN in its space."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +19,7 @@ from reproduce.baselines.descent import (
     simplex_bound,
     spectral_descent,
 )
-from reproduce.core.neighbors import vote
+from reproduce.core.neighbors import n_voters, vote
 from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks
 
 _NEIGHBORS = (1, 3, 5, 9)
@@ -110,7 +109,12 @@ class _Discriminant(VotingBaseline):
         return (self.embedding_**2).sum(axis=1) - 2 * products
 
     def _vote(self, distances: Array) -> Array:
-        return self._poll(partial(vote, distances))
+        weights = self._vote_weights()
+        k = n_voters(self.n_neighbors, self.labels_, weights)
+        if weights is not None and self.class_weight != "balanced":
+            # Each class is drawn to a point here, so only a wider vote lets a heavier one win.
+            k = round(self.n_neighbors * weights.max() / weights.min())
+        return vote(distances, self.labels_, self.labels_.max() + 1, k, weights)
 
     def _scores(self, Ks: Stack) -> Array:
         return np.concatenate([self._vote(self._distances(block)) for _, block in row_blocks(Ks)])

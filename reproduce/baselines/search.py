@@ -35,7 +35,7 @@ def search_grid(
         position[classes] = np.arange(len(classes))
         truths.append(position[labels[held]])
     truth = np.concatenate(truths)
-    tested = np.concatenate([labels[held] for _, held in folds])
+    _, tested = np.unique(np.concatenate([labels[held] for _, held in folds]), return_inverse=True)
     weights = model._class_weights(tested)[tested]
     n_effective = weights.sum() ** 2 / (weights @ weights)
     *names, path = model.grid

@@ -67,6 +67,13 @@ class Machine(NamedTuple):
 
 def solve_svm(K: Array, labels: Array, C: float | Array, tol: float = 1e-3) -> Machine:
     """Train on the kernel ``K``. ``C`` is one price, or one for each label that occurs."""
+    return solve_counting(K, labels, C, tol)[0]
+
+
+def solve_counting(
+    K: Array, labels: Array, C: float | Array, tol: float = 1e-3
+) -> tuple[Machine, int]:
+    """:func:`solve_svm`, and the steps that libsvm took on the hardest pair of classes."""
     svc = SVC(kernel="precomputed", tol=tol, max_iter=_MAX_STEPS, random_state=0)
     if isinstance(C, np.ndarray):
         svc.class_weight = dict(zip(np.unique(labels), C, strict=True))
@@ -79,7 +86,8 @@ def solve_svm(K: Array, labels: Array, C: float | Array, tol: float = 1e-3) -> M
 
     svc = interruptible(fit) if len(K) > _QUICK_SAMPLES else fit()
     sign = -1 if len(svc.classes_) == 2 else 1  # scikit-learn flips the binary case
-    return Machine(svc.support_, svc.n_support_, sign * svc.dual_coef_, sign * svc.intercept_)
+    machine = Machine(svc.support_, svc.n_support_, sign * svc.dual_coef_, sign * svc.intercept_)
+    return machine, int(svc.n_iter_.max())
 
 
 def column_blocks(Ks: Stack, columns: Array) -> Iterator[tuple[slice, Array]]:

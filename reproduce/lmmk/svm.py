@@ -1,63 +1,20 @@
 """LMMK+SVM: LMMK selects and weighs the kernels, and an SVM classifies on their sum."""
 
-import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.core.folds import Split
-from reproduce.core.stack import Array, combine, substack
+from reproduce.core.stack import Array, combine
 from reproduce.core.svm import Machine, column_blocks, solve_svm
+from reproduce.core.svm_search import Fold, best_C
 from reproduce.core.validation import check_number
 from reproduce.lmmk.estimator import WeightLearner
 from reproduce.lmmk.problem import Problem, Samples
 from reproduce.lmmk.pruning import prune
-from reproduce.lmmk.rounds import Solver, first_problem, run_rounds
-from reproduce.lmmk.tuning import checked_grid, checked_ratios, usable_folds
-
-
-class _Fold(NamedTuple):
-    """One combined kernel, cut into a part to train on and a part to score."""
-
-    K: Array
-    labels: Array
-    K_held: Array
-    labels_held: Array
-
-    @classmethod
-    def of(cls, K: Array, labels: Array, split: Split) -> "_Fold":
-        train, held = split
-        return cls(K[np.ix_(train, train)], labels[train], K[np.ix_(held, train)], labels[held])
-
-    def score(self, C: float) -> tuple[float, bool]:
-        """The held-out accuracy, and whether a larger C could change it."""
-        machine = solve_svm(self.K, self.labels, C)
-        winners = machine.scores(self.K_held[:, machine.support]).argmax(axis=1)
-        predicted = np.unique(self.labels)[winners]
-        return float(np.mean(predicted == self.labels_held)), machine.reaches(C)
-
-
-def _best_C(folds: list[_Fold], Cs: list[float]) -> tuple[float, Array]:
-    """The smallest C with the best mean accuracy, and its accuracy on each fold.
-
-    The search ends once no larger C can change an SVM or, in the grid's upper half, once accuracy
-    is a standard error below the best: what lies beyond is both overfitted and slow.
-    """
-    n_held = sum(len(fold.labels_held) for fold in folds)
-    scores, binding = np.zeros(len(folds)), np.ones(len(folds), dtype=bool)
-    best_C, best = Cs[0], scores - 1
-    for C in Cs:
-        for index in np.flatnonzero(binding):
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                scores[index], binding[index] = folds[index].score(C)
-        if scores.mean() > best.mean() + 1e-12:
-            best_C, best = C, scores.copy()
-        error = np.sqrt(best.mean() * (1 - best.mean()) / n_held)
-        if Cs[len(Cs) // 2] <= C and scores.mean() < best.mean() - error:
-            break
-    return best_C, best
+from reproduce.lmmk.rounds import first_problem, run_rounds
+from reproduce.lmmk.tuning import checked_grid, checked_ratios, scorer, usable_folds
 
 
 def _unit(samples: Samples, weights: Array) -> float:
@@ -80,7 +37,7 @@ class LMMKSVM(WeightLearner):
         As in :class:`LMMK`. Rounds after the first fit the kernel more closely to the nearest
         neighbours, and leave fewer kernels, but seldom help the SVM.
     lam_ratios : float or sequence of float in [0, 1)
-        Values of λ / λ_max. The best validation accuracy wins, and among equals the fewest kernels.
+        Values of λ / λ_max. The best validation score wins, and among equals the fewest kernels.
     Cs : float or sequence of float
         Values of C. The kernel is first scaled to a mean squared distance of 1 between classes.
     cv : int, splitter, or list of (train, validation) positions
@@ -88,6 +45,11 @@ class LMMKSVM(WeightLearner):
         smallest λ and the middle C are used.
     random_state : int, optional
         Seed of the folds.
+    class_weight : "balanced" or dict, optional
+        As in scikit-learn. It weighs LMMK's program, and multiplies each class's C.
+    scoring : str or callable, optional
+        What tuning maximises, as in :class:`LMMKCV`; by default accuracy, with the classes
+        weighted. It is given the SVM's scores, which are no probabilities.
 
     Attributes
     ----------
@@ -113,6 +75,8 @@ class LMMKSVM(WeightLearner):
     (4, True)
     """
 
+    scoring: Any = None  # for models that were saved without it
+
     def __init__(
         self,
         max_kernels: int | None = None,
@@ -125,6 +89,8 @@ class LMMKSVM(WeightLearner):
         solver: str = "auto",
         cv: Any = 3,
         random_state: Any = 0,
+        class_weight: Any = None,
+        scoring: Any = None,
     ) -> None:
         self.max_kernels = max_kernels
         self.n_neighbors = n_neighbors
@@ -136,6 +102,8 @@ class LMMKSVM(WeightLearner):
         self.solver = solver
         self.cv = cv
         self.random_state = random_state
+        self.class_weight = class_weight
+        self.scoring = scoring
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKSVM":
         """Tune on a square training stack, then fit. ``groups`` goes to a splitter in ``cv``."""
@@ -145,12 +113,12 @@ class LMMKSVM(WeightLearner):
         check_number("mu", self.mu, 0, 1, above=True)
         ratios, Cs = checked_ratios(self.lam_ratios), checked_grid("Cs", self.Cs, 0, above=True)
         solve = self._checked_solver()
-        samples = Samples(*self._check_fit(X, y))
+        samples = self._samples(X, y)
         splits = usable_folds(self.cv, samples.labels, groups, self.random_state)
 
         ratio, self.cv_results_ = ratios[0], {}
         if splits and len(ratios) > 1:
-            tried = self.cv_results_ = self._try_ratios(samples, splits, ratios, Cs, solve)
+            tried = self.cv_results_ = self._try_ratios(samples, splits, ratios, Cs)
             ranks = np.lexsort((tried["mean_n_selected"], -tried["mean_test_score"].round(12)))
             ratio = ratios[ranks[0]]
         problem = self._problem(samples).at_ratio(ratio)
@@ -159,8 +127,9 @@ class LMMKSVM(WeightLearner):
         unit = _unit(samples, self.weights_)
         K, C = combine(samples.Ks, self.weights_ / unit), Cs[len(Cs) // 2]
         if splits and len(Cs) > 1:
-            C, _ = _best_C([_Fold.of(K, samples.labels, split) for split in splits], Cs)
-        self.support_, self.n_support_, dual_coef, self.intercept_ = solve_svm(K, samples.labels, C)
+            C, _ = self._best_C([Fold.of(K, samples.labels, split) for split in splits], Cs)
+        machine = solve_svm(K, samples.labels, C * self.class_weight_)
+        self.support_, self.n_support_, dual_coef, self.intercept_ = machine
         self.dual_coef_ = dual_coef / unit
         lmmk = {"n_neighbors": self.n_neighbors, "mu": self.mu, "lam": problem.lam}
         self.best_params_ = lmmk | {"C": C}
@@ -187,17 +156,21 @@ class LMMKSVM(WeightLearner):
     def _problem(self, samples: Samples) -> Problem:
         return first_problem(samples, self.n_neighbors, self.mu, 0, self.impostors)
 
+    def _best_C(self, folds: list[Fold], Cs: list[float]) -> tuple[float, Array]:
+        judge = scorer(self.scoring, self.classes_, self.class_weight_)
+        return best_C(folds, Cs, self.class_weight_, judge)
+
     def _try_ratios(
         self,
         whole: Samples,
         splits: list[Split],
         ratios: list[float],
         Cs: list[float],
-        solve: Solver,
     ) -> dict[str, Array]:
+        solve = self._checked_solver(rough=True)
         weights = np.zeros((len(ratios), len(splits), self.n_kernels_))
         for fold, (train, _) in enumerate(splits):
-            samples = Samples(substack(whole.Ks, train, train), whole.labels[train])
+            samples = whole.subset(train)
             problem, start = self._problem(samples), None
             for step, ratio in enumerate(ratios):
                 rounds = run_rounds(problem.at_ratio(ratio), self.n_rounds, solve, start)
@@ -205,11 +178,11 @@ class LMMKSVM(WeightLearner):
                 last = prune(rounds, self.max_kernels, solve).solutions[-1].weights
                 weights[step, fold] = last / _unit(samples, last)
 
-        def folds(step: Array) -> list[_Fold]:
+        def folds(step: Array) -> list[Fold]:
             pairs = zip(step, splits, strict=True)
-            return [_Fold.of(combine(whole.Ks, each), whole.labels, split) for each, split in pairs]
+            return [Fold.of(combine(whole.Ks, each), whole.labels, split) for each, split in pairs]
 
-        best_Cs, scores = zip(*(_best_C(folds(step), Cs) for step in weights), strict=True)
+        best_Cs, scores = zip(*(self._best_C(folds(step), Cs) for step in weights), strict=True)
         return {
             "lam_ratio": np.array(ratios),
             "C": np.array(best_Cs),

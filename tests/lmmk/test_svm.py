@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 from sklearn.datasets import load_wine
@@ -91,3 +90,30 @@ def test_without_a_useful_kernel_it_warns_and_predicts_the_largest_class():
 def test_bad_parameters_are_named(params):
     with pytest.raises(ValueError, match=f"{next(iter(params))} must"):
         LMMKSVM(**params).fit(*planted_stack(20, 2, 2))
+
+
+def test_class_weights_reach_the_svm_and_its_tuning():
+    y = (np.arange(400) % 10 == 0).astype(int)
+    X = np.random.default_rng(0).normal(size=(400, 3)) + np.outer(y, [1.5, 0, 0])
+    whole = FeatureKernels().fit_transform(X)
+    Ks, new = whole[:200, :200], whole[200:, :200]
+    plain, weighted = (LMMKSVM(class_weight=w).fit(Ks, y[:200]) for w in (None, "balanced"))
+    assert plain.predict(new)[::10].mean() + 0.2 < weighted.predict(new)[::10].mean()
+
+    K, C = weighted.transform(Ks), weighted.best_params_["C"]
+    unit = (K.diagonal() + K.diagonal()[:, None] - 2 * K)[y[:200, None] != y[:200]].mean()
+    peer = SVC(C=C, kernel="precomputed", class_weight="balanced").fit(K / unit, y[:200])
+    expected = peer.decision_function(weighted.transform(new) / unit)
+    np.testing.assert_allclose(weighted.decision_function(new), expected, atol=1e-2)
+
+
+@pytest.mark.parametrize("scoring", ["roc_auc", "balanced_accuracy", "f1"])
+def test_scoring_is_scikit_learns(scoring):
+    Ks, y = planted_stack(60, 4, 2)
+    folds, ratios = stratified_folds(y, 3, 0), (0, 0.5)
+    model = LMMKSVM(lam_ratios=ratios, Cs=1, cv=folds, scoring=scoring).fit(Ks, y)
+    expected = [
+        cross_val_score(LMMKSVM(lam_ratios=ratio, Cs=1), Ks, y, cv=folds, scoring=scoring).mean()
+        for ratio in ratios
+    ]
+    assert model.cv_results_["mean_test_score"] == pytest.approx(expected)

@@ -1,0 +1,68 @@
+"""Choosing an SVM's C by cross-validation on one kernel."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from reproduce.core.folds import Split
+from reproduce.core.stack import Array
+from reproduce.core.svm import solve_counting
+
+#: A score from held-out labels and their class scores, of shape (n, n_classes).
+Scorer = Callable[[Array, Array], float]
+
+
+class Fold(NamedTuple):
+    """One kernel, cut into a part to train on and a part to score."""
+
+    K: Array
+    labels: Array
+    K_held: Array
+    labels_held: Array
+
+    @classmethod
+    def of(cls, K: Array, labels: Array, split: Split) -> "Fold":
+        train, held = split
+        return cls(K[np.ix_(train, train)], labels[train], K[np.ix_(held, train)], labels[held])
+
+    def score(self, Cs: Array, scorer: Scorer, effort: float) -> tuple[float, bool]:
+        """The held-out score under each class's C, and whether a larger C is worth trying."""
+        present = np.unique(self.labels)
+        machine, n_steps = solve_counting(self.K, self.labels, Cs[present])
+        known = machine.scores(self.K_held[:, machine.support])
+        scores = np.full((len(known), len(Cs)), known.min() - 1)  # for classes that the fold lacks
+        scores[:, present] = known
+        affordable = n_steps <= effort * 2 * len(self.K) / len(present)
+        return scorer(self.labels_held, scores), affordable and machine.reaches(Cs[present])
+
+
+def best_C(
+    folds: list[Fold],
+    Cs: Sequence[float],
+    class_weight: Array,
+    scorer: Scorer,
+    effort: float = np.inf,
+) -> tuple[float, Array]:
+    """The smallest C with the best mean score, and its score on each fold.
+
+    The search ends once no larger C can change an SVM or, in the grid's upper half, once the score
+    is a standard error below the best: what lies beyond is both overfitted and slow. A fold also
+    stops once libsvm needs more than ``effort`` steps a sample.
+    """
+    weights = class_weight[np.concatenate([fold.labels_held for fold in folds])]
+    n_effective = weights.sum() ** 2 / (weights @ weights)
+    scores, going = np.zeros(len(folds)), np.ones(len(folds), dtype=bool)
+    chosen, best = Cs[0], scores - np.inf
+    for C in Cs:
+        for index in np.flatnonzero(going):
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                scores[index], going[index] = folds[index].score(C * class_weight, scorer, effort)
+        if scores.mean() > best.mean() + 1e-12:
+            chosen, best = C, scores.copy()
+        error = np.sqrt(abs(best.mean() * (1 - best.mean())) / n_effective)
+        if Cs[len(Cs) // 2] <= C and scores.mean() < best.mean() - error:
+            break
+    return chosen, best
