@@ -41,3 +41,11 @@ def stratified_split(y: Array, n_first: int, seed: int | None) -> Split:
         keys[members[0]] -= 1
     order = np.argsort(keys)
     return np.sort(order[:n_first]), np.sort(order[n_first:])
+
+
+def balanced_sample(labels: Array, size: int, seed: int | None) -> Array:
+    """Sorted positions of a random sample in which the classes are as even as they can be."""
+    order = np.random.default_rng(seed).permutation(len(labels))
+    order = order[np.argsort(labels[order], kind="stable")]
+    rank_in_class = np.arange(len(order)) - np.searchsorted(labels[order], labels[order])
+    return np.sort(order[np.argsort(rank_in_class, kind="stable")[:size]])

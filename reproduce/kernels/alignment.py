@@ -1,16 +1,19 @@
 """The global alignment kernel of Cuturi (ICML 2011), channel by channel."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from reproduce.core.interrupts import interruptible
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_finite, check_n_jobs, check_number
 from reproduce.kernels.cache import cached
 from reproduce.kernels.gaussian import GaussianKernels
 
+_FEWEST_STEPS = 12  # with no more than this and twice as many channels, the axes look swapped
 _CELLS_PER_TASK = 3e7
 _CELLS_WORTH_CACHING = 1e9  # about a second
 _CACHE_VERSION = 1  # part of the cache key: raise it when the recursion's results change
@@ -112,6 +115,13 @@ class AlignmentKernels(GaussianKernels):
 
     def _packed(self, X: Any, n_channels: int | None) -> Packed:
         series = _as_series(X, "X", n_channels)
+        shape, *other_shapes = {one.shape for one in series}
+        if not (n_channels or other_shapes) and shape[1] <= min(_FEWEST_STEPS, shape[0] / 2):
+            warnings.warn(
+                f"X is read as {shape[0]} channels of {shape[1]} steps. If it has tslearn's shape, "
+                "(n, time, channels), pass np.swapaxes(X, 1, 2).",
+                stacklevel=4,
+            )
         return _pack([_resample(one, self.length) for one in series] if self.length else series)
 
     def _between(self, first: Packed, second: Packed | None) -> Array:
@@ -147,7 +157,7 @@ def _as_series(X: Any, name: str, n_channels: int | None = None) -> list[Array]:
         if one.ndim != 2 or not one.size or len(one) != (n_channels := n_channels or len(one)):
             raise ValueError(
                 f"Expected series of shape ({n_channels or 'channels'}, time); series {index} of "
-                f"{name} has shape {one.shape}."
+                f"{name} has shape {one.shape}. If time is the first axis, transpose each series."
             )
         check_finite(one, f"Series {index} of {name}", ("channel", "step"))
     return series
@@ -174,22 +184,23 @@ def _log_kernel(
     n_jobs: int = 1,
 ) -> Array:
     """log k for every pair and channel. Without ``second``, of ``first`` with itself."""
-    from reproduce.kernels.recursion import log_alignments  # Numba is slow to import
+    from reproduce.kernels import recursion  # Numba is slow to import
 
     X, Y = ((values / (np.sqrt(2) * sigmas), starts) for values, starts in (first, second or first))
     x_lengths, y_lengths = np.diff(X[1]), np.diff(Y[1])
     out = np.zeros((len(x_lengths), len(y_lengths), len(sigmas)))
+
+    abandoned = np.zeros(1, dtype=bool)
+
+    def align(*arguments: Array) -> Array:
+        return interruptible(lambda: recursion.log_alignments(*arguments, abandoned))
 
     def own(side: Packed, series: Array, bands: Array) -> Array:
         """log GA(s, s) for each listed series under its band, computing each such term once."""
         base = int(bands.max()) + 1
         terms, which = np.unique(series * base + bands, return_inverse=True)
         distinct, distinct_bands = np.divmod(terms, base)
-        return log_alignments(*side, *side, distinct, distinct, distinct_bands)[which]
-
-    if not band:
-        x_own = own(X, np.arange(len(x_lengths)), np.zeros_like(x_lengths))
-        y_own = own(Y, np.arange(len(y_lengths)), np.zeros_like(y_lengths)) if second else x_own
+        return align(*side, *side, distinct, distinct, distinct_bands)[which]
 
     # A task is a tile of series of like length, which keeps padding and repeated terms few.
     x_order, y_order = np.argsort(x_lengths, kind="stable"), np.argsort(y_lengths, kind="stable")
@@ -205,16 +216,22 @@ def _log_kernel(
             return
         bands = (band + np.abs(x_lengths[a] - y_lengths[b])) * (band > 0)
         selves = own(X, a, bands) + own(Y, b, bands) if band else x_own[a] + y_own[b]
-        log_k = log_alignments(*X, *Y, a, b, bands) - selves / 2
+        log_k = align(*X, *Y, a, b, bands) - selves / 2
         # Equal series must be at distance 0, not at a rounding error that δ would then magnify.
         log_k[log_k > -1e-13 * (1 + np.abs(selves))] = 0
         out[a, b] = log_k
         if second is None:
             out[b, a] = log_k
 
-    Parallel(n_jobs, require="sharedmem")(
-        delayed(fill)(top, left)
-        for top in range(0, len(x_order), edge)
-        for left in range(0 if second else top, len(y_order), edge)
-    )
+    try:
+        if not band:
+            x_own = own(X, np.arange(len(x_lengths)), np.zeros_like(x_lengths))
+            y_own = own(Y, np.arange(len(y_lengths)), np.zeros_like(y_lengths)) if second else x_own
+        Parallel(n_jobs, require="sharedmem")(
+            delayed(fill)(top, left)
+            for top in range(0, len(x_order), edge)
+            for left in range(0 if second else top, len(y_order), edge)
+        )
+    finally:
+        abandoned[0] = True  # after Ctrl-C, this stops the threads that are still aligning
     return out

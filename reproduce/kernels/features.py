@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import validate_data
 
-from reproduce.core.stack import Array
+from reproduce.core.stack import Array, row_blocks
 from reproduce.core.validation import check_finite
 from reproduce.kernels.gaussian import GaussianKernels
 
@@ -51,8 +51,10 @@ class FeatureKernels(GaussianKernels):
         return self._between(_table(self, X, reset=False))
 
     def _between(self, X: Array) -> Array:
-        differences = np.subtract(X[:, None, :], self.X_fit_[None, :, :], order="C")
-        return np.square(differences, out=differences)
+        squared = np.empty((len(X), *self.X_fit_.shape))
+        for rows, block in row_blocks(squared):  # Ctrl-C can come between blocks
+            np.square(np.subtract(X[rows, None], self.X_fit_, out=block), out=block)
+        return squared
 
 
 class ViewKernels(GaussianKernels):

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from reproduce.core.stack import Array
+from reproduce.core.stack import Array, row_blocks
 from reproduce.core.validation import check_choice
 
 BANDWIDTHS = ("mean_squared", "mean")
@@ -54,8 +54,10 @@ class GaussianKernels(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
         return self._kernels(self._squared_distances(X))
 
     def _kernels(self, squared: Array) -> Array:
-        squared *= (-1 / self.bandwidths_).astype(squared.dtype)
-        return np.exp(squared, out=squared)
+        factors = (-1 / self.bandwidths_).astype(squared.dtype)
+        for _, block in row_blocks(squared):  # Ctrl-C can come between blocks
+            np.exp(np.multiply(block, factors, out=block), out=block)
+        return squared
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> Array:
         """The kernels' names. ``input_features`` names the input's columns or channels."""

@@ -86,12 +86,14 @@ def _advance(
 
 
 @compiled
-def _in_logarithms(x: Array, y: Array, band: int) -> float:
+def _in_logarithms(x: Array, y: Array, band: int, abandoned: Array) -> float:
     """log T[n, m] for one pair of single channels, with no limit on its range."""
     above, row = np.full(len(y) + 1, -np.inf), np.full(len(y) + 1, -np.inf)
     above[0] = 0.0
     width = band if band else len(x) + len(y)
     for i in range(len(x)):
+        if abandoned[0]:
+            break
         first = max(0, i - width + 1)
         row[first] = -np.inf
         for j in range(first, min(len(y), i + width)):
@@ -108,13 +110,20 @@ def _in_logarithms(x: Array, y: Array, band: int) -> float:
 
 @compiled
 def log_alignments(
-    X: Array, x_starts: Array, Y: Array, y_starts: Array, a: Array, b: Array, bands: Array
+    X: Array,
+    x_starts: Array,
+    Y: Array,
+    y_starts: Array,
+    a: Array,
+    b: Array,
+    bands: Array,
+    abandoned: Array,
 ) -> Array:
     """log GA between series ``a[p]`` of X and ``b[p]`` of Y, of shape (n_pairs, n_channels).
 
     ``bands[p]`` is the order of the triangular band, which must exceed the difference in length,
     or all are 0 for none. Lanes are padded to their longest, so neighbouring pairs should be of
-    like size.
+    like size. If another thread sets ``abandoned[0]``, it returns at once, with no valid result.
     """
     n_channels = X.shape[1]
     n_jobs = len(a) * n_channels
@@ -148,6 +157,8 @@ def log_alignments(
         row[: (n_cells + 1) * _LANES] = 0.0
         above[:_LANES] = 1.0
         for i in range(n_rows):
+            if abandoned[0]:
+                return out.reshape(len(a), n_channels)
             first, last = max(0, i - width + 1), min(n_cells, i + width)
             start, stop = first * _LANES, last * _LANES
             row[start : start + _LANES] = 0.0
@@ -167,5 +178,6 @@ def log_alignments(
                     x[lane : n[lane] * _LANES : _LANES],
                     y[lane : m[lane] * _LANES : _LANES],
                     bands[(job + lane) // n_channels],
+                    abandoned,
                 )
     return out.reshape(len(a), n_channels)

@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from reproduce.core.compiled import compiled
+from reproduce.core.interrupts import check_interrupt
 from reproduce.core.stack import Array
-from reproduce.core.tasks import check_interrupt
 
 _HESSIAN_ROWS = 3000  # a fuller band is subsampled
 _DAMPING = 0.02  # the share of the Hessian's diagonal that is added to it
 _FEWEST_ENTERING = 64  # kernels that may gain a weight in one step
 _MAX_STEPS = 12  # at one width
-_SETTLED = 0.1  # a stage ends once residuals move by less than this share of its width
 _SWEEPS = 40
 
 
@@ -35,12 +34,18 @@ class Triples(NamedTuple):
 
 
 def minimise_smoothed(
-    D: Array, triples: Triples, cost: Array, start: Array, widths: Sequence[float]
+    D: Array,
+    triples: Triples,
+    cost: Array,
+    start: Array,
+    widths: Sequence[float],
+    tolerance: float = 0.1,
 ) -> Array:
     """Minimise cost·x + Σ weight · hinge(1 + D[near]·x - D[far]·x) over x ≥ 0.
 
     ``D`` is float32, of shape (n_pairs, n_kernels), with columns of like scale. The hinge is
-    smoothed over each of ``widths`` in turn.
+    smoothed over each of ``widths`` in turn, until a step moves the distances by less than
+    ``tolerance`` times that width.
     """
     x, distances = start.copy(), D @ start.astype(np.float32)
     for width in widths:
@@ -65,7 +70,7 @@ def minimise_smoothed(
                 length *= max(0.5 * length * slope / (length * slope - rise), 0.1)
             x, distances = (x + length * step).clip(min=0), distances + np.float32(length) * change
             loss, grad_distances, n_in_band = trial
-            if np.sqrt(length) * change.std() < _SETTLED * width:
+            if np.sqrt(length) * change.std() < tolerance * width:
                 break
     return x
 

@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from reproduce.core.compiled import read_only
+from reproduce.core.interrupts import slices
 from reproduce.core.stack import Array, Stack, diagonal, substack
-from reproduce.core.tasks import slices
 from reproduce.lmmk import passes
 
 

@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from reproduce.core.folds import Split
+from reproduce.core.interrupts import in_threads
 from reproduce.core.neighbors import kernel_vote
 from reproduce.core.stack import Array, substack
-from reproduce.core.tasks import in_threads
 from reproduce.core.validation import check_n_jobs
 from reproduce.lmmk.estimator import BaseLMMK, class_shares
 from reproduce.lmmk.problem import Problem, Samples

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reproduce.core.interrupts import slices
 from reproduce.core.stack import Array
-from reproduce.core.tasks import slices
 from reproduce.lmmk.pivots import pivot
 
 _MAX_REFRESHES = 500

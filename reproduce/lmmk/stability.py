@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from reproduce.core.estimator import encode_labels
 from reproduce.core.folds import stratified_folds, stratified_split
+from reproduce.core.interrupts import in_threads
 from reproduce.core.stack import Array
-from reproduce.core.tasks import in_threads
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.lmmk.estimator import LMMK
 from reproduce.lmmk.pruning import prune

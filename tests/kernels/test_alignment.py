@@ -33,7 +33,7 @@ def test_known_values():
 def test_constant_series_count_their_alignments(length, expected):
     """With every local kernel 1, GA is a Delannoy number, which overflows from length 406."""
     series, zero = (np.zeros((length, 1)), np.array([0, length])), np.zeros(1, dtype=np.int64)
-    found = recursion.log_alignments(*series, *series, zero, zero, zero)
+    found = recursion.log_alignments(*series, *series, zero, zero, zero, np.zeros(1, dtype=bool))
     assert found.item() == pytest.approx(expected, abs=1e-9)
 
 

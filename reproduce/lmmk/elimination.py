@@ -1,0 +1,168 @@
+"""Backward elimination of a table's columns under LMMK's smoothed program, with no kernel stack.
+
+Only the pairs of samples that are in a triple are computed, and only for a working set of kernels.
+A kernel joins that set when the gradient, which is taken over all kernels, says that it would help.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from reproduce.core.stack import Array
+from reproduce.kernels.columns import ColumnKernels
+from reproduce.lmmk.newton import Triples, minimise_smoothed, smoothed_loss
+
+_PAIRS = 24_000  # past this, each sample gets a random sample of its impostors
+_FEWEST_IMPOSTORS = 8
+_WORKING_SET = 512  # kernels
+_MAX_PASSES = 4  # over all kernels, to renew the working set
+_ENTRIES = 2**22  # of a block of distances
+_WIDTH = 2.0  # of the smoothed hinge; a sharper one selects slightly worse
+_TOLERANCE = 0.02
+
+
+class Step(NamedTuple):
+    """The kernels that are left, in ascending order, and all kernels' weights."""
+
+    kept: Array
+    weights: Array
+
+
+def sizes_up_to(most: int) -> list[int]:
+    """The numbers of kernels at which elimination stops, each about a fifth below the last."""
+    sizes = [1]
+    while sizes[-1] < most:
+        sizes.append(min(sizes[-1] + max(sizes[-1] // 4, 1), most))
+    return sizes[::-1]
+
+
+class Program:
+    """Eq. 7 on encoded rows. ``lam`` is ``lam_ratio`` times λ_max under equal weights."""
+
+    def __init__(
+        self,
+        kernels: ColumnKernels,
+        Z: Array,
+        labels: Array,
+        class_weight: Array,
+        *,
+        n_neighbors: int,
+        mu: float,
+        lam_ratio: float,
+        seed: int,
+    ) -> None:
+        self.kernels, self.Z, self.labels = kernels, Z, labels
+        self.n_neighbors, self.mu = n_neighbors, mu
+        self.sample_weight = class_weight[labels]
+        self.n_kernels = len(kernels.kernel_names_)
+        self._choose_impostors(np.random.default_rng(seed))
+        self._choose_targets(np.ones(self.n_kernels))
+        self.gains = -self._gradient(np.zeros(self.pairs.shape[1], dtype=np.float32))
+        self.lam = lam_ratio * max(float(self.gains.max()), 0.0)
+
+    def _choose_impostors(self, rng: np.random.Generator) -> None:
+        n = len(self.labels)
+        n_foreign = n - np.bincount(self.labels)[self.labels]
+        n_drawn = min(max(_PAIRS // n, _FEWEST_IMPOSTORS), n_foreign.max())
+        impostors = np.empty((n, n_drawn), dtype=int)
+        for label in np.unique(self.labels):
+            own = self.labels == label
+            others = rng.permutation(np.flatnonzero(~own))  # dealt out in turn, so evenly used
+            impostors[own] = np.resize(others, (own.sum(), n_drawn))
+        drawn = np.arange(n_drawn) < n_foreign[:, None]
+        inclusion_probability = np.minimum(n_drawn / n_foreign, 1)
+        weight = (self.mu * self.sample_weight / inclusion_probability)[:, None] * drawn
+        self.prices = (weight * self.sample_weight[impostors]).astype(np.float32)
+        own = np.arange(n)[:, None]
+        codes = np.maximum(own, impostors) * n + np.minimum(own, impostors)
+        distinct, self.far = np.unique(codes, return_inverse=True)
+        self.far_pairs = np.array(np.divmod(distinct, n))
+
+    def _choose_targets(self, weights: Array) -> None:
+        """Pair each sample with its nearest of its own class under these weights."""
+        targets = np.full((len(self.labels), min(self.n_neighbors, len(self.labels))), -1)
+        for label in np.unique(self.labels):
+            members = np.flatnonzero(self.labels == label)
+            k, Z = min(self.n_neighbors, len(members) - 1), self.Z[members]
+            for part in np.array_split(np.arange(len(Z)), -(-(len(Z) ** 2) // _ENTRIES)):
+                similarity = self.kernels.combined(Z[part], Z, weights)
+                rows = np.arange(len(part))
+                similarity[rows, part] = -np.inf
+                for slot in range(k):
+                    nearest = similarity.argmax(axis=1)
+                    targets[members[part], slot] = members[nearest]
+                    similarity[rows, nearest] = -np.inf
+        anchors, slots = np.nonzero(targets >= 0)
+        self.pairs = np.c_[self.far_pairs, [anchors, targets[anchors, slots]]]
+        near = np.full(targets.shape, -1)
+        near[anchors, slots] = np.arange(self.far_pairs.shape[1], self.pairs.shape[1])
+        self.triples = Triples(near, self.far, self.prices)
+        self.pull = np.zeros(self.pairs.shape[1], dtype=np.float32)
+        self.pull[near[anchors, slots]] = (1 - self.mu) * self.sample_weight[anchors]
+
+    def _distances(self, kept: Array, pairs: Array | slice = slice(None)) -> Array:
+        """Eq. 9 for these kernels, of shape (n_pairs, len(kept))."""
+        values = self.kernels.between(self.Z, *self.pairs[:, pairs], kept)
+        return np.multiply(np.subtract(1, values, out=values), 2, out=values)
+
+    def _gradient(self, distances: Array) -> Array:
+        """The objective's gradient in every kernel's weight, leaving out λ."""
+        factors = smoothed_loss(distances, *self.triples, _WIDTH)[1] + self.pull
+        pairs, every = np.flatnonzero(factors), np.arange(self.n_kernels)
+        gradient = np.zeros(self.n_kernels)
+        for part in np.array_split(pairs, 1 + len(pairs) * self.Z.shape[1] // _ENTRIES):
+            gradient += factors[part] @ self._distances(every, part)
+        return gradient
+
+    def _solve(self, kept: Array, weights: Array) -> tuple[Array, Array, Array]:
+        """New weights on the kept kernels, the pairs' distances, and each kernel's merit.
+
+        A kernel's merit is its weight in units of its mean distance between classes, or if it has
+        none, the negative of its gradient.
+        """
+        D = self._distances(kept)
+        cost = (self.pull @ D).astype(float) + self.lam
+        x = minimise_smoothed(D, self.triples, cost, weights[kept], [_WIDTH], _TOLERANCE)
+        distances = D @ x.astype(np.float32)
+        gradient = cost + smoothed_loss(distances, *self.triples, _WIDTH)[1] @ D
+        scale = D[: self.far_pairs.shape[1]].mean(axis=0)
+        weights, merits = np.zeros(self.n_kernels), np.full(self.n_kernels, -np.inf)
+        weights[kept] = x
+        idle = np.where(scale > 0, -gradient.clip(min=0), -np.finfo(float).max)
+        merits[kept] = np.where(x > 0, x * scale, idle)
+        return weights, distances, merits
+
+    def _solve_all(self, n_wanted: int) -> tuple[Array, Array]:
+        """Weights and merits under all kernels, by renewing the idle part of the working set."""
+        size = max(_WORKING_SET, 2 * n_wanted)
+        kept, weights = _best(self.gains, size), np.zeros(self.n_kernels)
+        for _ in range(_MAX_PASSES):
+            weights, distances, merits = self._solve(kept, weights)
+            if len(kept) == self.n_kernels:
+                break
+            gains = -self._gradient(distances) - self.lam
+            if np.delete(gains, kept).max() <= 0:
+                break
+            heaviest = _best(merits, min(np.count_nonzero(weights), 3 * size // 4))
+            gains[heaviest] = np.inf
+            kept = _best(gains, size)
+        return weights, merits
+
+    def eliminate(self, sizes: Sequence[int]) -> Iterator[Step]:
+        """The best kernels at each of these descending sizes."""
+        weights, merits = self._solve_all(sizes[0])
+        on_the_way = [size for size in sizes_up_to(2 * _WORKING_SET) if size > sizes[0]]
+        for size in [*on_the_way, *sizes]:
+            kept = _best(merits, size)
+            if size < np.count_nonzero(weights):
+                weights = np.where(np.isin(np.arange(self.n_kernels), kept), weights, 0)
+                self._choose_targets(weights)
+                weights, _, merits = self._solve(kept, weights)
+            if size <= sizes[0]:
+                yield Step(kept, weights)
+
+
+def _best(merits: Array, n: int) -> Array:
+    """The positions of the n largest, in ascending order."""
+    return np.sort(np.argsort(-merits, kind="stable")[:n])

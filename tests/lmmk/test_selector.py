@@ -1,0 +1,154 @@
+"""LMMKSelector on planted tables, and its program against LMMK's on the whole stack."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_wine
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from reproduce.kernels import FeatureKernels
+from reproduce.kernels.columns import ColumnKernels
+from reproduce.lmmk import LMMKSelector, elimination, solver
+from reproduce.lmmk.problem import Samples
+from reproduce.lmmk.rounds import first_problem
+
+
+def shifted(n, n_columns, seed=0):
+    """Three classes, which differ in columns 1, 3 and 5."""
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(n, n_columns)), np.arange(n) % 3
+    X[:, [1, 3, 5]] += 2.5 * np.eye(3)[y]
+    return X, y
+
+
+def messy(n=120):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(n, 3)), columns=["age", "noise", "more noise"])
+    frame["colour"] = rng.choice(["red", "green", "blue"], n)
+    frame["town"] = pd.Categorical(rng.integers(4, size=n))
+    frame["count"] = pd.array(rng.integers(9, size=n), dtype="Int64")
+    frame["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(99, size=n), "D")
+    frame["same"] = 1.0
+    y = np.where((frame["age"] > 0) ^ (frame["colour"] == "red"), "yes", "no")
+    frame = frame.mask(rng.random(frame.shape) < 0.03)
+    frame.loc[0, "age"] = 1e200
+    return frame, y
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks([LMMKSelector(cv=2, max_features=2)])
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("n_features", [3, None])
+def test_finds_the_planted_columns_among_many(n_features):
+    X, y = shifted(90, 700)
+    selector = LMMKSelector(n_features, max_features=8, cv=3).fit(X, y)
+    chosen = set(selector.get_support(indices=True))
+    assert chosen == set(np.flatnonzero(selector.weights_)) <= {1, 3, 5}
+    assert len(chosen) >= (n_features or 2)
+    new, truth = shifted(300, 700, seed=1)
+    assert np.mean(selector.predict(new) == truth) > 0.8
+
+
+def test_finds_columns_that_act_only_together():
+    X = np.random.default_rng(1).normal(size=(300, 60))
+    assert LMMKSelector(2).fit(X, X[:, 7] * X[:, 40] > 0).get_support(True).tolist() == [7, 40]
+
+
+@pytest.mark.parametrize("working_set", [512, 40])
+def test_its_program_is_lmmks(monkeypatch, working_set):
+    """Also when the kernels do not all fit in the working set."""
+    monkeypatch.setattr(elimination, "_WORKING_SET", working_set)
+    X, y = shifted(45, 90)
+    kernels, class_weight = ColumnKernels().fit(X), np.array([1, 2, 0.5])
+    options = {"n_neighbors": 3, "mu": 0.5, "lam_ratio": 0.05, "seed": 0}
+    program = elimination.Program(kernels, kernels.encode(X), y, class_weight, **options)
+    samples = Samples(FeatureKernels().fit_transform(X), y, class_weight)
+    problem = first_problem(samples, 3, 0.5, 0, "all").at_ratio(0.05)
+    assert program.lam == pytest.approx(problem.lam, rel=1e-4)
+    weights, _ = program._solve_all(1)
+    expected = solver._smoothed(problem, None, [elimination._WIDTH] * 4).weights
+    assert expected.any()
+    np.testing.assert_allclose(weights, expected, atol=0.03 * expected.max())
+
+
+def test_a_messy_frame_with_pandas_output():
+    frame, y = messy()
+    selector = LMMKSelector(2).set_output(transform="pandas").fit(frame, y)
+    pd.testing.assert_frame_equal(selector.transform(frame), frame[["age", "colour"]])
+    assert selector.clipped_.tolist() == [0]
+    assert np.mean(selector.predict(frame) == y) > 0.85
+    assert len(selector.predict(frame.assign(colour="mauve"))) == len(y)
+    with pytest.raises(ValueError, match="'age' held numbers in training"):
+        selector.predict(frame.assign(age="old"))
+    with pytest.raises(ValueError, match="'noise' of X contains infinity"):
+        selector.fit(frame.assign(noise=np.inf), y)
+
+
+def test_groups_of_columns_stay_together():
+    frame, y = messy()
+    groups = {"looks": ["colour", "town"], "junk": [1, 2]}
+    selector = LMMKSelector(2, feature_groups=groups).fit(frame, y)
+    assert selector.get_feature_names_out().tolist() == ["age", "colour", "town"]
+    assert selector.kernel_names_[selector.weights_ > 0].tolist() == ["age", "looks"]
+    for wrong in ([[0, 1], [1, 2]], [["nothing"]], [[99]], [[]], [0, 0, 1]):
+        with pytest.raises(ValueError, match="Each of feature_groups"):
+            LMMKSelector(feature_groups=wrong).fit(frame, y)
+
+
+@pytest.mark.parametrize("options", [{}, {"max_samples": 60, "class_weight": "balanced"}])
+def test_neither_row_order_nor_storage_matters(options):
+    X, y = load_wine(return_X_y=True)
+    X = np.round((X - X.mean(axis=0)) / X.std(axis=0))  # many ties
+    order = np.random.default_rng(0).permutation(len(y))
+    first = LMMKSelector(**options).fit(X, y)
+    second = LMMKSelector(**options, n_jobs=2).fit(sparse.csr_array(X[order]), y[order])
+    np.testing.assert_array_equal(first.weights_, second.weights_)
+    assert first.best_params_ == second.best_params_
+
+
+def test_gives_as_many_as_asked_but_constant_columns_last():
+    X, y = shifted(30, 60)
+    X[:, 10:15] = 0
+    assert LMMKSelector(55).fit(X, y).get_support().tolist() == X.any(axis=0).tolist()
+    with pytest.warns(UserWarning, match="only 60; all are selected"):
+        assert LMMKSelector(61).fit(X, y).get_support().all()
+
+
+def test_a_rare_class_is_found_with_class_weights():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(3000, 5)), rng.random(3000) < 0.05
+    X[:, 2] += 1.5 * y  # the best AUC is Φ(1.5 / √2) = 0.856, and balanced accuracy Φ(0.75) = 0.77
+    selector = LMMKSelector(class_weight="balanced", max_samples=500).fit(X[:1500], y[:1500])
+    assert selector.weights_.argmax() == 2
+    assert roc_auc_score(y[1500:], selector.predict_proba(X[1500:])[:, 1]) > 0.8
+    assert balanced_accuracy_score(y[1500:], selector.predict(X[1500:])) > 0.72
+
+
+def test_in_a_grid_search_and_with_groups_of_samples():
+    X, y = shifted(60, 12)
+    pipeline = make_pipeline(LMMKSelector(), SVC())
+    search = GridSearchCV(pipeline, {"lmmkselector__n_features": [1, 3]}, cv=2).fit(X, y)
+    assert search.best_estimator_[:-1].get_feature_names_out().tolist() == ["x1", "x3", "x5"]
+    groups = np.arange(60) // 6
+    selector = LMMKSelector(cv=GroupKFold(3), scoring="neg_log_loss").fit(X, y, groups)
+    assert (selector.cv_results_["mean_test_score"] < 0).all()
+    assert {1, 3, 5} >= set(selector.stability(X, y, groups, 10).stable()) != set()
+
+
+def test_never_holds_the_stack():
+    X, y = shifted(100, 4000)
+    tracemalloc.start()
+    LMMKSelector(5).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 100 * 100 * 4000 * 8 / 5
