@@ -6,7 +6,7 @@ from pathlib import Path
 from reproduce.apply.guards import check_labels, check_stack
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.readers import Request, Samples, read_samples
+from reproduce.readers import Request, Samples, explaining, read_samples
 
 _BYTES_AN_IMAGE = 500_000
 
@@ -20,15 +20,13 @@ def load_samples(
     """
     request = request or Request()
     samples = read_samples(path, request)
-    try:
+    with explaining(path, samples.notes):
         if request.trained is None:
             check_labels(samples)
         if samples.schema.kind in ("kernels", "distances"):
             check_stack(samples, training=request.trained is None)
         if samples.schema.kind == "images":
             _describe(samples, request, progress)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return samples
 
 

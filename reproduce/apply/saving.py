@@ -26,7 +26,7 @@ from reproduce.core.memory import check_memory
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
 from reproduce.lmmk import LMMK, LMMKSVM
 from reproduce.readers import Schema
-from reproduce.readers.arrays import read_npy
+from reproduce.readers.variables import read_npy
 
 FORMAT_VERSION = 1
 _MANIFEST = "model.json"

@@ -6,6 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,16 +27,27 @@ def add_file(parser: argparse.ArgumentParser, training: bool) -> None:
         "file",
         type=Path,
         metavar="FILE",
-        help="CSV, TSV, xlsx, LIBSVM, UEA .ts, .npy, .npz, .mat, or a folder or archive of images",
+        help="CSV, TSV, Excel, ARFF, Parquet, LIBSVM, UEA .ts, .npy, .npz, .mat, or a folder or "
+        "archive of images",
     )
     add = parser.add_argument_group("reading the file").add_argument
     if training:
         add("--target", metavar="COLUMN", help="the labels (default: `class` or the like, or last)")
         add("--groups", metavar="COLUMN", help="keep the rows of each of its values in one fold")
-        add("--ignore", action="append", default=[], metavar="COLUMN", help="leave out; repeatable")
         add("--keep", action="append", default=[], metavar="COLUMN", help="use, if like an id")
-        add("--labels", type=Path, metavar="FILE", help="labels for an array file, one a line")
+        add("--labels", type=Path, metavar="FILE", help="the labels, one a line or as id,label")
         add("--distances", action="store_true", help="the stack holds distances, not kernels")
+        add(
+            "--views",
+            metavar="SEPARATOR",
+            help="one kernel for each prefix, as in rna:TP53; or a file of lines column,view",
+        )
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="leave out; repeatable")
+    add("--transpose", action=argparse.BooleanOptionalAction, help="each column is a sample")
+    add("--series", metavar="COLUMN", help="each row is a step of the series that this names")
+    add("--time", metavar="COLUMN", help="orders a series' steps; for an array, its axis of time")
+    add("--ucr", action="store_true", help="each row is a label and then a series")
+    add("--encoding", metavar="NAME", help="the text's encoding, such as cp1250 (default: guessed)")
     add("--sheet", metavar="NAME", help="a workbook's sheet (default: the largest)")
     add("--literal", action="append", default=[], metavar="TEXT", help="a real class, if like NA")
     add("--decimal", choices=_MARKS, help="the decimal mark, where the file leaves it open")
@@ -57,29 +69,13 @@ def reading(options: argparse.Namespace, trained: "Schema | None" = None) -> Ite
     """Yield the file's samples. Their notes are shown at once, and any later ones at the end."""
     from reproduce.apply import load_samples
     from reproduce.readers import Request
-    from reproduce.readers.content import tidy
 
-    def name(option: str) -> str | None:
-        text = getattr(options, option, None)
-        return None if text is None else tidy(text)
-
-    request = Request(
-        target=name("target"),
-        groups=name("groups"),
-        ignore=[tidy(text) for text in getattr(options, "ignore", ())],
-        keep=[tidy(text) for text in getattr(options, "keep", ())],
-        literal=[tidy(text) for text in options.literal],
-        labels=getattr(options, "labels", None),
-        sheet=options.sheet,
-        decimal=options.decimal,
-        distances=getattr(options, "distances", False),
-        max_memory=options.max_memory,
-        trained=trained,
-    )
+    given = {each.name: getattr(options, each.name, each.default) for each in fields(Request)}
+    request = Request(**given | {"trained": trained})
+    samples = load_samples(options.file, request, progress=True)
+    show_notes(samples.notes)
+    shown = len(samples.notes)
     try:
-        samples = load_samples(options.file, request, progress=True)
-        show_notes(samples.notes)
-        shown = len(samples.notes)
         yield samples
     except MemoryError:
         raise InputError(

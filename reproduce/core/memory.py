@@ -18,6 +18,11 @@ def memory_limit(max_memory: float | None) -> float:
     if max_memory is not None:
         check_number("--max-memory", max_memory, 0, above=True)
         return max_memory * 1e9
+    return min(DEFAULT_GB * 1e9, 0.75 * _room())
+
+
+def _room() -> float:
+    """The bytes that the machine, its container and ``ulimit`` allow this process."""
     room = [psutil.virtual_memory().total]
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
@@ -28,7 +33,7 @@ def memory_limit(max_memory: float | None) -> float:
         for kind, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
             if (cap := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
                 room.append(max(cap - taken, 0))
-    return min(DEFAULT_GB * 1e9, 0.75 * min(room))
+    return min(room)
 
 
 def size_text(n_bytes: float) -> str:
@@ -40,7 +45,10 @@ def check_memory(needed: float, max_memory: float | None, job: str, way_out: str
     """Refuse a job that needs more bytes than the limit."""
     limit = memory_limit(max_memory)
     if needed > limit:
+        higher = ", or raise the limit with --max-memory GB"
+        if max(needed, 1.5 * limit) > _room():
+            higher = ", or run it where more memory is allowed"
         raise InputError(
             f"{job} needs about {size_text(needed)} of memory, and the limit is "
-            f"{size_text(limit)}. {way_out}, or raise the limit with --max-memory GB."
+            f"{size_text(limit)}. {way_out}{higher}."
         )

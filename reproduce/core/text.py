@@ -1,6 +1,8 @@
 """Text from bytes, wording for messages, and keeping text as text in the formats that we write."""
 
 import codecs
+import re
+import unicodedata
 from typing import Any
 
 from reproduce.core.errors import InputError
@@ -26,6 +28,16 @@ def decode(content: bytes, encoding: str | None = None, notes: list[str] | None 
     if notes is not None and used.codec_info.name != "utf-8":
         notes.append(f"Read the text as {used.name}; --encoding names another encoding.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def tidy(text: str) -> str:
+    """A name or cell without stray spaces, control codes or accents stored apart."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
+    text = re.sub(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u200b]", "", text)
+    text = re.sub("[\uff01-\uff5e]", lambda wide: chr(ord(wide[0]) - 0xFEE0), text)
+    text = re.sub("[\ud800-\udfff]", "\ufffd", text)  # a file name that is not valid Unicode
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def count(number: int, noun: str) -> str:

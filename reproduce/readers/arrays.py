@@ -1,22 +1,19 @@
-"""NumPy and MATLAB files: precomputed kernels or distances, or a matrix of features."""
+"""Samples from a file's named arrays: kernels or distances, features, views or series.
 
-import io
-import struct
-import zipfile
-import zlib
-from math import prod
-from typing import IO, Any
+The number of labels tells which arrays hold samples, and along which axis.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.io import loadmat
 
 from reproduce.core.errors import InputError
-from reproduce.core.memory import check_memory, memory_limit
+from reproduce.core.memory import check_memory
 from reproduce.core.stack import Array
 from reproduce.readers.cells import categories
-from reproduce.readers.content import MATLAB, NUMPY, decode, tidy, unpack, unzipped_size
+from reproduce.readers.features import finish_table
+from reproduce.readers.labels import read_labels
 from reproduce.readers.samples import (
     LABEL_NAMES,
     Request,
@@ -26,263 +23,288 @@ from reproduce.readers.samples import (
     position,
     require,
 )
-from reproduce.readers.tables import note_gaps
+from reproduce.readers.series import series_samples
+from reproduce.readers.variables import WAY_OUT, as_text, read_variables
 
-_WAY_OUT = "Save a subsample of the samples, or fewer kernels"
+Arrays = dict[str, Array]
 
-
-def read_npy(stream: IO[bytes], size: int) -> Array:
-    """One array from a seekable stream of ``size`` bytes. Python objects are never loaded."""
-    formats = np.lib.format
-    old = formats.read_magic(stream) == (1, 0)
-    shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
-        stream
-    )
-    if dtype.hasobject:
-        raise InputError(
-            "It holds Python objects, and loading those could run code. Save plain arrays, with "
-            "labels as numbers or as np.asarray(labels, dtype=str)."
-        )
-    if prod(shape) * max(dtype.itemsize, 1) > size:
-        raise InputError(f"It is cut short: it declares an array of shape {shape}.")
-    stream.seek(0)
-    return formats.read_array(stream, allow_pickle=False)
-
-
-def _variables(content: bytes, request: Request) -> dict[str, Any]:
-    try:
-        if content.startswith(NUMPY):
-            return {"array": read_npy(io.BytesIO(content), len(content))}
-        if content.startswith(MATLAB):
-            return _matlab(content, request)
-        check_memory(3 * unzipped_size(content), request.max_memory, "Reading it", _WAY_OUT)
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return {
-                tidy(member.filename[:-4]): read_npy(archive.open(member), member.file_size)
-                for member in archive.infolist()
-            }
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # both libraries let through whatever their parsers raise
-        raise InputError(f"It is damaged or cut short ({error}).") from None
-
-
-def _matlab(content: bytes, request: Request) -> dict[str, Any]:
-    if content.startswith(b"MATLAB 7.3"):
-        raise InputError("It is in MATLAB's 7.3 format. Save it with save(file, '-v7').")
-    # Each variable may be compressed, and the file does not say to what size.
-    order, offset, size = "<" if content[126:128] == b"IM" else ">", 128, len(content)
-    limit = memory_limit(request.max_memory)
-    while offset + 8 <= len(content):
-        kind, length = struct.unpack_from(order + "II", content, offset)
-        offset += 8
-        if kind == 15:
-            inflater = zlib.decompressobj()
-            for start in range(offset, min(offset + length, len(content)), 2**16):
-                size += len(
-                    inflater.decompress(content[start : min(start + 2**16, offset + length)])
-                )
-                if 3 * size > limit:
-                    check_memory(3 * size, request.max_memory, "Reading its start", _WAY_OUT)
-        offset += length
-    variables: dict[str, Any] = {}
-
-    def add(name: str, value: Any) -> None:
-        if sparse.issparse(value):
-            check_memory(24 * prod(value.shape), request.max_memory, f"Variable {name}", _WAY_OUT)
-            variables[name] = value.toarray()
-        elif value.dtype.names and value.size == 1:
-            for field in value.dtype.names:
-                add(field if field not in variables else f"{name}.{field}", value.flat[0][field])
-        elif value.dtype != object:
-            variables[name] = value
-        elif all(np.size(cell) == 1 for cell in value.flat):
-            variables[name] = np.array([np.ravel(cell)[0] for cell in value.flat])
-        else:
-            for index, cell in enumerate(value.flat, start=1):
-                add(f"{name}{{{index}}}", cell)
-
-    for name, value in loadmat(io.BytesIO(content)).items():
-        if not name.startswith("__"):
-            add(name, value)
-    return variables
-
-
-def _as_text(values: Array) -> list[str]:
-    items = values.ravel().tolist()
-    return [tidy(v.decode(errors="replace") if isinstance(v, bytes) else str(v)) for v in items]
-
-
-def _is_vector(values: Array) -> bool:
-    return values.ndim in (1, 2) and values.size == max(values.shape)
-
-
-def _label_file(request: Request, n_samples: int | None, notes: list[str]) -> list[str]:
-    assert request.labels is not None
-    with request.labels.open("rb") as stream:
-        content = unpack(stream, request.max_memory)
-    if content.startswith(NUMPY):
-        return _as_text(_variables(content, request)["array"])
-    cells = [tidy(line).strip('"') for line in decode(content, notes).split("\n") if line.strip()]
-    if len(cells) == 1:
-        return cells[0].replace(",", " ").split()
-    if len(cells) - 1 == n_samples and cells[0] not in cells[1:]:
-        notes.append(f"Took the first line of the labels, {cells[0]!r}, as a heading.")
-        return cells[1:]
-    return cells
+_LABEL_NAMES = (*LABEL_NAMES, "gt", "gnd", "truth")
+_TITLES = ("names", "kernel_names", "feature_names")
 
 
 def read_arrays(content: bytes, request: Request, notes: list[str]) -> Samples:
-    """Samples from a stack, from several matrices of one shape, or from a feature matrix."""
-    variables = _variables(content, request)
-    inventory = ", ".join(f"{name} {value.shape}" for name, value in variables.items())
-    inventory = f"It holds {inventory[:400] or 'nothing'}."
-    known = list(variables)
-    for name in request.ignore:
-        variables.pop(known[require(name, known, "--ignore")], None)
-    vectors = {name: value for name, value in variables.items() if _is_vector(value)}
+    """Samples from a NumPy or MATLAB file. An error lists what the file holds."""
+    found = read_variables(content, request.max_memory)
+    ignored = {list(found)[require(name, list(found), "--ignore")] for name in request.ignore}
+    found = {name: value for name, value in found.items() if name not in ignored}
+    if objects := [name for name, value in found.items() if value is None]:
+        notes.append(
+            f"Skipped {listing(objects)}: MATLAB's strings, tables and other objects cannot be "
+            "read. Save labels as cellstr(labels), and a table as table2array(T)."
+        )
+    arrays = {name: value for name, value in found.items() if value is not None}
+    try:
+        return _samples(arrays, bool(objects), request, notes)
+    except InputError as error:
+        inventory = ", ".join(f"{name} {value.shape}" for name, value in arrays.items())
+        raise InputError(f"{error} It holds {inventory[:400] or 'nothing'}.") from None
+
+
+def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) -> Samples:
     trained = request.trained
-    blocks = {
-        name: np.atleast_2d(value)
-        for name, value in variables.items()
-        if value.dtype.kind in "biuf" and value.ndim in (1, 2, 3) and value.size
-        if name not in vectors or (trained and value.ndim == 2 and _is_new_row(value, trained))
+    vectors = {k: v for k, v in arrays.items() if v.ndim in (1, 2) and v.size == max(v.shape)}
+    check_memory(
+        200 * sum(map(np.size, vectors.values())), request.max_memory, "Its labels", WAY_OUT
+    )
+    numeric = {
+        k: v for k, v in arrays.items() if v.dtype.kind in "biuf" and v.size and 1 < v.ndim < 4
     }
-    if not blocks:
-        raise InputError(f"It has no matrix or stack of real numbers. {inventory}")
-    vectors = {name: value for name, value in vectors.items() if name not in blocks}
-
+    cells = {_cell_array(name) for name in numeric if name not in vectors}
+    blocks = {
+        k: v for k, v in numeric.items() if _cell_array(k) in cells
+    }  # views of one column too
     if trained is None:
-        stacks = {name: value for name, value in blocks.items() if _square_side(value)}
-        tabular = not stacks
-        n_samples = n_train = max(map(_square_side, stacks.values()), default=0)
+        if not blocks:
+            raise InputError("It has no matrix or stack of real numbers.")
+        sizes = list(max(blocks.values(), key=np.size).shape)
+        target, labels = _labels(vectors, sizes, skipped, request, notes)
+        blocks = {k: v for k, v in blocks.items() if k not in (target, request.groups)}
+        kind, blocks = _for_training(blocks, len(labels), request)
     else:
-        tabular, n_samples, n_train = trained.kind == "table", 0, trained.n_samples
-    if tabular:
-        name = max(blocks, key=lambda each: blocks[each].size)
-        if blocks[name].ndim != 2 or request.distances:
-            raise InputError(f"Kernels and distances must be square, and none is. {inventory}")
-        used, X = [name], blocks[name].astype(np.float64)
-        if np.isinf(X).any():
-            raise InputError(f"Row {np.isinf(X).any(axis=1).argmax() + 1} of {name} has infinity.")
-        names = [f"column {index + 1}" for index in range(X.shape[1])]
-        notes.append(f"Read {name} {X.shape} as one row of features for each sample.")
-    else:
-        used, X, names = _stack(blocks, n_train, request, inventory, notes)
-    n_samples = len(X)
+        kind, target, labels = trained.kind, trained.target, []
+        blocks = _for_prediction(numeric, blocks, trained, notes)
 
-    def vector(name: str, option: str) -> list[str]:
-        name = known[require(name, known, option)]
-        if name not in vectors or vectors[name].size != n_samples:
-            raise InputError(f"{option} needs one value for each of {n_samples}. {inventory}")
-        used.append(name)
-        return _as_text(vectors[name])
-
-    for title in ("names", "kernel_names", "feature_names"):
-        if title in vectors and len(set(given := _as_text(vectors[title]))) == len(names):
-            names = given if len(given) == len(names) else names
+    schema = Schema(kind, (), 0, target=target, literals=request.literals, variables=tuple(blocks))
+    read = {"table": _matrices, "series": _series}.get(kind, _stack)
+    X, schema = read(blocks, len(labels), schema, request, notes)
+    used = [*blocks, target]
+    for title in _TITLES:
+        given = as_text(vectors.get(title, np.empty(0)))
+        if len(given) == len(set(given)) == len(schema.names):
+            schema = replace(schema, names=tuple(given))
             used.append(title)
-    groups = None if request.groups is None else np.array(vector(request.groups, "--groups"))
-    target, labels = request.target, None
-    fitting = [name for name, v in vectors.items() if v.size == n_samples and name not in used]
-    if trained is not None:
-        target = trained.target if trained.target in fitting else None
-    elif target is None and request.labels is None:
-        usual = [fitting[i] for name in LABEL_NAMES if (i := position(name, fitting)) is not None]
-        if not usual and len(fitting) != 1:
-            raise InputError(
-                f"It is not clear where the {n_samples} labels are. Name a variable with --target, "
-                f"or a file of one label a line with --labels. {inventory}"
-            )
-        target = (usual or fitting)[0]
-        notes.append(f"Took variable {target!r} as the labels; --target names another.")
-    if request.labels is not None:
-        labels = _label_file(request, n_samples, notes)
-        if len(labels) != n_samples:
-            raise InputError(f"It has {n_samples} samples, but --labels has {len(labels)} labels.")
-    elif target is not None:
-        labels = vector(target, "--target")
-    y = None if labels is None else categories(labels, "the labels", notes, request.literals)
+    if trained is not None and target in vectors and vectors[target].size == len(X):
+        labels = as_text(vectors[target])
+    y = categories(labels, "the labels", notes, request.literals) if labels else None
     if trained is None and y is not None and not all(y):
         raise InputError(f"The label of sample {list(y).index('') + 1} is missing.")
-    if unused := [name for name in variables if name not in used]:
+    groups = None
+    if request.groups is not None:
+        used.append(name := _vector(request.groups, vectors, [len(X)], "--groups"))
+        groups = np.array(as_text(vectors[name]))
+    if unused := [name for name in arrays if name not in used]:
         notes.append(f"Did not use the variable {listing(unused)}.")
 
+    if kind == "series":
+        places = [f"Series {index + 1}" for index in range(len(X))]
+        samples = series_samples(list(X), y, groups, places, request, notes)
+        return replace(samples, schema=trained or replace(schema, n_samples=len(X)))
     if trained is not None:
-        moved = any(
-            new != old and new in trained.names
-            for new, old in zip(names, trained.names, strict=False)
+        X = X[..., _matching(schema, trained, notes)]
+    schema = trained or replace(schema, n_samples=len(X))
+    if kind != "table":
+        return Samples(schema, X, y, groups, notes=notes)
+    frame = pd.DataFrame(X, columns=list(schema.columns))
+    return finish_table(Samples(schema, frame, y, groups, notes=notes), request)
+
+
+def _cell_array(name: str) -> str:
+    return name.partition("{")[0]
+
+
+def _vector(name: str, vectors: Arrays, sizes: list[int], option: str) -> str:
+    fitting = [each for each, values in vectors.items() if values.size in sizes]
+    if (found := position(name, fitting)) is None:
+        raise InputError(f"{option} names {name!r}, which is no variable with one value a sample.")
+    return fitting[found]
+
+
+def _labels(
+    vectors: Arrays, sizes: list[int], skipped: bool, request: Request, notes: list[str]
+) -> tuple[str | None, list[str]]:
+    """The variable that holds the labels, if one does, and the labels."""
+    if request.labels is not None:
+        return None, read_labels(request, sizes, notes)
+    if request.target is not None:
+        target = _vector(request.target, vectors, sizes, "--target")
+        return target, as_text(vectors[target])
+    fitting = {k: as_text(v) for k, v in vectors.items() if v.size in sizes and v.size > 1}
+    usual = [name for usual in _LABEL_NAMES for name in fitting if name.casefold() == usual]
+    repeating = {tuple(v): name for name, v in reversed(fitting.items()) if len(set(v)) < len(v)}
+    if not usual and (len(repeating) != 1 or skipped):
+        raise InputError(
+            "It is not clear where the labels are. Name a variable with one for each sample with "
+            "--target, or a file of one label a line with --labels."
         )
-        if set(trained.names) <= set(names):
-            if unused := [name for name in names if name not in trained.names]:
-                notes.append(f"The model does not use {listing(unused)}.")
-            X = X[..., [names.index(name) for name in trained.names]]
-        elif len(names) == len(trained.names) and not moved:
-            notes.append("The names differ from the training file's; matched them by position.")
+    target = [*usual, *repeating.values()][0]
+    notes.append(f"Took variable {target!r} as the labels; --target names another.")
+    return target, fitting[target]
+
+
+def _for_training(blocks: Arrays, n: int, request: Request) -> tuple[str, Arrays]:
+    """The kind of the n samples, and the arrays that hold them."""
+    blocks = {k: v for k, v in blocks.items() if n in v.shape and k.casefold() not in _LABEL_NAMES}
+    matrices = {name: value for name, value in blocks.items() if value.ndim == 2}
+    views = {_cell_array(name) for name, value in matrices.items() if value.shape != (n, n)}
+    squares = {
+        name: value
+        for name, value in blocks.items()
+        if (n, n) in (value.shape[:2], value.shape[-2:]) and _cell_array(name) not in views
+    }
+    if squares and not (request.time or request.views) and request.transpose is None:
+        return "distances" if request.distances else "kernels", squares
+    if request.distances:
+        raise InputError(f"Distances must be square, {n} x {n}, and none is.")
+    cubes = {name: value for name, value in blocks.items() if value.ndim == 3}
+    if matrices and not cubes and not request.time:
+        return "table", matrices
+    if len(cubes) != 1 or request.views:
+        raise InputError(
+            f"Expected matrices of features for {n} samples, or else one array of series with "
+            "three axes, to which --views does not apply. Leave out other arrays with --ignore."
+        )
+    return "series", cubes
+
+
+def _for_prediction(numeric: Arrays, blocks: Arrays, trained: Schema, notes: list[str]) -> Arrays:
+    """The arrays that training used, else those of the right shape."""
+    if trained.variables and set(trained.variables) <= numeric.keys():
+        return {name: numeric[name] for name in trained.variables}
+    # One new sample is a vector, so vectors count if there is nothing else.
+    blocks = blocks or {name: value for name, value in numeric.items() if name != trained.target}
+    if trained.kind == "series":
+        fitting = {name: value for name, value in blocks.items() if value.ndim == 3}
+    elif trained.kind == "table":
+        widths = {len(trained.columns), *map(len, trained.views)}
+        fitting = {k: v for k, v in blocks.items() if widths & set(v.shape)} or blocks
+    else:  # kernels are matched by name
+        return {k: v for k, v in blocks.items() if trained.n_samples in v.shape[1:]}
+    if len(fitting) > 1 and not trained.variables:  # the model does not know its array's name
+        fitting = dict([max(fitting.items(), key=lambda item: item[1].size)])
+    if len(fitting) != (len(trained.variables) or 1):
+        raise InputError(
+            f"The model was trained on {listing(trained.variables) or 'one array'}. Give the same "
+            "names, or leave out the other arrays with --ignore."
+        )
+    return fitting
+
+
+def _matrices(
+    blocks: Arrays, n: int, schema: Schema, request: Request, notes: list[str]
+) -> tuple[Array, Schema]:
+    """One row of features for each sample. Several matrices are views."""
+    trained, parts, turned = request.trained, {}, request.transpose
+    if turned is None:
+        turned = trained.transpose if trained else any(len(v) != n for v in blocks.values())
+    size = sum(value.size for value in blocks.values())
+    check_memory(40 * size, request.max_memory, "Holding these features", WAY_OUT)
+    widths = [len(view) for view in trained.views] if trained and len(blocks) > 1 else []
+    for index, (name, values) in enumerate(blocks.items()):
+        if trained is None:
+            turn = values.shape[1] == n and (turned or len(values) != n)
         else:
-            raise InputError(
-                f"It has {len(names)} kernels or columns; the model needs {len(trained.names)}: "
-                f"{listing(trained.names)}, not {listing(names)}."
-            )
-        if "text" in trained.types:
-            raise InputError("The model was trained on a table with text; give such a table.")
-        names = list(trained.names)
-    if tabular:
-        X = pd.DataFrame(X, columns=names)
-        note_gaps(X, notes)
-    kind = "table" if tabular else "distances" if request.distances else "kernels"
-    types = ("number",) * len(names) if tabular else ()
-    schema = trained or Schema(
-        kind, tuple(names), n_samples, types, target, literals=request.literals
+            width = widths[index] if widths else len(trained.columns)
+            turn = turned and len(values) == width
+        parts[name] = values.T if turn else values
+        if values.ndim != 2 or np.isinf(values).any():
+            raise InputError(f"{name} must be a matrix, with no infinite value.")
+        notes.append(f"Read {name} {values.shape} as one {'column' if turn else 'row'} a sample.")
+    if len({len(part) for part in parts.values()}) > 1 or (
+        widths and widths != [part.shape[1] for part in parts.values()]
+    ):
+        raise InputError(
+            f"The model needs views of {listing(widths)} columns, for the same samples."
+        )
+    X = np.hstack(list(parts.values()), dtype=np.float64)
+    names = tuple(f"column {index + 1}" for index in range(X.shape[1]))
+    schema = replace(schema, names=names, types=("number",) * len(names), transpose=turned)
+    if len(parts) == 1:
+        return X, schema
+    views = (tuple(f"{k}:{i + 1}" for i in range(v.shape[1])) for k, v in parts.items())
+    return X, replace(schema, names=tuple(parts), views=tuple(views))
+
+
+def _series(
+    blocks: Arrays, n: int, schema: Schema, request: Request, notes: list[str]
+) -> tuple[Array, Schema]:
+    """(series, channels, time), from an array whose first or last axis counts the series."""
+    [(name, values)], trained, last = blocks.items(), request.trained, request.transpose
+    if last is None:
+        last = trained.transpose if trained else len(values) != n
+    axes = ["1", "2"] if last else ["2", "3"]
+    if values.ndim != 3 or (trained is None and values.shape[-last] != n):
+        raise InputError(f"{name} must have three axes, with the series along the first or last.")
+    lengths = {axis: values.shape[int(axis) - 1] for axis in reversed(axes)}
+    time = request.time or max(lengths, key=lambda axis: lengths[axis])
+    if trained is not None and request.time is None:
+        fitting = [a for a, b in (axes[::-1], axes) if lengths[b] == len(trained.names)]
+        time = trained.time if trained.time in fitting else [*fitting, time][0]
+    if time not in axes:
+        raise InputError(f"For an array, --time is the number of an axis: {' or '.join(axes)}.")
+    X = np.moveaxis(values, (-last, int(time) - 1), (0, 2))
+    notes.append(
+        "Read {} as {} series of {} channels and {} steps; --time {} takes the other axis as "
+        "time.".format(name, *X.shape, axes[axes[0] == time])
     )
-    return Samples(schema, X, y, groups, notes=notes)
-
-
-def _is_new_row(values: Array, trained: Schema) -> bool:
-    width = len(trained.names) if trained.kind == "table" else trained.n_samples
-    return values.shape == (1, width)
-
-
-def _square_side(values: Array) -> int:
-    """The number of samples, if the array is square on its first two or last two axes."""
-    return values.shape[1] if values.shape[1] in (values.shape[0], *values.shape[2:]) else 0
+    names = tuple(f"channel {index + 1}" for index in range(X.shape[1]))
+    return X, replace(schema, names=names, transpose=last, time=time)
 
 
 def _stack(
-    blocks: dict[str, Array], n_train: int, request: Request, inventory: str, notes: list[str]
-) -> tuple[list[str], Array, list[str]]:
-    """The variables used, their kernels as one stack with kernels last, and the kernels' names."""
-    trained = request.trained
-    parts, names = {}, []
+    blocks: Arrays, n: int, schema: Schema, request: Request, notes: list[str]
+) -> tuple[Array, Schema]:
+    """All kernels as one stack, with the kernels last."""
+    trained, parts, names, first = request.trained, [], [], False
+    n = trained.n_samples if trained else n
     for name, values in blocks.items():
-        if values.shape[1] != n_train or not (trained or _square_side(values)):
-            continue
         if values.ndim == 2:
-            parts[name] = values[:, :, None]
+            parts.append(values[:, :, None])
             names.append(name)
             continue
-        if trained is not None:
-            first = values.shape[0] == len(trained.names) != values.shape[2]
-        elif len(set(values.shape)) == 1:  # as many kernels as samples: symmetry tells
-            first = not np.allclose(values, values.transpose(1, 0, 2), equal_nan=True)
-        else:
-            first = values.shape[0] != n_train
+        if values.shape[1:] != (n, n):
+            first = values.shape[1] != n
+        elif trained is not None:
+            first = len(trained.names) != n or trained.transpose
+        else:  # with as many kernels as samples, symmetry tells
+            first = len(values) != n or not np.allclose(
+                values, values.swapaxes(0, 1), 1e-3, 1e-6, True
+            )
         if first:
             notes.append(f"Took the first axis of {name} {values.shape} as the kernels.")
-        parts[name] = np.moveaxis(values, 0, -1) if first else values
+        parts.append(np.moveaxis(values, 0, -1) if first else values)
         stem = name if len(blocks) > 1 else "kernel"
-        names += [f"{stem} {index + 1}" for index in range(parts[name].shape[2])]
-    if trained is not None and not parts:  # (kernels, new samples, training samples)
-        for name, values in blocks.items():
-            if values.ndim == 3 and values.shape[::2] == (len(trained.names), n_train):
-                parts = {name: np.moveaxis(values, 0, -1)}
-                names = list(trained.names)
-    if len({len(part) for part in parts.values()}) != 1:
+        names += [f"{stem} {index + 1}" for index in range(parts[-1].shape[2])]
+    if len({len(part) for part in parts}) != 1 or any(part.shape[1] != n for part in parts):
         raise InputError(
-            f"Expected new samples against the {n_train} training samples, of shape "
-            f"(n, {n_train}, n_kernels). {inventory}"
+            f"Expected new samples against the {n} training samples, of shape (n, {n}, n_kernels)."
         )
-    dtype = np.result_type(np.float32, *parts.values())
-    needed = 3 * dtype.itemsize * sum(part.size for part in parts.values())
-    check_memory(needed, request.max_memory, "Holding these kernels", _WAY_OUT)
-    return list(parts), np.concatenate(list(parts.values()), axis=2, dtype=dtype), names
+    dtype = np.result_type(np.float32, *parts)
+    needed = 3 * dtype.itemsize * sum(part.size for part in parts)
+    check_memory(needed, request.max_memory, "Holding these kernels", WAY_OUT)
+    X = np.concatenate(parts, axis=2, dtype=dtype)
+    if trained is None and not np.allclose(X[0], X[:, 0], 1e-2, 1e-3 * np.abs(X[0]).max()):
+        notes.append(
+            "Took the square arrays as kernels. For features give --transpose or --no-transpose, "
+            "and for series --time AXIS."
+        )
+    return X, replace(schema, names=tuple(names), transpose=first)
+
+
+def _matching(schema: Schema, trained: Schema, notes: list[str]) -> list[int]:
+    """Where the model's columns or kernels are: by name, or if all are new, by position."""
+    if "text" in trained.types:
+        raise InputError("The model was trained on a table with text; give such a table.")
+    names = schema.columns
+    places, wanted = {name: index for index, name in enumerate(names)}, set(trained.columns)
+    if wanted <= places.keys():
+        if unused := [name for name in names if name not in wanted]:
+            notes.append(f"The model does not use {listing(unused)}.")
+        return [places[name] for name in trained.columns]
+    moved = any(a != b and a in wanted for a, b in zip(names, trained.columns, strict=False))
+    if moved or (len(names), len(schema.views)) != (len(wanted), len(trained.views)):
+        raise InputError(
+            f"It has {len(names)} kernels or columns; the model needs {len(wanted)}: "
+            f"{listing(trained.columns)}, not {listing(names)}."
+        )
+    notes.append("The names differ from the training file's; matched them by position.")
+    return list(range(len(names)))

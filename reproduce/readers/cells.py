@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
@@ -14,7 +14,7 @@ import pandas as pd
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.readers.grids import Exact
-from reproduce.readers.samples import count, excerpt, listing
+from reproduce.readers.samples import Request, count, excerpt, listing
 
 _UNKNOWN = frozenset(
     ["", "?", "na", "n/a", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#nv", "#div/0!", "#value!"]
@@ -31,10 +31,21 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
+_SIGN = re.compile("[%$€£¥]|$")
+_QUANTITY = re.compile(r"([-+]?[\d.,]*\d) ?((?![eE][-+]?\d)(?:[^\W\d_]|°)[\w/°]{0,9})")
+_DAY, _MONTH = (
+    r"(?:[0-2]?\d|3[01])",
+    "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*",
+)
 _DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d{4}-\d\d"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ](\d\d){1,2}|[A-Za-z]{3,9} \d\d?, \d{4})([ T]\d\d?:\d\d.*)?"
-    r"|\d\d?:\d\d(:\d\d(\.\d+)?)?"
+    rf"(\d{{4}}([-/.]){_DAY}\2{_DAY}|{_DAY}([-/.]){_DAY}\3(\d\d){{1,2}}|\d{{4}}-\d\d"
+    rf"|\d\d?[- ]{_MONTH}[- ](\d\d){{1,2}}|{_MONTH} \d\d?, \d{{4}})([ T]\d\d?:\d\d.*)?"
+    r"|([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)?"
+)
+_NO_MONTH = re.compile(r"\d{4}-(?!0[1-9]|1[0-2])\d\d")  # as in the season 2012-13
+_AS_THE_OTHERS = (
+    "as the column's other values are. Correct it, empty the cell, or leave the column out with "
+    "--ignore."
 )
 
 
@@ -130,24 +141,41 @@ class Column:
                 return None if np.isinf(values).any() else values
         return None
 
-    def guess_type(self) -> str:
-        """``"number"``, ``"date"`` or ``"text"``, by what most of the cells are."""
+    @cached_property
+    def bare(self) -> tuple["Column", str]:
+        """The cells without a unit such as kg, and that unit, if they all have the same."""
+        tally = {} if self.plain is not None else Counter(self.cells)
+        found = {cell: match for cell in tally if (match := _QUANTITY.fullmatch(cell))}
+        if len(units := {match[2] for match in found.values()}) != 1:
+            return self, ""
+        cells = [found[cell][1] if cell in found else cell for cell in self.cells]
+        return replace(self, cells=cells), units.pop()
+
+    def guess_type(self, mark: str | None = None) -> str:
+        """``"number"`` with any unit, ``"date"`` or ``"text"``, by what most of the cells are."""
         if self.plain is not None:
             return "number"
         tally = Counter(cell for cell in self.cells[:5000] if not is_missing(cell))
         tally = tally or Counter(cell for cell in self.cells if not is_missing(cell))
         if 2 * sum(n for cell, n in tally.items() if _DATE.fullmatch(cell)) > tally.total():
-            return "date"
-        words = [n for cell, n in tally.items() if not is_number(cell)]
-        if words and len(tally) <= 12 and min(words) > 1 and 10 * sum(words) > tally.total():
-            return "text"  # grades such as 1, 2, 3, "4+"
-        return "number" if 2 * sum(words) < tally.total() else "text"
+            return "text" if any(map(_NO_MONTH.fullmatch, self.cells)) else "date"
+        marks = mark or ".,"
+        words = [n for cell, n in tally.items() if all(to_number(cell, m) is None for m in marks)]
+        grades = words and len(tally) <= 12 and min(words) > 1 and 10 * sum(words) > tally.total()
+        if 2 * sum(words) < tally.total() and not grades:  # such as 1, 2, 3, "4+"
+            return "number"
+        bare, unit = self.bare
+        measured = unit and len(words) > 5 and bare.guess_type(mark) == "number"
+        return f"number {unit}" if measured else "text"
 
-    def numbers(self, mark: str | None, delimiter: str | None) -> Array:
-        """Floats, NaN where missing. With no ``mark``, a cell that needs one is refused."""
-        if self.plain is not None and (mark == "." or (mark is None and delimiter != ";")):
-            return self.plain
-        values = np.full(len(self.cells), np.nan)
+    def numbers(self, mark: str | None, delimiter: str | None, unit: str = "") -> tuple[Array, str]:
+        """Floats, NaN where missing, and their unit or sign, which must be ``unit`` if given.
+
+        With no ``mark``, a cell that needs one is refused.
+        """
+        if self.plain is not None and unit != "%" and (mark == "." if mark else delimiter != ";"):
+            return self.plain, unit
+        values, signs = np.full(len(self.cells), np.nan), {}
         for index, cell in enumerate(self.cells):
             if is_missing(cell):
                 continue
@@ -155,24 +183,26 @@ class Column:
             if value is None and is_number(cell):
                 raise self.fault(cell, f"does not fit the decimal mark {mark!r} used elsewhere.")
             if value is None:
-                raise self.fault(
-                    cell,
-                    "is not a number, as the column's other values are. Correct it, empty the "
-                    "cell, or leave the column out with --ignore.",
-                )
+                raise self.fault(cell, f"is not a number, {_AS_THE_OTHERS}")
             if not np.isfinite(value):
                 raise self.fault(cell, "is infinite. Correct it, or empty the cell.")
             doubtful = mark is None and ("," in cell or delimiter == ";")
             if doubtful and value != to_number(cell, ","):
                 raise self.fault(
                     cell,
-                    "may have a decimal mark or a thousands mark, and nothing else in the file "
-                    "tells which. Give --decimal point or --decimal comma.",
+                    "may have a decimal mark or a thousands mark, and the file does not tell "
+                    "which. Give --decimal point or --decimal comma.",
                 )
             values[index] = value
-        return values
+            if value and not (unit and isinstance(cell, Exact)):
+                signs.setdefault(_SIGN.findall(cell)[0], cell)
+        unit = unit or max(signs, default="")
+        for sign, cell in signs.items():
+            if sign != unit and (sign or unit == "%"):
+                raise self.fault(cell, f"is not in {unit}, {_AS_THE_OTHERS}")
+        return values, unit
 
-    def dates(self, order: str) -> tuple[Array, str]:
+    def dates(self, order: str, notes: list[str]) -> tuple[Array, str]:
         """Days since 1970, and ``"day"`` or ``"month"`` if the cells put that first.
 
         ``order`` decides where the cells themselves do not.
@@ -202,11 +232,56 @@ class Column:
         text = [spelt(cell) if _DATE.fullmatch(cell) else "" for cell in given]
         stamps = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
         if stamps.hasnans:
-            raise self.fault(
-                given[int(np.argmax(stamps.isna()))],
-                "is not a date, as the column's other values are. Correct it, empty the cell, or "
-                "leave the column out with --ignore.",
+            raise self.fault(given[np.argmax(stamps.isna())], f"is not a date, {_AS_THE_OTHERS}")
+        short = [
+            ":" not in cell[:3] and not re.search(r"\d{4}", cell.split(":")[0]) for cell in given
+        ]
+        if len(years := stamps.year[short]):
+            notes.append(
+                f"In column {self.name!r}, took years of two digits as {years.min()} to "
+                f"{years.max()}. If any is in the wrong century, write four digits."
             )
-        seconds = stamps.tz_localize(None).to_numpy("datetime64[ms]").astype(np.float64) / 1000
+        seconds = stamps.tz_localize(None).to_numpy("datetime64[us]").astype(np.float64) / 1e6
         days = dict(zip(given, seconds / 86400, strict=True))
         return np.array([days.get(cell, np.nan) for cell in self.cells]), order
+
+
+def convert(
+    columns: list[Column],
+    types: list[str],
+    delimiter: str | None,
+    request: Request,
+    notes: list[str],
+) -> list[tuple[Array, str]]:
+    """Each column's values, and its type with the decimal mark, unit or date order it showed."""
+    units = [kind.partition(" ")[2] if kind.startswith("number") else "" for kind in types]
+    columns = [
+        column.bare[0] if unit and column.bare[1] == unit else column
+        for column, unit in zip(columns, units, strict=True)
+    ]
+    marks = [
+        shown_mark(column.cells) if kind.startswith("number") else None
+        for column, kind in zip(columns, types, strict=True)
+    ]
+    # A comma may part a list, as in "1,2". It speaks for other columns only between semicolons.
+    shown = set(marks) - {None}
+    common = shown.pop() if shown == {"."} or (shown == {","} and delimiter == ";") else None
+    if "," in marks and request.decimal is None:
+        names = [column.name for column, mark in zip(columns, marks, strict=True) if mark == ","]
+        notes.append(f"Read commas as decimal marks in {listing(names)}; --decimal overrules that.")
+    converted, measured = [], []
+    for column, kind, mark, unit in zip(columns, types, marks, units, strict=True):
+        if kind == "text":
+            values = categories(column.cells, f"column {column.name!r}", notes, request.literals)
+        elif kind.startswith("date"):
+            values, order = column.dates(kind.partition(" ")[2], notes)
+            kind = f"date {order}"
+        else:
+            mark = request.decimal or mark or common or kind.split()[0].removeprefix("number")
+            values, unit = column.numbers(mark or None, delimiter, unit)
+            kind = f"number{mark} {unit}"
+            measured += [f"{column.name} ({'1% is 0.01' if unit == '%' else unit})"] if unit else []
+        converted.append((values, kind.strip()))
+    if measured:
+        notes.append(f"Read as numbers, without their unit: {listing(measured)}.")
+    return converted

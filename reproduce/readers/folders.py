@@ -1,33 +1,33 @@
 """A folder of images, or an archive of one, with one subfolder for each class."""
 
+import io
 import tarfile
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import takewhile
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 import numpy as np
+from PIL import Image
 
-from reproduce.core.archives import is_hidden, members
+from reproduce.core.archives import DAMAGED, is_hidden, members
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.readers.content import BROKEN_ARCHIVE, tidy
+from reproduce.core.text import tidy
 from reproduce.readers.samples import Request, Samples, Schema, count, listing
 
 _SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".avif"}
 _SUFFIXES |= {".ppm", ".pgm", ".pbm", ".heic"}
-_STARTS = (b"\xff\xd8\xff", b"\x89PNG", b"GIF8", b"II*\0", b"MM\0*")
 
 
-def is_image(path: Path) -> bool:
-    """Whether a file is named like an image or starts like one."""
-    if path.suffix.lower() in _SUFFIXES:
+def _is_image(name: PurePath, content: Path | io.BytesIO) -> bool:
+    """Whether a file is named like an image, or opens as one."""
+    if name.suffix.lower() in _SUFFIXES:
         return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        return stream.read(4).startswith(_STARTS)
+    with suppress(OSError), Image.open(content, formats=("JPEG", "PNG", "GIF", "TIFF", "WEBP")):
+        return True
+    return False
 
 
 class Member(bytes):
@@ -36,17 +36,17 @@ class Member(bytes):
     name: str
 
 
-def is_image_archive(path: Path) -> bool:
-    """Whether a file is a tar, compressed or not, or a zip of files that are named like images."""
+def holds_images(path: Path) -> bool:
+    """Whether this is a folder, an image, a tar, or a zip of files that are named like images."""
     if not path.is_file():
-        return False
-    with suppress(*BROKEN_ARCHIVE, OSError, tarfile.TarError), tarfile.open(path) as tar:
+        return path.is_dir()
+    with suppress(*DAMAGED, OSError), tarfile.open(path) as tar:
         return tar.next() is not None
-    with suppress(*BROKEN_ARCHIVE, OSError), zipfile.ZipFile(path) as archive:
+    with suppress(*DAMAGED, OSError), zipfile.ZipFile(path) as archive:
         names = [PurePosixPath(name) for name in archive.namelist()]
         document = any(name.suffix == ".xml" for name in names if len(name.parts) == 1)
         return not document and sum(name.suffix.lower() in _SUFFIXES for name in names) > 1
-    return False
+    return _is_image(path, path)
 
 
 def _in_folder(folder: Path) -> dict[PurePosixPath, Path | None]:
@@ -56,7 +56,7 @@ def _in_folder(folder: Path) -> dict[PurePosixPath, Path | None]:
         for path in sorted(top.rglob("*")) if top.is_dir() else [top]:
             name = PurePosixPath(path.relative_to(folder).as_posix())
             if not path.is_dir() and not is_hidden(name):
-                files[name] = path if is_image(path) else None
+                files[name] = path if _is_image(path, path) else None
     return files
 
 
@@ -66,7 +66,7 @@ def _in_archive(path: Path, request: Request) -> dict[PurePosixPath, Member | No
     size = 0
     for name, content in members(path):
         files[name] = None
-        if name.suffix.lower() in _SUFFIXES or content.startswith(_STARTS):
+        if _is_image(name, io.BytesIO(content)):
             files[name] = image = Member(content)
             image.name, size = str(name), size + len(content)
             check_memory(size, request.max_memory, "Reading these images", "Unpack the archive")
@@ -88,7 +88,7 @@ def read_folder(path: Path, request: Request, notes: list[str]) -> Samples:
     files: Mapping[PurePosixPath, Path | Member | None]
     if path.is_dir():
         files = _in_folder(path)
-    elif is_image(path):
+    elif _is_image(path, path):
         files = {PurePosixPath(path.name): path}
     else:
         files = _in_archive(path, request)

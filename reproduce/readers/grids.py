@@ -1,18 +1,21 @@
-"""Rows of cells from delimited text or a workbook, each with its line number."""
+"""Rows of cells from delimited text, ARFF, Parquet or a workbook, each with its line number."""
 
 import csv
 import datetime
 import io
 import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.readers.content import tidy, unzipped_size
+from reproduce.core.text import tidy
+from reproduce.readers.content import SMALLER, ZIP, check_cells, parsing, unzipped_size
 from reproduce.readers.samples import Request, listing, require
 
 Row = tuple[int, list[str]]
@@ -21,15 +24,22 @@ _PLAIN = re.compile("[!-~]*")  # nothing to tidy
 
 
 class Exact(str):
-    """A workbook's number, whose point is a decimal point whatever the text cells use."""
+    """A number that was stored as one: its point is a decimal point, whatever the text uses."""
+
+    __slots__ = ()
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows that are not empty. ``delimiter`` is None for a workbook."""
+    """The rows that are not empty.
+
+    If the format declares its columns, the first row names them, and ``nominal`` is the set of
+    those that it declares to be categories.
+    """
 
     rows: list[Row]
-    delimiter: str | None
+    delimiter: str | None = None
+    nominal: set[str] | None = None
 
 
 def split_text(text: str) -> Grid:
@@ -81,48 +91,90 @@ def _regularity(text: str, delimiter: str) -> float:
 
 def split_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
     """The sheet that was asked for, else the visible one with the most cells."""
-    import openpyxl
+    from python_calamine import SheetVisibleEnum, load_workbook
 
-    way_out = "Keep a subsample of its rows"
-    check_memory(6 * unzipped_size(content), request.max_memory, "This workbook", way_out)
-    sheets: dict[str, list[list[tuple[int, int, str]]]] = {}
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            chosen = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            if request.sheet is not None:
-                titles = [sheet.title for sheet in book.worksheets]
-                chosen = [book.worksheets[require(request.sheet, titles, "--sheet")]]
-            for sheet in chosen:
-                sheet.reset_dimensions()  # some programs declare a wrong size
-                filled = (
-                    [(line, i, _cell(value)) for i, value in enumerate(row) if value is not None]
-                    for line, row in enumerate(sheet.iter_rows(values_only=True), start=1)
-                )
-                sheets[sheet.title] = [row for row in filled if any(cell for *_, cell in row)]
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # openpyxl lets through whatever its parsers raise
-        raise InputError(f"The workbook is damaged ({error}).") from None
+    if content.startswith(ZIP):
+        check_memory(6 * unzipped_size(content), request.max_memory, "This workbook", SMALLER)
+    with parsing():
+        book = load_workbook(io.BytesIO(content))
+        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        if request.sheet is not None:
+            titles = [book.sheet_names[require(request.sheet, book.sheet_names, "--sheet")]]
+        sheets = {title: _sheet(book.get_sheet_by_name(title), request) for title in titles}
     if not sheets:
         raise InputError("The workbook has no visible sheet. Name one with --sheet.")
-    title = max(sheets, key=lambda name: sum(map(len, sheets[name])))
+    title = max(sheets, key=lambda name: sum(sum(map(bool, cells)) for _, cells in sheets[name]))
     if others := [name for name in sheets if name != title and sheets[name]]:
         notes.append(f"Read the largest sheet, {title!r}, not {listing(others)}; --sheet chooses.")
-    used = sorted({index for row in sheets[title] for _, index, cell in row if cell})
-    check_memory(50 * len(used) * len(sheets[title]), request.max_memory, "This sheet", way_out)
-    rows = []
-    for row in sheets[title]:
-        cells = {index: cell for _, index, cell in row}
-        rows.append((row[0][0], [cells.get(index, "") for index in used]))
-    return Grid(rows, None)
+    return Grid(sheets[title])
+
+
+def _sheet(sheet: Any, request: Request) -> list[Row]:
+    if sheet.end is None:
+        return []
+    check_cells(sheet.end[0] + 1, sheet.end[1] + 1, request.max_memory, a_cell=50)
+    values = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        title = left == sheet.start[1] and (values[top : top + 1] != "").sum() == 1
+        block = values[top : bottom + 1, left : (left if title else right) + 1]
+        block[:] = block[:1, :1]
+    filled = values != ""
+    lines = np.flatnonzero(filled.any(axis=1))
+    values = values[lines][:, filled.any(axis=0)]
+    rows = zip((lines + 1).tolist(), ([*map(_cell, row)] for row in values), strict=True)
+    return [row for row in rows if any(row[1])]
+
+
+def split_parquet(content: bytes, request: Request, notes: list[str]) -> Grid:
+    """Lines count as they would in a CSV file. An index that pandas saved comes first."""
+    from pyarrow import parquet
+
+    with parsing():
+        file = parquet.ParquetFile(io.BytesIO(content))
+        check_cells(file.metadata.num_rows, file.metadata.num_columns, request.max_memory)
+        frame = file.read(use_threads=False).to_pandas(use_threads=False)
+        if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
+            frame = frame.reset_index()
+    names = [tidy(str(name)) for name in frame]
+    values = frame.astype(object).where(frame.notna(), None).to_numpy()
+    rows = [(line, [*map(_cell, row)]) for line, row in enumerate(values, start=2)]
+    return Grid([(1, names), *rows], nominal=set(compress(names, frame.dtypes == "category")))
+
+
+def split_arff(text: str, request: Request) -> Grid:
+    """Dense or sparse rows, of any attributes but relational ones."""
+    import arff
+
+    # The library cuts the fraction off an "integer", unlike Weka, and has no dates.
+    for kind, instead in (("integer", "real"), ("date", "string")):
+        declared = rf"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+){kind}\b.*"""
+        text = re.sub(declared, rf"\1{instead}", text)
+    lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
+    numbers = [n for n, line in enumerate(lines, start=1) if line[:1] not in ("", "%", "@")]
+    with parsing():
+        try:
+            file = arff.load(lines, return_type=arff.DENSE_GEN)
+            check_cells(len(numbers), len(file["attributes"]), request.max_memory)
+        except arff.ArffException as error:
+            raise InputError(f"{error} For series, use the .ts file of the same set.") from None
+        rows = [(0, [tidy(name) for name, _ in file["attributes"]])]
+        try:
+            for line, row in zip(numbers, file["data"], strict=False):
+                rows.append((line, [*map(_cell, row)]))
+        except (arff.ArffException, ValueError):
+            raise InputError(
+                f"Line {numbers[len(rows) - 1]} does not fit the header: it needs a number or a "
+                f"declared value for each of the {len(rows[0][1]):,} attributes."
+            ) from None
+    nominal = {tidy(name) for name, kind in file["attributes"] if isinstance(kind, list)}
+    return Grid(rows, nominal=nominal)
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return Exact(repr(value).removesuffix(".0"))
+        return Exact(str(value).removesuffix(".0"))
     if isinstance(value, datetime.timedelta):
         return Exact(repr(value.total_seconds() / 86400))
-    return tidy(str(value))
+    return "" if value is None else tidy(str(value))

@@ -2,33 +2,72 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from reproduce.core.errors import InputError
-from reproduce.readers.cells import is_missing, is_number
+from reproduce.readers.cells import Column, is_missing, is_number
 from reproduce.readers.grids import Grid, Row
-from reproduce.readers.samples import LABEL_NAMES, count, listing
+from reproduce.readers.samples import LABEL_NAMES, count, listing, require
 
+SAMPLE_ID = "sample id"  # the name of a transposed table's first row, if that names its samples
 _PREAMBLE = 60  # rows in which the header is sought
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\b[^\d]{0,12}", re.I)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns of cells, and each row's line in the file."""
+    """Named columns of cells. ``units`` is the row of words under the header, if there is one."""
 
-    names: list[str]
-    columns: list[tuple[str, ...]]
-    lines: list[int]
+    columns: dict[str, Column]
     header: bool
+    delimiter: str | None
+    nominal: Collection[str] = ()
+    units: Sequence[str] = ()
+
+    def named(self, name: str, option: str) -> Column:
+        """The column that the user gave with an option."""
+        names = list(self.columns)
+        return self.columns[names[require(name, names, option)]]
+
+
+def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
+    """The table whose columns are the grid's rows, each named by its first cell."""
+    width = Counter(len(cells) for _, cells in grid.rows[-100:]).most_common(1)[0][0]
+    rows = [row for row in grid.rows if any(row[1][1:]) and len(row[1]) >= min(width - 1, 3)]
+    if skipped := sorted({line for line, _ in grid.rows} - {line for line, _ in rows}):
+        notes.append(f"Skipped line {listing(skipped)}, which looks like a title or a remark.")
+    if not rows:
+        raise InputError("It has no rows of data.")
+    if len(first := rows[0][1]) == width - 1:  # R writes no name above its row names
+        first.insert(0, "")
+    _check_widths(rows, width, width)
+    header = not all(is_number(cells[0]) for _, cells in rows)
+    given = [cell for cell in first[1:] if cell]
+    ids = len(set(given)) == len(given) and not (first[0] and all(map(is_number, given)))
+    if ids and first[0].casefold() not in {*known, *LABEL_NAMES}:
+        first[0] = SAMPLE_ID
+    # Beside the samples there may be columns of words, such as a gene's description.
+    places = [i for i in range(header, width) if any(is_number(c[i]) for _, c in rows[1:])]
+    places = places or [i for i in range(header, width) if any(c[i] for _, c in rows)]
+    if words := [first[i] for i in sorted({*range(header, width)} - {*places}) if first[i]]:
+        notes.append(f"Skipped the file's column {listing(words)}, which holds no number.")
+    notes.append("Took each column as a sample. In messages, a line is one of the file's columns.")
+    columns, seen, lines = {}, Counter[str](), [place + 1 for place in places]
+    for number, (_, cells) in enumerate(rows, start=1):
+        name = (header and str(cells[0])) or f"column {number}"
+        seen[name] += 1
+        name += f" ({seen[name]})" if seen[name] > 1 else ""  # gene symbols repeat
+        columns[name] = Column(name, [cells[place] for place in places], lines)
+    return Table(columns, header, grid.delimiter)
 
 
 def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
     """Separate the data from titles, units and totals. ``known`` are names to expect, folded."""
     rows = grid.rows
-    if not rows:
-        raise InputError("It is empty.")
+    if grid.nominal is not None:
+        return Table(_columns(rows[0], rows[1:], True), True, None, grid.nominal)
     body = [cells for _, cells in rows[min(len(rows) // 2, _PREAMBLE) :][:100]]
     width = Counter(map(len, body)).most_common(1)[0][0]
     body = [cells for cells in body if len(cells) == width]
@@ -52,8 +91,10 @@ def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
         )
     if not data:
         raise InputError(f"Line {rows[start][0]} has names, but no data follow.")
-    skipped = []
-    if header and len(data) > 1 and _are_units(data[0][1], numeric):
+    skipped, units = [], []
+    numbers, words = _tally(data[0][1], numeric)
+    if header and len(data) > 1 and not numbers and words > (len(numeric) > 2):
+        units = data[0][1]
         skipped.append((data.pop(0), "units"))
     while len(data) > 1 and _is_footer(data, filled):
         skipped.append((data.pop(), "a total or a footnote"))
@@ -68,14 +109,12 @@ def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
     for reason in dict.fromkeys(reason for _, reason in skipped):
         lines = sorted(row[0] for row, each in skipped if each == reason)
         notes.append(f"Skipped line {listing(lines)}, which looks like {reason}.")
-    if not kept:
-        raise InputError("It has no rows of data.")
     if len(kept) > 1 and all(len(cells) == len(names) + 1 for _, cells in kept):
         firsts = {cells[0] for _, cells in kept}
         if len(firsts) == len(kept) and all(cells[-1] for _, cells in kept):
             names.insert(0, "")  # R writes no name above its row names
             notes.append("The header is one name short; took the first column as row names.")
-    return _columns(names, kept, header, rows[start][0])
+    return Table(_columns((rows[start][0], names), kept, header), header, grid.delimiter, (), units)
 
 
 def _tally(cells: list[str], numeric: list[int]) -> tuple[int, int]:
@@ -83,11 +122,6 @@ def _tally(cells: list[str], numeric: list[int]) -> tuple[int, int]:
     given = [cells[i] for i in numeric if i < len(cells) and not is_missing(cells[i])]
     numbers = sum(map(is_number, given))
     return numbers, len(given) - numbers
-
-
-def _are_units(cells: list[str], numeric: list[int]) -> bool:
-    numbers, words = _tally(cells, numeric)
-    return not numbers and words > (len(numeric) > 2)
 
 
 def _find_header(
@@ -142,7 +176,7 @@ def _are_names(rows: list[Row], start: int, numeric: list[int], known: set[str])
         elif cell.casefold() in known or cell.casefold() in LABEL_NAMES:
             return True
         else:
-            novel += 2 * len(set(column)) <= len(column)
+            novel += 2 * len(set(column)) <= len(column) and not all(map(is_missing, column))
     return novel > recurring or not (numeric or recurring)
 
 
@@ -155,10 +189,9 @@ def _is_footer(data: list[Row], filled: int) -> bool:
     return bool(_SUMMARY.fullmatch(first)) and first not in above
 
 
-def _columns(names: list[str], rows: list[Row], header: bool, header_line: int) -> Table:
-    needed = max((index + 1 for index, name in enumerate(names) if name), default=len(names))
+def _check_widths(rows: list[Row], needed: int, most: int) -> None:
     for line, cells in rows:
-        if len(cells) < needed or any(cells[len(names) :]):
+        if len(cells) < needed or any(cells[most:]):
             cause = "The line is cut short, or lacks a separator"
             if len(cells) > needed:
                 cause = "A separator inside a value, a decimal comma too, needs quotation marks"
@@ -166,12 +199,23 @@ def _columns(names: list[str], rows: list[Row], header: bool, header_line: int) 
                 f"Line {line} has {count(len(cells), 'cell')}, but the table has "
                 f"{count(needed, 'column')}. {cause}."
             )
-    padded = (cells[: len(names)] + [""] * (len(names) - len(cells)) for _, cells in rows)
-    found: dict[str, tuple[str, ...]] = {}
-    for index, (name, column) in enumerate(zip(names, zip(*padded, strict=True), strict=True)):
+
+
+def _columns(head: Row, rows: list[Row], header: bool) -> dict[str, Column]:
+    if not rows:
+        raise InputError("It has no rows of data.")
+    names, lines = head[1], [line for line, _ in rows]
+    needed = max((index + 1 for index, name in enumerate(names) if name), default=len(names))
+    _check_widths(rows, needed, len(names))
+    found: dict[str, Column] = {}
+    for index, name in enumerate(names):
+        column = [cells[index] if index < len(cells) else "" for _, cells in rows]
         if name or any(column) or (not header and index < len(names) - 1):
             name = str(name) or f"column {index + 1}"
             if name in found:
-                raise InputError(f"Line {header_line}: two columns are named {name!r}. Rename one.")
-            found[name] = column
-    return Table(list(found), list(found.values()), [line for line, _ in rows], header)
+                raise InputError(
+                    f"Line {head[0]}: two columns are named {name!r}. Rename one, or give "
+                    "--transpose if each column is a sample."
+                )
+            found[name] = Column(name, column, lines)
+    return found

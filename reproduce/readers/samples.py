@@ -10,6 +10,7 @@ import numpy as np
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.core.text import count as count
+from reproduce.core.text import tidy
 from reproduce.core.validation import check_choice
 
 #: Names that mark a column or variable as the labels, best first.
@@ -23,7 +24,8 @@ class Schema:
 
     ``names`` has one entry for each kernel. If a table has ``views``, these list each kernel's
     columns. ``types`` has one entry for each of ``columns``: ``"text"``, ``"number"`` followed by
-    the decimal mark if the file showed one, or ``"date"`` followed by what came first.
+    the decimal mark and unit if the file showed them, or ``"date"`` followed by what came first.
+    ``variables`` are the arrays that were used, or a LIBSVM kernel's serial numbers.
     For images, ``vocabularies`` is what the descriptors of this ``edition`` learnt.
     """
 
@@ -38,6 +40,11 @@ class Schema:
     vocabularies: dict[str, Any] | None = field(default=None, compare=False, repr=False)
     edition: int = 1
     views: tuple[tuple[str, ...], ...] = ()
+    variables: tuple[str, ...] = ()
+    transpose: bool = False
+    series: str | None = None
+    time: str | None = None
+    ucr: bool = False
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -65,7 +72,8 @@ class Schema:
 class Request:
     """How to read a file. Each field but ``trained`` is the commands' option of that name.
 
-    To read a file for a model to predict, set ``trained`` to the model's ``schema``.
+    To read a file for a model to predict, set ``trained`` to the model's ``schema``, which then
+    supplies ``transpose``, ``views``, ``series``, ``time`` and ``ucr``.
     ``literal`` lists classes and categories, such as ``NA``, that only look like missing values.
     """
 
@@ -80,11 +88,21 @@ class Request:
     trained: Schema | None = None
     keep: Sequence[str] = ()
     literal: Sequence[str] = ()
+    encoding: str | None = None
+    transpose: bool | None = None
+    views: str | Path | None = None
+    series: str | None = None
+    time: str | None = None
+    ucr: bool = False
 
     def __post_init__(self) -> None:
         for name in ("ignore", "keep", "literal"):
-            if isinstance(one := getattr(self, name), str):
-                object.__setattr__(self, name, (one,))
+            given = getattr(self, name)
+            texts = [given] if isinstance(given, str) else given
+            object.__setattr__(self, name, tuple(tidy(str(text)) for text in texts))
+        for name in ("target", "groups", "series", "time"):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, tidy(str(given)))
         if self.labels is not None:
             object.__setattr__(self, "labels", Path(self.labels))
         if self.decimal is not None:

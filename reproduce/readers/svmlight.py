@@ -1,4 +1,4 @@
-"""LIBSVM's sparse text format.
+"""LIBSVM's sparse text format, of features or of a precomputed kernel.
 
 scikit-learn's reader refuses unsorted indices and names no line in its errors, hence this one.
 Only the indices that occur become columns, named as the file writes them. So it does not matter
@@ -8,40 +8,57 @@ whether they start at 0 or at 1, and a huge index costs nothing.
 import re
 from array import array
 from math import isfinite
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from reproduce.core.errors import InputError
+from reproduce.core.memory import check_memory
 from reproduce.core.stack import Array
+from reproduce.core.text import tidy
 from reproduce.readers.cells import categories
-from reproduce.readers.content import tidy
+from reproduce.readers.content import SMALLER
+from reproduce.readers.leaks import note_identifiers
 from reproduce.readers.samples import Request, Samples, Schema, count, excerpt, listing
+
+
+class Rows(NamedTuple):
+    """``X`` has a column for each of the ``indices`` that occur."""
+
+    X: sparse.csr_array
+    indices: Array
+    labels: list[str]
+    queries: list[str]
+    lines: list[int]
+
+
+def _fields(line: str) -> list[str]:
+    """Some files have blanks after a colon. A kernel's test rows may have ? as serial number."""
+    return re.sub(r":[ \t]+", ":", line.partition("#")[0]).replace("0:?", "0:0").split()
 
 
 def is_svmlight(text: str) -> bool:
     """Whether most of the first lines are a label and ``index:value`` pairs, or a bare label."""
-    lines = (line.partition("#")[0].split(None, 3)[:3] for line in text[: 2**20].split("\n"))
-    starts = [fields for fields in lines if fields][:200]
+    lines = (_fields(line[:200])[:3] for line in text[: 2**20].split("\n", 1000)[:1000])
+    starts = [fields for fields in lines if fields]
     pair = re.compile(r"(\d+|qid):[^:;,]*")
-    paired = sum(bool(pair.fullmatch(fields[:2][-1])) for fields in starts)
+    paired = sum(all(map(pair.fullmatch, fields[1:] or fields)) for fields in starts)
     bare = sum(bool(re.fullmatch(r"[-+.\d]+", " ".join(fields))) for fields in starts)
     header = bool(starts) and len(starts[0]) > 1 and ":" not in "".join(starts[0])
     return paired > 0 and 2 * (paired + bare) > len(starts) and not header
 
 
-def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
-    """Samples from lines of ``label [qid:n] index:value ... [# comment]``."""
+def parse_svmlight(text: str) -> Rows:
+    """Lines of ``label [qid:n] index:value ... [# comment]``."""
     labels, queries, lines = [], [], []
     indices, values, ends = array("q"), array("d"), [0]
     for number, line in enumerate(text.split("\n"), start=1):
-        if not (fields := line.partition("#")[0].split()):
+        if not (fields := _fields(line)):
             continue
         label = "" if ":" in fields[0] else fields.pop(0)
         if "," in label:
             raise InputError(f"Line {number} has several labels, {excerpt(label)!r}; give one.")
-        if not label and request.trained is None:
-            raise InputError(f"Line {number} has no label before its features.")
         query = ""
         for field in fields:
             index, _, value = field.partition(":")
@@ -70,14 +87,28 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
         ends.append(len(indices))
     if not lines:
         raise InputError("It is empty.")
-
     written, columns = np.unique(np.asarray(indices), return_inverse=True)
     X = sparse.csr_array((np.asarray(values), columns, ends), shape=(len(lines), len(written)))
     X.sort_indices()
+    return Rows(X, written, labels, queries, lines)
+
+
+def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
+    """Rows of features; or a kernel, if each row starts with its serial number as ``0:n``."""
+    X, written, labels, queries, lines = parse_svmlight(text)
     y = categories(labels, "the labels", notes, request.literals)
-    if request.trained is not None:
-        X = _as_trained(X, written, request.trained, notes)
-        return Samples(request.trained, X, y if any(y) else None, notes=notes)
+    if (trained := request.trained) is not None:
+        if trained.kind == "libsvm":
+            X = _as_trained(X, written, trained, notes)
+        else:
+            serials = np.array(trained.variables or range(1, trained.n_samples + 1), dtype=int)
+            if len(trained.names) > 1 or not np.isin([0, serials.max()], written).all():
+                raise InputError(
+                    f"The model needs {count(len(trained.names), 'kernel')} against its training "
+                    f"samples. A LIBSVM file holds one, as 0:? 1:value ... {serials.max()}:value."
+                )
+            X = _kernel(X, written, serials, request)
+        return Samples(trained, X, y if any(y) else None, notes=notes)
 
     if not all(y):
         raise InputError(f"Line {lines[list(y).index('')]} has no label before its features.")
@@ -87,12 +118,41 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
         raise InputError(f"Line {lines[queries.index('')]} has no qid, which --groups needs.")
     if any(queries) and not request.groups:
         notes.append("Ignored qid; --groups qid keeps each query's rows in one fold.")
+    groups = np.array(queries) if request.groups else None
     if not X.nnz or not (varies := (X.max(axis=0) - X.min(axis=0)).toarray().ravel() > 0).any():
         raise InputError("No feature varies, so there is nothing to learn from.")
+
+    serials = X[:, [0]].toarray().ravel()
+    serials += serials.min() == 0
+    if written[0] == 0 and len(set(serials) & set(written[1:])) == len(serials):
+        K = _kernel(X, written, serials.astype(int), request)
+        # Some of a kernel's rows may be left out. Then only symmetry tells it from features.
+        if len(K) == written[-1] or np.allclose(K, K.transpose(1, 0, 2), 1e-3, 1e-6):
+            notes.append("Read it as a precomputed kernel, with serial numbers at index 0.")
+            kind, used = "distances" if request.distances else "kernels", serials.astype(int)
+            schema = Schema(
+                kind,
+                ("kernel",),
+                len(K),
+                literals=request.literals,
+                variables=tuple(map(str, used)),
+            )
+            return Samples(schema, K, y, groups, notes=notes)
+    if request.distances:
+        raise InputError("It holds features, to which --distances does not apply.")
     if not varies.all():
         notes.append(f"These indices never vary: {listing(written[~varies])}.")
+    full = np.flatnonzero(np.bincount(X.indices) >= len(y) - 1)
+    note_identifiers(X[:, full].toarray(), written[full].astype(str), y, notes)
     schema = Schema("libsvm", tuple(map(str, written)), len(lines), literals=request.literals)
-    return Samples(schema, X, y, np.array(queries) if request.groups else None, notes=notes)
+    return Samples(schema, X, y, groups, notes=notes)
+
+
+def _kernel(X: sparse.csr_array, written: Array, serials: Array, request: Request) -> Array:
+    """A stack of one kernel, against the samples with these serial numbers."""
+    check_memory(40 * X.shape[0] * len(serials), request.max_memory, "This kernel", SMALLER)
+    columns = X[:, np.searchsorted(written, serials)].toarray()
+    return (columns * np.isin(serials, written))[:, :, None]
 
 
 def _as_trained(

@@ -1,6 +1,6 @@
 """From a grid of cells to features, labels and groups."""
 
-import re
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -8,9 +8,13 @@ import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
-from reproduce.readers.cells import Column, categories, shown_mark
+from reproduce.readers.cells import Column, categories, convert
+from reproduce.readers.content import check_cells
+from reproduce.readers.features import finish_table
 from reproduce.readers.grids import Grid
-from reproduce.readers.layout import Table, find_table
+from reproduce.readers.labels import table_labels
+from reproduce.readers.layout import Table, find_table, transposed_table
+from reproduce.readers.leaks import ID_NAME, is_identifier, note_subjects
 from reproduce.readers.samples import (
     LABEL_NAMES,
     Request,
@@ -19,199 +23,189 @@ from reproduce.readers.samples import (
     count,
     listing,
     position,
-    require,
 )
+from reproduce.readers.series import gather_steps, series_samples
 
 MAX_CATEGORIES = 100
-_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|unnamed: 0|#)|.*[a-z]I[dD]")
 
 
 def read_table(grid: Grid, request: Request, notes: list[str]) -> Samples:
-    """The samples in a CSV file or a sheet."""
-    trained = request.trained
-    known = [request.target, request.groups, *request.ignore]
-    if trained is not None:
-        known += [trained.target, trained.identifier, *trained.names]
-    table = find_table(grid, {name.casefold() for name in known if name}, notes)
-    if trained is not None:
-        return _for_prediction(table, grid, request, trained, notes)
+    """The samples in a table: its rows, its columns, or series."""
+    known = [request.target, request.groups, request.series, request.time, *request.ignore]
+    if (trained := request.trained) is not None:
+        known += [trained.target, trained.identifier, *trained.columns]
+        request = _as_in_training(request, trained)
+    layouts = sum(map(bool, (request.series, request.ucr, request.views)))
+    if layouts > 1 or (request.time and not request.series):
+        raise InputError("Give only one of --series, --ucr and --views, and --time with --series.")
+    if not grid.rows:
+        raise InputError("It is empty.")
+    shape = len(grid.rows), len(grid.rows[-1][1])
+    check_cells(*(shape[::-1] if request.transpose else shape), request.max_memory, a_cell=90)
+    find = transposed_table if request.transpose else find_table
+    table = find(grid, {name.casefold() for name in known if name}, notes)
+    del grid
+    if request.ucr:
+        return _rows_as_series(table, request, notes)
+    samples = (_for_prediction if trained else _for_training)(table, request, notes)
+    if request.series:
+        return gather_steps(samples, table, request)
+    return finish_table(samples, request)
 
-    roles = {require(name, table.names, "--ignore") for name in request.ignore}
-    group = None if request.groups is None else require(request.groups, table.names, "--groups")
-    roles |= set() if group is None else {group}
-    target = _find_target(table, request, roles, notes)
-    y = categories(
-        table.columns[target], f"column {table.names[target]!r}", notes, request.literals
-    )
-    labelled = y != ""
+
+def _as_in_training(request: Request, trained: Schema) -> Request:
+    if request.transpose is None and not trained.variables:  # an array's axes say nothing here
+        request = replace(request, transpose=trained.transpose)
+    if not request.ucr and trained.series:
+        request = replace(
+            request, series=request.series or trained.series, time=request.time or trained.time
+        )
+    request = replace(request, ucr=request.ucr or (trained.ucr and not request.series))
+    if (trained.kind == "series") != bool(request.series or request.ucr):
+        raise InputError("--series or --ucr is needed if, and only if, the model is one of series.")
+    return request
+
+
+def _for_training(table: Table, request: Request, notes: list[str]) -> Samples:
+    roles = {table.named(name, "--ignore").name for name in request.ignore}
+    for option in ("groups", "series", "time"):
+        if (name := getattr(request, option)) is not None:
+            roles.add(table.named(name, f"--{option}").name)
+    target, y = table_labels(table, roles, request, notes)
+    labelled = (y != "") | bool(request.series)  # a series needs its label only once
     if not labelled.any():
-        raise InputError(f"Column {table.names[target]!r} is empty. Name the labels with --target.")
+        raise InputError(f"Column {target!r} is empty. Name the labels with --target.")
+    first = next(iter(table.columns.values()))
     if not labelled.all():
-        lines = list(compress(table.lines, ~labelled))
+        lines = list(compress(first.lines, ~labelled))
         notes.append(f"Dropped {count(len(lines), 'row')} with no label: line {listing(lines)}.")
-    lines = list(compress(table.lines, labelled))
-    keep = labelled.tolist()
-    columns = [
-        Column(name, tuple(compress(cells, keep)), lines)
-        for name, cells in zip(table.names, table.columns, strict=True)
-    ]
-    groups = None
-    if group is not None:
-        what = f"column {table.names[group]!r}"
-        groups = categories(columns[group].cells, what, notes, request.literals)
-        if (groups == "").any():
-            cell = columns[group].cells[int(np.argmax(groups == ""))]
-            raise columns[group].fault(cell, "names no group. With --groups every row needs one.")
+        y, kept = y[labelled], labelled.tolist()
+        lines = list(compress(first.lines, kept))
+        columns = {
+            k: Column(k, list(compress(v.cells, kept)), lines) for k, v in table.columns.items()
+        }
+        table = replace(table, columns=columns)
 
-    roles.add(target)
-    candidates = [column for index, column in enumerate(columns) if index not in roles]
-    first = columns[0] if table.header else None
-    wanted = {table.names[require(name, table.names, "--keep")] for name in request.keep}
-    identifiers = [c for c in candidates if c.name not in wanted and _is_identifier(c, c is first)]
-    for column in identifiers:
-        candidates.remove(column)
-        hint = " If it is a feature, pass it as --keep."
-        if group is None and len(set(column.cells)) < len(lines):
-            hint = " Its values repeat: if they are subjects, pass it as --groups."
-        notes.append(f"Left out column {column.name!r}, which looks like an identifier.{hint}")
-    types = [column.guess_type() for column in candidates]
-    features, kept = {}, []
-    for column, (values, kind) in zip(
-        candidates, _convert(candidates, types, grid, request, notes), strict=True
-    ):
-        distinct = pd.Series(values).nunique()
+    wanted = {table.named(name, "--keep").name for name in request.keep}
+    others = {k: v for k, v in table.columns.items() if k not in roles and k != target}
+    if not (request.groups or request.series):
+        note_subjects(others.values(), y, notes)
+    candidates, identifiers = [], []
+    for name, column in others.items():
+        if name not in wanted and is_identifier(column, table.header and name == first.name):
+            identifiers.append(name)
+            hint = "If it is a feature, pass it as --keep."
+            if request.groups is None and len(set(column.cells)) < len(y):
+                hint = "Its values repeat: if they are subjects, pass it as --groups."
+            notes.append(f"Left out column {name!r}, which looks like an identifier. {hint}")
+        else:
+            candidates.append(column)
+    kinds = [
+        "text" if c.name in table.nominal else c.guess_type(request.decimal) for c in candidates
+    ]
+    features, types, constant = {}, {}, []
+    converted = convert(candidates, kinds, table.delimiter, request, notes)
+    for name, (values, kind) in zip((c.name for c in candidates), converted, strict=True):
+        distinct = len(set(values) if kind == "text" else np.unique(values[~np.isnan(values)]))
         if distinct < 2:
-            notes.append(f"Left out column {column.name!r}, which is empty or never varies.")
-        elif kind == "text" and distinct > min(MAX_CATEGORIES, max(len(lines) / 2, 5)):
-            identifiers += [column] if distinct == len(lines) else []
+            constant.append(name)
+        elif request.series and not kind.startswith("number"):
+            notes.append(f"Left out column {name!r}, since a channel holds numbers.")
+        elif kind == "text" and distinct > min(MAX_CATEGORIES, max(len(y) / 2, 5)):
+            identifiers += [name] if distinct == len(y) else []
             notes.append(
-                f"Left out column {column.name!r}: its {distinct:,} different texts look like "
-                "names or remarks, not categories."
+                f"Left out column {name!r}: its {distinct:,} different texts look like names, "
+                "remarks or numbers in mixed units, not categories."
             )
         else:
-            features[column.name] = values
-            kept.append(kind)
+            features[name], types[name] = values, kind
+    if constant:
+        notes.append(f"Left out column {listing(constant)}, which is empty or never varies.")
     if not features:
-        raise InputError(" ".join(["No column is left to learn from.", *notes]))
+        raise InputError("No column is left to learn from.")
     for prefix, reading in (("text", "categories"), ("date", "dates or times, in days")):
-        if names := [n for n, kind in zip(features, kept, strict=True) if kind.startswith(prefix)]:
+        if names := [name for name, kind in types.items() if kind.startswith(prefix)]:
             notes.append(f"Read as {reading}: {listing(names)}.")
-    X = pd.DataFrame(features)
-    note_gaps(X, notes)
-    identifier = identifiers[0].name if identifiers else None
     schema = Schema(
         "table",
         tuple(features),
-        len(X),
-        tuple(kept),
-        table.names[target],
-        identifier,
-        table.header,
-        request.literals,
+        len(y),
+        tuple(types.values()),
+        target,
+        identifier=identifiers[0] if identifiers else None,
+        header=table.header,
+        literals=request.literals,
+        transpose=bool(request.transpose),
+        series=request.series,
+        time=request.time,
     )
-    return Samples(schema, X, y[labelled], groups, notes=notes)
+    return Samples(schema, pd.DataFrame(features), y, _groups(table, request, notes), notes=notes)
 
 
-def _find_target(table: Table, request: Request, taken: set[int], notes: list[str]) -> int:
-    if request.target is not None:
-        target = require(request.target, table.names, "--target")
-        if target in taken:
-            raise InputError(f"{request.target!r} is the target, so it cannot have another role.")
-        return target
-    free = [index for index in range(len(table.names)) if index not in taken]
-    if not free:
-        raise InputError("No column is left for the labels.")
-    # A column y beside a column x is a coordinate.
-    usual = [name for name in LABEL_NAMES if name != "y" or position("x", table.names) is None]
-    named = [index for name in usual if (index := position(name, table.names)) in free]
-    target = named[0] if named and named[0] is not None else free[-1]
-    notes.append(f"Took column {table.names[target]!r} as the labels; --target names another.")
-    return target
+def _groups(table: Table, request: Request, notes: list[str]) -> Array | None:
+    if request.groups is None:
+        return None
+    column = table.named(request.groups, "--groups")
+    groups = categories(column.cells, f"column {column.name!r}", notes, request.literals)
+    if (groups == "").any():
+        cell = column.cells[np.argmax(groups == "")]
+        raise column.fault(cell, "names no group. With --groups every row needs one.")
+    return groups
 
 
-def _is_identifier(column: Column, first: bool) -> bool:
-    """Named as one, or numbering the rows: such a column gives away a file sorted by class."""
-    if _ID_NAME.fullmatch(column.name):
-        return True
-    numbers = column.plain
-    if numbers is None or len(numbers) < 10 or (numbers % 1).any():
-        return False
-    if first and re.fullmatch(r"column 1|index|row|n[or]\.?", column.name, re.IGNORECASE):
-        return len(set(numbers)) == len(numbers)
-    steps = np.diff(numbers)
-    return bool((steps > 0).all() and (steps == 1).mean() > 0.8)
-
-
-def _convert(
-    columns: list[Column], types: list[str], grid: Grid, request: Request, notes: list[str]
-) -> list[tuple[Array, str]]:
-    """Each column's values, and its type with the decimal mark or date order that it showed."""
-    marks = [
-        shown_mark(column.cells) if kind.startswith("number") else None
-        for column, kind in zip(columns, types, strict=True)
-    ]
-    shown = set(marks) - {None}
-    common = next(iter(shown)) if len(shown) == 1 else None
-    if "," in shown and request.decimal is None:
-        notes.append("Read commas in numbers as decimal marks.")
-    converted = []
-    for column, kind, mark in zip(columns, types, marks, strict=True):
-        if kind == "text":
-            what = f"column {column.name!r}"
-            converted.append((categories(column.cells, what, notes, request.literals), kind))
-        elif kind.startswith("date"):
-            days, order = column.dates(kind.removeprefix("date").strip())
-            converted.append((days, f"date {order}".strip()))
-        else:
-            mark = request.decimal or mark or common or kind.removeprefix("number") or None
-            converted.append((column.numbers(mark, grid.delimiter), f"number{mark or ''}"))
-    return converted
-
-
-def note_gaps(X: pd.DataFrame, notes: list[str]) -> None:
-    """Say how missing values will be treated."""
-    for gaps, treatment in (
-        (X.isna().sum(), "take the median of the training rows"),
-        ((X.select_dtypes(exclude="number") == "").sum(), "form a category of their own"),
-    ):
-        if gaps.any():
-            notes.append(
-                f"Missing values {treatment}: {count(int(gaps.sum()), 'cell')} in "
-                f"{listing(gaps.index[gaps > 0])}."
-            )
-
-
-def _for_prediction(
-    table: Table, grid: Grid, request: Request, trained: Schema, notes: list[str]
-) -> Samples:
-    names = table.names
+def _for_prediction(table: Table, request: Request, notes: list[str]) -> Samples:
+    trained = request.trained
+    assert trained is not None
+    names, columns = list(table.columns), list(table.columns.values())
     if not table.header and trained.header:
         raise InputError(
-            f"Line {table.lines[0]}: there is no header, and columns are matched by name. The "
-            f"model needs {listing(trained.names)}."
+            f"Line {columns[0].lines[0]}: there is no header, and columns are matched by name. "
+            f"The model needs {listing(trained.columns)}."
         )
-    if not table.header:
-        numbers = [int(name.split()[-1]) for name in (*trained.names, trained.target or "0")]
+    if not (table.header or trained.header) and trained.target:
+        numbers = [int(name.split()[-1]) for name in (*trained.columns, trained.target)]
         if len(names) < max(numbers):  # the labels are absent, so later columns have moved up
             names = [f"column {n + (n >= numbers[-1])}" for n in range(1, len(names) + 1)]
-    places = [position(name, names) for name in trained.names]
-    if absent := [name for name, place in zip(trained.names, places, strict=True) if place is None]:
-        raise InputError(
-            f"It lacks the column {listing(absent)}, which the model was trained with. It has "
-            f"{listing(names, 40)}."
-        )
-    columns = [Column(names[i], table.columns[i], table.lines) for i in places if i is not None]
-    converted = _convert(columns, list(trained.types), grid, request, notes)
-    X = pd.DataFrame(dict(zip(trained.names, (values for values, _ in converted), strict=True)))
-    note_gaps(X, notes)
-    target, identifier = (
-        position(name, names) if name else None for name in (trained.target, trained.identifier)
-    )
-    used = {*places, target, identifier}
-    if unused := [name for index, name in enumerate(names) if index not in used]:
+    places = {name: index for index, name in enumerate(names)}
+    found = {}
+    for name in filter(None, (*trained.columns, trained.target, trained.identifier, request.time)):
+        if (place := places[name] if name in places else position(name, names)) is not None:
+            found[name] = columns[place]
+        elif name in trained.columns:
+            raise InputError(
+                f"It lacks the column {name!r}, which the model was trained with. It has "
+                f"{listing(names, 40)}. --transpose and --no-transpose say which way it lies."
+            )
+    needed = [found[name] for name in trained.columns]
+    converted = convert(needed, list(trained.types), table.delimiter, request, notes)
+    X = pd.DataFrame(dict(zip(trained.columns, (values for values, _ in converted), strict=True)))
+    used = {column.name for column in found.values()}
+    if unused := [name for name in table.columns if name not in used]:
         notes.append(f"The model does not use the column {listing(unused)}.")
-    y = None
-    if target is not None:
-        y = categories(table.columns[target], "the labels", notes, request.literals)
-    ids = None if identifier is None else [str(cell) for cell in table.columns[identifier]]
-    return Samples(trained, X, y, ids=ids, notes=notes)
+    y, ids = (
+        found[name].cells if name in found else None
+        for name in (trained.target, trained.identifier)
+    )
+    labels = None if y is None else categories(y, "the labels", notes, request.literals)
+    return Samples(trained, X, labels, ids=ids and [str(cell) for cell in ids], notes=notes)
+
+
+def _rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:
+    """The UCR archive's layout: a label, first unless it is named, and then one channel's steps."""
+    names, trained = list(table.columns), request.trained
+    target = table.named(request.target, "--target").name if request.target else None
+    usual = [trained.target] if trained and trained.target and table.header else LABEL_NAMES
+    named = [names[i] for name in usual if (i := position(name, names)) is not None]
+    target = target or [*named, names[0]][0]
+    y = categories(table.columns[target].cells, "the labels", notes, request.literals)
+    others = {table.named(name, "--ignore").name for name in request.ignore}
+    others |= {target, request.groups and table.named(request.groups, "--groups").name}
+    steps = [c for n, c in table.columns.items() if n not in others and not ID_NAME.fullmatch(n)]
+    if not steps:
+        raise InputError("No column is left for the steps.")
+    converted = convert(steps, ["number"] * len(steps), table.delimiter, request, notes)
+    X = np.column_stack([values for values, _ in converted])[:, None]
+    notes.append(f"Read each row as a series of {len(steps):,} steps, labelled by {target!r}.")
+    places, groups = [f"Line {line}" for line in steps[0].lines], _groups(table, request, notes)
+    remembered = {"target": target, "ucr": True, "transpose": bool(request.transpose)}
+    return series_samples(list(X), y, groups, places, request, notes, (), **remembered)

@@ -8,34 +8,26 @@ import pandas as pd
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
 from reproduce.core.stack import Array
+from reproduce.core.text import tidy
 from reproduce.readers.cells import categories
-from reproduce.readers.content import tidy
-from reproduce.readers.samples import Request, Samples, Schema, count, excerpt, listing
+from reproduce.readers.content import SMALLER
+from reproduce.readers.samples import Request, Samples, count, excerpt, listing
+from reproduce.readers.series import series_samples
 
 _OUTSIDE_BRACKETS = re.compile(r"\([^()]*\)|(:)")
 
 
-def is_uea(text: str) -> bool:
-    """Whether the first line that is no comment is one of the format's keywords."""
-    lines = (line.strip() for line in text[: 2**20].split("\n"))
-    first = next((line for line in lines if line and line[0] not in "#%"), "")
-    if first.lower().startswith("@relation"):
-        raise InputError("It is an ARFF file. Save it as CSV, or as .ts if it holds series.")
-    keywords = "problemname|timestamps|missing|univariate|dimensions?|equallength|serieslength"
-    return bool(re.match(rf"@({keywords}|classlabel|targetlabel|data)(\s|$)", first.lower()))
-
-
 def read_uea(text: str, request: Request, notes: list[str]) -> Samples:
-    """One (channels, time) array for each line after ``@data``.
-
-    Gaps are interpolated within their own series. A channel with no value at all stays NaN.
-    """
+    """One (channels, time) array for each line after ``@data``."""
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), start=1)]
     lines = [(number, line) for number, line in lines if line and line[0] not in "#%"]
     header, rows = _header(lines)
 
     def declared(keyword: str) -> bool:
         return " ".join(header.get(keyword, [])[:1]).lower() == "true"
+
+    def stated(keyword: str) -> int:
+        return int(word) if (word := "".join(header.get(keyword, []))).isdecimal() else 0
 
     if declared("targetlabel") and request.trained is None:
         raise InputError("@targetLabel marks a continuous target, but these methods classify.")
@@ -45,10 +37,10 @@ def read_uea(text: str, request: Request, notes: list[str]) -> Samples:
     if not labelled and request.trained is None:
         raise InputError("It has no labels (@classLabel false), so it can only be predicted.")
     classes = {name.casefold(): name for name in header.get("classlabel", [])[1:]}
-    stated = "".join(header.get("dimensions", header.get("dimension", [])))
-    width = int(stated) if stated.isdecimal() else None
+    width, length = stated("dimensions") or stated("dimension"), stated("serieslength")
+    width = width or int(declared("univariate"))
 
-    X, labels, n_gaps, n_uneven, size = [], [], 0, 0, 0
+    X, grids, labels, size = [], [], [], 0
     for number, line in rows:
         fields = _OUTSIDE_BRACKETS.sub(lambda found: "\n" if found[1] else found[0], line)
         parts = [part.strip() for part in fields.split("\n")]
@@ -70,42 +62,27 @@ def read_uea(text: str, request: Request, notes: list[str]) -> Samples:
             channels = [_channel(part) for part in parts]
         except ValueError as error:
             raise InputError(f"Line {number}: {error}.") from None
-        present = [times[~np.isnan(values)] for times, values in channels]
-        grid = np.unique(np.concatenate([times for times, _ in channels]))
-        if not any(map(len, present)):
-            raise InputError(f"Line {number} has no values.")
-        grid = grid[grid <= np.concatenate(present).max()]  # archives pad short series with ?
-        size += 8 * width * len(grid)
-        if size > 1e6:
-            check_memory(size, request.max_memory, "Reading these series", "Keep a subsample")
-        series = np.full((width, len(grid)), np.nan)
-        for index, (times, (_, values)) in enumerate(zip(present, channels, strict=True)):
-            if len(times):
-                series[index] = np.interp(grid, times, values[~np.isnan(values)])
-        n_gaps += series.size - sum(map(len, present))
-        n_uneven += len(grid) < max(len(times) for times, _ in channels)
-        X.append(series)
+        lengths = {len(values) for _, values in channels}
+        length = length or max(lengths)
+        if declared("equallength") and lengths - {length}:
+            raise InputError(
+                f"Line {number} has a channel of {count(min(lengths - {length}), 'value')}, but "
+                f"@equalLength true promises {length}. Complete it, or write @equalLength false."
+            )
+        grids.append(grid := np.unique(np.concatenate([times for times, _ in channels])))
+        # Channels that share no timestamps fill far more than the file holds.
+        if (size := size + 16 * width * len(grid)) > 25 * len(text):
+            check_memory(size, request.max_memory, "Reading these series", SMALLER)
+        X.append(series := np.full((width, len(grid)), np.nan))
+        for row, (times, values) in zip(series, channels, strict=True):
+            row[np.searchsorted(grid, times)] = values
 
-    if n_gaps:
-        notes.append(
-            f"Filled {count(n_gaps, 'missing value')} by interpolation within the series; a "
-            "channel with no value takes its mean over the training series."
-        )
-    if n_uneven:
-        notes.append(f"Dropped the missing values that pad the end of {n_uneven:,} series.")
     if "(" in rows[0][1]:
         notes.append("Timestamps order the values and line up the channels; spacing is not used.")
     literals = (*request.literals, *(name for name in classes.values() if name != "?"))
     y = categories(labels, "the labels", notes, literals) if labelled else None
-    if request.trained is None and y is not None and not all(y):
-        raise InputError(f"Line {rows[list(y).index('')][0]} has no label.")
-    names = tuple(f"channel {index + 1}" for index in range(len(X[0])))
-    if request.trained is not None and len(names) != len(request.trained.names):
-        raise InputError(
-            f"It has {count(len(names), 'channel')}; the model needs {len(request.trained.names)}."
-        )
-    schema = request.trained or Schema("series", names, len(X), literals=request.literals)
-    return Samples(schema, X, y, notes=notes)
+    places = [f"Line {number}" for number, _ in rows]
+    return series_samples(X, y, None, places, request, notes, times=grids)
 
 
 def _header(lines: list[tuple[int, str]]) -> tuple[dict[str, list[str]], list[tuple[int, str]]]:
@@ -154,6 +131,4 @@ def _values(cells: list[str]) -> Array:
             values[index] = np.nan if cell.strip() == "?" else float(cell)
         except ValueError:
             raise ValueError(f"{excerpt(cell)!r} is neither a number nor ?") from None
-    if np.isinf(values).any():
-        raise ValueError("a value is infinite")
     return values

@@ -57,7 +57,6 @@ TWINS = {
     "clean": CLEAN,
     "german windows": GERMAN.replace("\n", "\r\n").encode("cp1252"),
     "unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "utf-8 with a mark": CLEAN.encode("utf-8-sig"),
     "old mac": CLEAN.replace("\n", "\r"),
     "spaces": CLEAN.replace(",", " , "),
@@ -92,7 +91,7 @@ def test_what_is_dropped_filled_or_guessed_is_reported(read):
     notes = " ".join(
         read(("Title\n" + GERMAN + "16;1;1;Bern;01.01.2024;\n").encode("cp1252")).notes
     )
-    for part in ("cp1252", "above the table", "'class' as the labels", "no label: line 8"):
+    for part in ("windows-1252", "above the table", "'class' as the labels", "no label: line 8"):
         assert part in notes
     for part in ("'id', which looks like an identifier", "decimal marks", "1 cell in 'Länge'"):
         assert part in notes
@@ -113,7 +112,8 @@ def test_what_is_dropped_filled_or_guessed_is_reported(read):
         (CLEAN.replace("2024-02-01", "02/01/2024"), "Line 3.*day or the month"),
         (CLEAN.replace("2024-02-01", "2024-02-31"), "Line 3.*not a date"),
         ("x\ty\n987\ta\n1,234\tb\n", "Line 3.*--decimal"),
-        (CLEAN.encode() + b"16,1,1,Z\xfcrich,2024-01-01,a\n", "Line 7 is not valid utf-8"),
+        (CLEAN.encode("utf-16-be"), "--encoding utf-16le or utf-16be"),
+        (CLEAN.encode("utf-16")[:-1], "is not .* text"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (workbook()[:500], "cut short"),
         (bytes(range(256)) * 4, "no format"),

@@ -1,0 +1,108 @@
+"""Finding the labels: in a table, or in a file of their own."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from reproduce.core.errors import InputError
+from reproduce.core.stack import Array
+from reproduce.core.text import decode, tidy
+from reproduce.readers.cells import Column, categories, to_number
+from reproduce.readers.content import NUMPY, parsing, unpack
+from reproduce.readers.layout import SAMPLE_ID, Table
+from reproduce.readers.samples import LABEL_NAMES, Request, listing, position
+from reproduce.readers.variables import as_text, read_npy
+
+
+def read_labels(
+    request: Request, sizes: Sequence[int], notes: list[str], ids: Sequence[str] = ()
+) -> list[str]:
+    """One label a line, as many as one of ``sizes``; or lines of ``id,label`` in any order."""
+    assert request.labels is not None
+    content = unpack(request.labels, request.max_memory)
+    if content.startswith(NUMPY):
+        with parsing():
+            labels = as_text(read_npy(io.BytesIO(content), len(content)))
+    else:
+        lines = decode(content, request.encoding, notes).replace('"', "").split("\n")
+        rows = [[*map(tidy, re.split("[,;\t]", line))] for line in lines if line.strip()]
+        by_id = {cells[0]: cells[1] for cells in rows if len(cells) == 2}
+        if by_id.keys() & set(ids):
+            if absent := [name for name in ids if name not in by_id]:
+                notes.append(f"--labels has no line for {listing(absent)}.")
+            return [by_id.get(name, "") for name in ids]
+        labels = [tidy(line) for line in lines if line.strip()]
+        if len(labels) == 1:
+            labels = labels[0].replace(",", " ").split()
+        elif len(labels) not in sizes and len(labels) - 1 in sizes and labels[0] not in labels[1:]:
+            notes.append(f"Took the first line of the labels, {labels.pop(0)!r}, as a heading.")
+    if len(labels) not in sizes:
+        raise InputError(
+            f"It has {sizes[0]} samples, but --labels has {len(labels)} labels. If each column is "
+            "a sample, give --transpose."
+        )
+    return labels
+
+
+def table_labels(
+    table: Table, taken: set[str], request: Request, notes: list[str]
+) -> tuple[str | None, Array]:
+    """The name of the column of labels, unless they have a file of their own, and the labels."""
+    names = list(table.columns)
+    if request.labels is not None:
+        ids = table.columns[names[0]].cells
+        labels = read_labels(request, [len(ids)], notes, ids)
+        return None, categories(labels, "the labels", notes, request.literals)
+    # A column y beside a column x is a coordinate.
+    usual = [name for name in LABEL_NAMES if name != "y" or position("x", names) is None]
+    wanted = [request.target] if request.target else usual
+    named = [names[i] for name in wanted if (i := position(name, names)) is not None]
+    if not named and request.transpose is None:
+        _refuse_other_layouts(table, wanted, request)
+    free = [name for name in names if name not in taken]
+    if request.target is not None:
+        if (target := table.named(request.target, "--target").name) in taken:
+            raise InputError(f"{request.target!r} is the target, so it cannot have another role.")
+    else:
+        last = free[-1:]
+        if request.transpose:  # the last row is a measurement like the others
+            last = [n for n in free if n != SAMPLE_ID and table.columns[n].guess_type() == "text"]
+        if not (found := [name for name in named if name in free] or last[: len(last) == 1]):
+            raise InputError("It is not clear where the labels are. Give --target or --labels.")
+        notes.append(f"Took column {(target := found[0])!r} as the labels; --target names another.")
+    cells = table.columns[target].cells
+    return target, categories(cells, f"column {target!r}", notes, request.literals)
+
+
+def _refuse_other_layouts(table: Table, wanted: list[str], request: Request) -> None:
+    """With no column named as the labels, refuse a table whose last column is only more numbers."""
+    columns = list(table.columns.values())
+    first, last = columns[0], columns[-1]
+    if len(columns) < 4 or last.guess_type() != "number" or request.series:
+        return
+    heads = [cell.casefold() for cell in (*table.units[:1], *first.cells)]
+    in_a_row = any(heads.count(name.casefold()) == 1 for name in wanted)
+    words = len(table.units) >= len(columns) and all(table.units[1 : len(columns)])
+    alike = len({re.sub(r"\d", "", column.name) for column in columns[-3:]}) == 1
+    row_names = first.guess_type() == "text" and 2 * len(set(heads)) > len(heads)
+    guessed = request.target is None and table.header
+    if in_a_row or (guessed and row_names and (words or alike or not _are_codes(last))):
+        raise InputError(
+            "No column is named as the labels, and it looks as if each column were a sample. If "
+            "so, give --transpose. If each row is one, name the column of labels with --target."
+        )
+    if not (request.target or table.header) and _are_codes(first) and not _are_codes(last):
+        raise InputError(
+            "It has no header, and the labels seem to come first. If each row is a series, as in "
+            "the UCR archive, give --ucr. If the columns are features, give --target 'column 1'."
+        )
+
+
+def _are_codes(column: Column) -> bool:
+    """Whether most cells hold one of a few whole numbers."""
+    tally = Counter(column.cells)
+    whole = [
+        n for cell, n in tally.items() if (v := to_number(cell, ".")) is not None and not v % 1
+    ]
+    return 2 * sum(whole) > tally.total() >= 2 * len(whole) > 2

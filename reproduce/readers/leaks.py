@@ -1,0 +1,61 @@
+"""Columns that give the class away without saying anything about it."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from reproduce.core.stack import Array
+from reproduce.readers.cells import Column
+from reproduce.readers.samples import listing
+
+ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|unnamed: 0|#|row[ _.]?names?)|.*[a-z]I[dD]"
+)
+# What pandas, R and people call a first column of row numbers.
+_INDEX_NAME = re.compile(r"(?i:column 1|index|level_0|row|obs|n[or]\.?)|X|\.\.\.1")
+
+
+def is_identifier(column: Column, first: bool) -> bool:
+    """Named as one, or numbering the rows: such a column gives away a file sorted by class."""
+    if ID_NAME.fullmatch(column.name):
+        return True
+    numbers = column.plain
+    if numbers is None or len(numbers) < 10 or (numbers % 1).any():
+        return False
+    if first and _INDEX_NAME.fullmatch(column.name):
+        return len(set(numbers)) == len(numbers)
+    steps = np.diff(numbers)
+    return bool((steps > 0).all() and (steps == 1).mean() > 0.8)
+
+
+def note_identifiers(values: Array, names: Iterable[str], y: Array, notes: list[str]) -> None:
+    """Name the columns of whole numbers that never repeat, and whose order gives the class away."""
+    codes, suspects = pd.factorize(y)[0], []
+    by_chance = (len(y) - 1) * (1 - np.square(np.bincount(codes) / len(y)).sum())
+    for name, column in zip(names, values.T, strict=True):
+        if len(y) >= 10 and not (column % 1).any() and len(np.unique(column)) == len(y):
+            changes = np.count_nonzero(np.diff(codes[np.argsort(column)])) - codes.max()
+            suspects += [str(name)] if changes < by_chance / 3 else []
+    if suspects:
+        notes.append(
+            f"Column {listing(suspects)} may be an identifier: its whole numbers never repeat, and "
+            "predict the class on their own. If so, leave it out, or the accuracy means nothing."
+        )
+
+
+def note_subjects(columns: Iterable[Column], y: Array, notes: list[str]) -> None:
+    """Name the columns with several values in each class, each on several rows of that class."""
+    fewest, subjects = max(2 * len(set(y)), 6), []
+    for column in columns:
+        whole = column.plain is None or not (column.plain % 1).any()
+        if whole and fewest <= (distinct := len(set(column.cells))) <= len(y) / 3:
+            pure = len(set(zip(column.cells, y, strict=True))) == distinct
+            subjects += [column.name] if pure else []
+    if subjects:
+        notes.append(
+            f"Took each row as a sample, but rows that agree in {listing(subjects)} all have one "
+            "class, and so give each other away. If they are the steps of a series, give --series "
+            "and --time; if they come from one subject, --groups."
+        )

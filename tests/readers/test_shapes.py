@@ -1,0 +1,206 @@
+"""Tables that are not one row a sample, one kernel a column; and tables in other formats."""
+
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reproduce.core.errors import InputError
+
+RNG = np.random.default_rng(0)
+VALUES = RNG.normal(size=(6, 4)).round(2)
+TIDY = pd.DataFrame(VALUES, columns=["rna:a", "meth:a", "rna:b", "age"]).assign(
+    label=list("xy" * 3)
+)
+GENES = TIDY.set_axis([f"S{n}" for n in range(1, 7)]).T.rename_axis("gene")
+
+
+def test_views_by_prefix_and_from_a_file(read, tmp_path):
+    (mapping := tmp_path / "views.csv").write_text("column;view\nrna:a;rna\nmeth:a;meth\nrna:b;rna")
+    for views in (":", mapping):
+        samples = read(TIDY.to_csv(index=False), views=views)
+        assert samples.schema.names == ("rna", "meth", "age")
+        assert samples.schema.views == (("rna:a", "rna:b"), ("meth:a",), ("age",))
+        new = read(TIDY.iloc[:, ::-1].to_csv(index=False), trained=samples.schema)
+        pd.testing.assert_frame_equal(new.X, samples.X)
+    with pytest.raises(InputError, match="neither a separator"):
+        read(TIDY.to_csv(index=False), views="absent.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GENES.to_csv(),
+        GENES.iloc[[4, 0, 1, 2, 3]].to_csv(),
+        GENES.iloc[[4, 0, 1, 2, 3]].rename(index={"label": "subtype"}).to_csv(),
+        GENES.iloc[[4, 0, 1, 2, 3]].to_csv(header=False),
+        GENES.replace({"x": "0", "y": "1"}).to_csv(),
+        GENES.to_csv(index_label=False, sep="\t"),
+        "#1.2\n4\t6\n" + GENES.assign(about=[*"abcd", ""]).iloc[:, [6, *range(6)]].to_csv(sep="\t"),
+    ],
+    ids=["last", "first", "unnamed", "as header", "numbered", "from R", "with descriptions"],
+)
+def test_samples_in_columns_need_transpose(read, text):
+    with pytest.raises(InputError, match="--transpose"):
+        read(text)
+    samples = read(text, transpose=True)
+    np.testing.assert_array_equal(samples.X, VALUES)
+    assert list(samples.y) in (list("xy" * 3), list("01" * 3))
+    new = read(GENES.iloc[3::-1, :1].to_csv(), trained=samples.schema)
+    np.testing.assert_array_equal(new.X, VALUES[:1])
+    tidy = read(TIDY.to_csv(index=False), trained=samples.schema, transpose=False)
+    np.testing.assert_array_equal(tidy.X, VALUES)
+
+
+def test_a_gene_table_takes_its_labels_from_a_file_and_never_from_its_last_gene(read, tmp_path):
+    text = "snp,S1,S2,S3,S4\n7157,0,1,2,0\n672,1,1,0,2\n672,0,1,0,1\n"
+    with pytest.raises(InputError, match="Give --target or --labels"):
+        read(text, transpose=True)
+    (labels := tmp_path / "y.csv").write_text("sample,status\nS4,b\nS2,a\nS1,a\nS3,b\nS9,c\n")
+    samples = read(text.replace("snp", ""), transpose=True, labels=labels)
+    assert (list(samples.X), list(samples.y)) == (["7157", "672", "672 (2)"], list("aabb"))
+    with pytest.raises(InputError, match="--transpose"):
+        read("snp,S1,S2,S3,S4\nrs1,0,1,2,0\nrs2,1,1,0,1\nrs3,0,1,0,1\nrs4,2,1,0,0\n")
+
+
+LONG = "trial,t,arm,leg,who,label\n"
+STEPS = ["a,1,1,5,p,x\n", "a,2,,6,p,\n", "a,10,10,7,p,x\n", "b,1,4,8,q,y\n", "b,2,3,9,q,y\n"]
+
+
+@settings(max_examples=15)
+@given(st.permutations(STEPS))
+def test_long_format_in_any_order_of_rows(read, steps):
+    samples = read(LONG + "".join(steps), series="trial", time="t", groups="who")
+    assert (samples.schema.kind, samples.schema.names) == ("series", ("arm", "leg"))
+    assert dict(zip(samples.ids, zip(samples.y, samples.groups, strict=True), strict=True)) == {
+        "a": ("x", "p"),
+        "b": ("y", "q"),
+    }
+    for each in (samples, read(LONG + "".join(steps), trained=samples.schema)):
+        series = {name: x.tolist() for name, x in zip(each.ids, each.X, strict=True)}
+        assert series == {"a": [[1, 2, 10], [5, 6, 7]], "b": [[4, 3], [8, 9]]}
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b,2,0,0,q,y", "Line 7 repeats a time of series 'b'"),
+        ("b,3,0,0,q,x", "Line 7: series 'b' has several labels"),
+        (",3,0,0,q,y", "Line 7.*names no series"),
+        ("b,,0,0,q,y", "Line 7.*is no time"),
+        ("c,1,0,0,q,", "Series 'c' has no label"),
+    ],
+)
+def test_a_fault_in_long_format_is_named(read, row, message):
+    with pytest.raises(InputError, match=message):
+        read(LONG + "".join(STEPS) + row, series="trial", time="t")
+
+
+def test_long_format_without_its_options_gets_their_names(read):
+    rows = (f"r{n},{t},{RNG.normal()},{n % 2}\n" for n in range(6) for t in range(4))
+    assert any(
+        "'trial'" in n and "--series" in n for n in read("trial,t,v,y\n" + "".join(rows)).notes
+    )
+
+
+@pytest.mark.parametrize(("separator", "style"), [("\t", "g"), (",", "g"), ("  ", ".7e")])
+def test_the_ucr_layout(read, separator, style):
+    rows = np.column_stack([[1, -1] * 3, VALUES])
+    rows[1:, -1] = np.nan
+    text = "\n".join(separator.join(format(value, style) for value in row) for row in rows)
+    with pytest.raises(InputError, match=r"--ucr.*--target 'column 1'"):
+        read(text)
+    samples = read(text, ucr=True)
+    for each in (samples, read(text, trained=samples.schema)):
+        assert [x.tolist() for x in each.X] == [[[*VALUES[0]]], *([[*v[:3]]] for v in VALUES[1:])]
+        assert list(each.y) == ["1", "-1"] * 3
+
+
+def test_a_series_that_breaks_its_headers_promise_is_named(read):
+    header = "@equalLength true\n@seriesLength 3\n@classLabel true a b\n@data\n"
+    for rows in ("1,2,3:1,2,3:a\n1,2,3:1,2:b\n", "1,2,3:a\n1,2,3,4:b\n"):
+        with pytest.raises(InputError, match=r"Line 6 has a channel of [24] values"):
+            read(header + rows)
+        assert len(read(header.replace("true", "false", 1) + rows).X) == 2
+
+
+ARFF = """% made by hand
+@RELATION toy
+@attribute 'leaf size' integer
+@ATTRIBUTE\tgrade\t{1, 2, 3}
+@attribute seen date "yyyy-MM-dd"
+@attribute kind {'a b', é}
+@data
+1.5, 2, 1970-01-02, 'a b'
+% a remark
+?,3,1970-01-03,é
+{2 1970-01-05, 3 é}
+"""
+
+
+def test_arff(read):
+    samples = read(ARFF)
+    np.testing.assert_equal(
+        samples.X.to_dict("list"),
+        {"leaf size": [1.5, np.nan, 0], "grade": ["2", "3", "1"], "seen": [1, 2, 4]},
+    )
+    assert list(samples.y) == ["a b", "é", "é"]
+    for broken in ("?,3,1970-01-03,5%", "?,3,é", "x,3,1970-01-03,é"):
+        with pytest.raises(InputError, match="Line 10 does not fit"):
+            read(ARFF.replace("?,3,1970-01-03,é", broken))
+
+
+def test_parquet_reads_as_the_same_table_in_csv(read):
+    frame = TIDY.assign(
+        when=pd.date_range("2024-01-01", periods=6),
+        n=pd.array([1, None, 3, 1, 1, 2], dtype="Int64"),
+        site=["u", None, "v"] * 2,
+        flag=[True, False] * 3,
+    ).set_axis(pd.Index(list("abcdef"), name="id"))
+    samples, twin = (
+        read(frame.to_parquet()),
+        read(frame.to_csv().replace("True", "TRUE").replace("False", "FALSE")),
+    )
+    pd.testing.assert_frame_equal(samples.X, twin.X)
+    assert samples.schema.identifier == "id"
+    coded = read(TIDY.assign(site=pd.Categorical(list("123123"))).to_parquet())
+    assert coded.schema.types[-1] == "text"
+    with pytest.raises(InputError, match="damaged"):
+        read(frame.to_parquet()[:-20])
+
+
+def test_merged_cells_hold_their_value_in_every_row(read):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in (["Survey"], ["label", "u", "v"], ["a", 1, 2], [None, 3], ["b", 5, 6], [None, 7, 8]):
+        sheet.append(row)
+    for cells in ("A1:C1", "A3:A4", "A5:A6", "B4:C4"):
+        sheet.merge_cells(cells)
+    sheet["XFD3"].number_format = "0.0"
+    book.save(stream := io.BytesIO())
+    samples = read(stream.getvalue())
+    assert list(samples.y) == list("aabb")
+    assert samples.X.to_dict("list") == {"u": [1, 3, 5, 7], "v": [2, 3, 6, 8]}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: "a,y\n" + "1,a\n2,b\n" * 20_000,
+        lambda: "1 1:1\n2 1:2\n" * 20_000,
+        lambda: pd.DataFrame({"a": [1, 2] * 20_000, "y": 0}).to_parquet(),
+        lambda: (
+            "@relation r\n"
+            + "".join(f"@attribute a{n} real\n" for n in range(100))
+            + "@data\n"
+            + "{1 1}\n" * 2000
+        ),
+    ],
+    ids=["csv", "libsvm", "parquet", "sparse arff"],
+)
+def test_a_small_file_of_too_many_cells_is_refused_with_the_rows_that_fit(read, make):
+    with pytest.raises(InputError, match=r"smaller file, of at most [\d,]+ rows"):
+        read(make(), max_memory=0.01)
