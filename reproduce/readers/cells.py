@@ -175,7 +175,7 @@ class Column:
         """
         if self.plain is not None and unit != "%" and (mark == "." if mark else delimiter != ";"):
             return self.plain, unit
-        values, signs = np.full(len(self.cells), np.nan), {}
+        values, signs = np.full(len(self.cells), np.nan), dict[str, str]()
         for index, cell in enumerate(self.cells):
             if is_missing(cell):
                 continue

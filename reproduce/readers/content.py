@@ -17,7 +17,7 @@ ZIP, NUMPY, MATLAB = b"PK\x03\x04", b"\x93NUMPY", (b"MATLAB 5.0 MAT", b"MATLAB 7
 SMALLER = "Save a subsample as a smaller file"
 _XLS, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 # Bytes of memory that reading a table takes, at its peak, for each of its parts.
-_A_BYTE, _A_CELL, _A_ROW, _A_COLUMN = 8, 90, 330, 2000
+_A_BYTE, _A_CELL, _A_ROW, A_COLUMN = 8, 90, 330, 2000
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def _bounded(stream: IO[bytes], max_memory: float | None) -> bytes:
 
 def check_cells(n_rows: int, n_columns: int, max_memory: float | None, a_cell: int = 200) -> None:
     """Refuse a table that is too large, from a format that packs its cells or leaves some out."""
-    rows, columns = n_rows * (_A_ROW + a_cell * n_columns), _A_COLUMN * n_columns
+    rows, columns = n_rows * (_A_ROW + a_cell * n_columns), A_COLUMN * n_columns
     way_out = _fewer_rows(n_rows * (memory_limit(max_memory) - columns) / max(rows, 1))
     check_memory(rows + columns, max_memory, f"Reading {n_rows:,} x {n_columns:,} cells", way_out)
 

@@ -67,7 +67,8 @@ def table_labels(
     else:
         last = free[-1:]
         if request.transpose:  # the last row is a measurement like the others
-            last = [n for n in free if n != SAMPLE_ID and table.columns[n].guess_type() == "text"]
+            texts = [n for n in free if n != SAMPLE_ID and table.columns[n].guess_type() == "text"]
+            last = [name for name in texts if name not in table.columns[name].cells]
         if not (found := [name for name in named if name in free] or last[: len(last) == 1]):
             raise InputError("It is not clear where the labels are. Give --target or --labels.")
         notes.append(f"Took column {(target := found[0])!r} as the labels; --target names another.")

@@ -83,6 +83,8 @@ def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
         notes.append(f"Skipped {count(start, 'line')} above the table, at line {rows[start][0]}.")
     if header:
         names, data = list(rows[start][1]), rows[start + 1 :]
+        if 2 * _tally(names, numeric)[0] > len(names):
+            notes.append(f"Took line {rows[start][0]} as names, although most of it is numbers.")
     else:
         names, data = [""] * width, rows[start:]
         notes.append(

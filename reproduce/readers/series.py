@@ -72,7 +72,7 @@ def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
         kind = "date" if clock.guess_type() == "date" else "number " + clock.bare[1]
         times = convert([clock], [kind], table.delimiter, request, notes)[0][0]
         if np.isnan(times).any():
-            raise clock.fault(clock.cells[np.isnan(times).argmax()], "is no time. Give one.")
+            raise clock.fault(clock.cells[int(np.isnan(times).argmax())], "is no time. Give one.")
     codes, ids = pd.factorize(np.array(key.cells, dtype=object))
     order = np.lexsort((times, codes))
     if (twice := order[1:][(np.diff(codes[order]) == 0) & (np.diff(times[order]) == 0)]).size:

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from reproduce.core.errors import InputError
+from reproduce.core.memory import check_memory
 from reproduce.core.stack import Array
 from reproduce.readers.cells import Column, categories, convert
-from reproduce.readers.content import check_cells
+from reproduce.readers.content import A_COLUMN
 from reproduce.readers.features import finish_table
 from reproduce.readers.grids import Grid
 from reproduce.readers.labels import table_labels
@@ -40,8 +41,8 @@ def read_table(grid: Grid, request: Request, notes: list[str]) -> Samples:
         raise InputError("Give only one of --series, --ucr and --views, and --time with --series.")
     if not grid.rows:
         raise InputError("It is empty.")
-    shape = len(grid.rows), len(grid.rows[-1][1])
-    check_cells(*(shape[::-1] if request.transpose else shape), request.max_memory, a_cell=90)
+    width = len(grid.rows if request.transpose else grid.rows[-1][1])
+    check_memory(A_COLUMN * width, request.max_memory, f"Reading {width:,} features", "Save fewer")
     find = transposed_table if request.transpose else find_table
     table = find(grid, {name.casefold() for name in known if name}, notes)
     del grid
@@ -148,7 +149,7 @@ def _groups(table: Table, request: Request, notes: list[str]) -> Array | None:
     column = table.named(request.groups, "--groups")
     groups = categories(column.cells, f"column {column.name!r}", notes, request.literals)
     if (groups == "").any():
-        cell = column.cells[np.argmax(groups == "")]
+        cell = column.cells[list(groups).index("")]
         raise column.fault(cell, "names no group. With --groups every row needs one.")
     return groups
 
@@ -198,8 +199,8 @@ def _rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples
     named = [names[i] for name in usual if (i := position(name, names)) is not None]
     target = target or [*named, names[0]][0]
     y = categories(table.columns[target].cells, "the labels", notes, request.literals)
-    others = {table.named(name, "--ignore").name for name in request.ignore}
-    others |= {target, request.groups and table.named(request.groups, "--groups").name}
+    others = {target, *(table.named(name, "--ignore").name for name in request.ignore)}
+    others |= {table.named(request.groups, "--groups").name} if request.groups else set()
     steps = [c for n, c in table.columns.items() if n not in others and not ID_NAME.fullmatch(n)]
     if not steps:
         raise InputError("No column is left for the steps.")

@@ -137,5 +137,5 @@ def _from_hdf5(node: Any, reserve: Any) -> Any:
         cells = (_from_hdf5(node.file[reference], reserve) for reference in values.flat)
         return np.fromiter(cells, dtype=object)
     if node.attrs.get("MATLAB_class") in (b"char", "char"):
-        return np.array(["".join(map(chr, row)) for row in values])
+        return np.array(["".join(map(chr, row)) for row in values.tolist()])
     return None if values.dtype.names else values  # complex numbers
