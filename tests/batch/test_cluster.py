@@ -92,10 +92,12 @@ def test_a_cluster_gives_the_serial_records_though_a_worker_dies(
         assert "The scheduler is gone" in capsys.readouterr().err
 
 
-def test_a_cluster_that_cannot_work_is_reported_and_the_batch_can_resume(
+def test_a_cluster_that_cannot_work_is_reported_and_waited_for(
     toy, start_worker, no_kernel, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.setattr(stalls, "_CHECK_SECONDS", 0.5)
+    # Dask would move some of a paused worker's runs itself, but never the last.
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__WORK_STEALING", "False")
     _, address = start_scheduler(toy, tmp_path)
     command = ["run", toy.notebook, "-p", "rerun", "missing", "-p", "datasets", "wine"]
     command += ["-p", "repeats", "3", "--scheduler", address]
@@ -109,20 +111,21 @@ def test_a_cluster_that_cannot_work_is_reported_and_the_batch_can_resume(
     early = {"DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE": "0.05"}
     start_worker(address, "small", "--memory-limit", "4GB", **early)
     toy.wait_for(lambda: "Registered to" in (toy.folder / "output").read_text())
-    assert main(command) == 1
-    err = capsys.readouterr().err
-    assert re.search(r"paused the worker tcp://\S+, which holds 0\.\d GB of its 4\.0 GB", err)
-    assert re.search("reproduce: Every worker is paused .* --memory-limit", err)
-    assert len(toy.values()) < 6
-
     monkeypatch.setenv("REPRODUCE_WAIT_MINUTES", "2")
-    start_worker(address, "large", "--nthreads", 2)
-    assert main(command) == 0
-    assert len(toy.values()) == 6
+    with ThreadPoolExecutor(1) as pool:
+        batch, said = pool.submit(main, command), []
+        toy.wait_for(lambda: said.append(capsys.readouterr().err) or "Every" in "".join(said))
+        large = start_worker(address, "large", "--nthreads", 2)
+        assert batch.result(timeout=120) == 0 and len(toy.values()) == 6
+    assert re.search(r"paused the worker \S+, which holds 0\.\d GB of its 4\.0 GB", "".join(said))
     assert toy.starts()[-1][3] == "1"  # the nanny's OMP_NUM_THREADS
     with distributed.Client(address) as client:
-        threads = client.submit(eval, "__import__('torch').get_num_threads()")
-        assert threads.result() == 2
+        assert client.submit(eval, "__import__('torch').get_num_threads()").result() == 2
+
+    kill_with_children(large)
+    monkeypatch.setenv("REPRODUCE_WAIT_MINUTES", "0.01")
+    assert main([*command, "-p", "methods", "mean", "-p", "scale", "paper"]) == 1
+    assert re.search("reproduce: Every worker is paused .* --memory-limit", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize("minutes", ["soon", "-1", "nan"])
