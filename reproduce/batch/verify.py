@@ -4,19 +4,21 @@ import random
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, zip_longest
+from operator import itemgetter
 from pathlib import Path
+from statistics import fmean, median, stdev
 from typing import Any
 
 import numpy as np
 
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import cache_folder, data_folder
-from reproduce.datasets import CATALOGUE, data_checksum, image_sets, locate
+from reproduce.datasets import CATALOGUE, data_checksum, image_sets, locate, timeseries, uea_sets
 from reproduce.runs.estimates import cost
 from reproduce.runs.experiment import execute, get_experiment, is_benchmark
 from reproduce.runs.records import Record, Run, read_records
@@ -25,8 +27,11 @@ from reproduce.runs.workers import Worker, thread_limits
 
 #: Points of accuracy by which a recomputed record may differ.
 TOLERANCE = 0.01
-#: Training amplifies the rounding in which processors differ, so a network may differ by this
-#: many points, or by this many test samples if that is more.
+#: Training amplifies the rounding in which processors differ, until two runs are as unlike as
+#: those of two seeds. So a network may differ by this many of its standard deviations over seeds:
+#: the difference of two runs has √2 of them, and seldom exceeds twice that.
+NETWORK_SPREADS = 3
+#: A few seeds can agree by chance, so it may always differ by this many points or test samples.
 NETWORK_TOLERANCE, NETWORK_SAMPLES = 1.0, 3
 #: So does the descent of these baselines, which are compared as networks are.
 _LIKE_NETWORKS = ("LMKL",)
@@ -35,10 +40,21 @@ WEIGHT_TOLERANCE = 0.01
 
 #: The most that one record may have cost, as a share of the budget.
 _SHARE = 0.25
+#: Records that cost at most this share go first.
+_QUICK_SHARE = 0.05
+#: The records that a page has in one turn. They are of one split, and so share its kernels.
+_TURN = 3
+#: A record's cost leaves out its kernels, which matters for time series: aligning two of them in
+#: all their channels takes about this many seconds.
+_ALIGNMENT_SECONDS = 1e-4
+_SERIES_SETS = {entry.name for entry in (*timeseries.ENTRIES, *uea_sets.ENTRIES)}
 #: Describing a set's images takes longer than any usual budget. Their records are checked only on
 #: request, and keep these folders of the user's cache.
 _IMAGE_SETS = {entry.name for entry in image_sets.ENTRIES}
 _IMAGE_CACHES = ("descriptors", "pretrained")
+
+#: A data set and a seed.
+_Split = tuple[str, int]
 
 
 @dataclass(frozen=True)
@@ -61,9 +77,16 @@ def has_data() -> bool:
     return False
 
 
+def _kernel_cost(record: Record) -> float:
+    if record["dataset"] not in _SERIES_SETS:
+        return 0
+    n_train = record.get("n_train", 0)
+    return _ALIGNMENT_SECONDS * n_train * (n_train + record.get("n_test", 0))
+
+
 def _fresh_cost(record: Record) -> float:
-    """A run's seconds on an empty cache, where it cannot reuse another run's tuning."""
-    return (cost(record) or 0) + record.get("tuning_seconds", 0)
+    """A run's seconds on an empty cache, where it cannot reuse another run's tuning or kernels."""
+    return (cost(record) or 0) + record.get("tuning_seconds", 0) + _kernel_cost(record)
 
 
 def candidates(
@@ -105,12 +128,61 @@ def candidates(
     return usable, left_out
 
 
-def sample_order(records: Sequence[Record], seed: int) -> list[Record]:
-    """A seeded random order in which the experiments take turns."""
-    groups = defaultdict(list)
-    for record in random.Random(seed).sample(records, len(records)):
-        groups[record["experiment"]].append(record)
-    return [record for record in chain(*zip_longest(*groups.values())) if record is not None]
+def _turns(records: Sequence[Record], rank: Mapping[_Split, float]) -> list[Record]:
+    """The records in turns of a few. Each round has one turn of each page, the cheapest first."""
+    splits = defaultdict(list)
+    for record in records:
+        splits[_split(record), record["experiment"]].append(record)
+    pages = defaultdict(list)
+    for (split, page), group in sorted(splits.items(), key=lambda item: rank[item[0][0]]):
+        pages[page] += [(n, rank[split], group[n : n + _TURN]) for n in range(0, len(group), _TURN)]
+    queues = ([turn for *_, turn in sorted(page, key=itemgetter(0, 1))] for page in pages.values())
+    order: list[Record] = []
+    for one_round in zip_longest(*queues):
+        order += chain(*sorted(filter(None, one_round), key=lambda t: fmean(map(_fresh_cost, t))))
+    return order
+
+
+def _split(record: Record) -> _Split:
+    return record["dataset"], record["seed"]
+
+
+def sample_order(records: Sequence[Record], seed: int, budget: float = 60) -> list[Record]:
+    """A seeded random order that checks many records, from all pages, within ``budget`` seconds.
+
+    The quick records come first. The pages take turns, and all go through the splits in one
+    order, so that they find each other's kernels in the cache.
+    """
+    generator = random.Random(seed)
+    rank = {split: generator.random() for split in sorted(set(map(_split, records)))}
+    quick: list[Record] = []
+    slow: list[Record] = []
+    for record in generator.sample(records, len(records)):
+        (quick if _fresh_cost(record) <= _QUICK_SHARE * budget else slow).append(record)
+    return _turns(quick, rank) + _turns(slow, rank)
+
+
+def _is_network(record: Record) -> bool:
+    run = Run.of(record)
+    return get_experiment(run.experiment).uses_device(run) or run.method in _LIKE_NETWORKS
+
+
+def seed_spread(record: Record, records: Iterable[Record]) -> float:
+    """The standard deviation over seeds of a network's accuracy, or 0 if nothing measures it.
+
+    That of its own cell rests on few seeds, so it is taken as at least the median over all the
+    networks with the same set and training size. The record itself is left out: an edit would
+    otherwise widen the tolerance that is there to catch it.
+    """
+    run, cells = Run.of(record), defaultdict(list)
+    for other in records:
+        alike = all(other.get(name) == record.get(name) for name in ("dataset", "copy", "n_train"))
+        accuracy = other.get("accuracy")
+        measured = isinstance(accuracy, int | float) and np.isfinite(accuracy)
+        if alike and measured and Run.of(other) != run and _is_network(other):
+            cells[replace(Run.of(other), seed=0)].append(accuracy)
+    spreads = {cell: stdev(values) for cell, values in cells.items() if len(values) > 1}
+    return max(median(spreads.values() or [0]), spreads.get(replace(run, seed=0), 0))
 
 
 def _close(stored: Any, fresh: Any, allowed: float) -> bool:
@@ -120,13 +192,18 @@ def _close(stored: Any, fresh: Any, allowed: float) -> bool:
     return old.shape == new.shape and bool(np.all(np.abs(old - new) <= allowed + 1e-9))
 
 
-def differences(stored: Record, fresh: Record, tolerance: float | None = None) -> list[str]:
-    """Where two records of one run disagree on sizes, accuracies or kernel weights."""
-    run = Run.of(fresh)
-    network = get_experiment(run.experiment).uses_device(run) or run.method in _LIKE_NETWORKS
+def differences(
+    stored: Record, fresh: Record, tolerance: float | None = None, spread: float = 0
+) -> list[str]:
+    """Where two records of one run disagree on sizes, accuracies or kernel weights.
+
+    ``spread`` is the :func:`seed_spread` of a network.
+    """
+    network = _is_network(fresh)
     if tolerance is None:
         samples = 100 * NETWORK_SAMPLES / fresh.get("n_test", np.inf)
-        tolerance = max(NETWORK_TOLERANCE, samples) if network else TOLERANCE
+        loose = max(NETWORK_SPREADS * spread, NETWORK_TOLERANCE, samples)
+        tolerance = loose if network else TOLERANCE
     allowed = {"n_train": 0.0, "n_test": 0.0, "majority_rate": TOLERANCE, "accuracy": tolerance}
     if not network:  # one sample of a rare class moves the balanced accuracy by many points
         largest = np.abs(fresh.get("weights") or 0).max()
@@ -138,7 +215,8 @@ def differences(stored: Record, fresh: Record, tolerance: float | None = None) -
     return [
         "the weights differ"
         if name == "weights"
-        else f"{name} is stored as {stored.get(name)}, but recomputed as {fresh.get(name)}"
+        else f"{name} is stored as {stored.get(name)}, but recomputed as {fresh.get(name)} "
+        f"(tolerance {limit:.3g})"
         for name, limit in allowed.items()
         if not _close(stored.get(name), fresh.get(name), limit)
     ]
@@ -149,9 +227,10 @@ def verify(
 ) -> Iterator[Check]:
     """Recompute the records in order, on one thread and an empty cache, for ``budget`` seconds.
 
-    A record's cost leaves out the building of its kernels. So a run that takes far longer than
-    its record says is given up, together with the rest of that experiment on that set.
+    A run that takes far longer than expected is given up, together with the rest of that
+    experiment on that set.
     """
+    stored = read_records(folder)
     deadline = time.monotonic() + budget
     given_up = set()
     with tempfile.TemporaryDirectory() as scratch:
@@ -174,5 +253,6 @@ def verify(
                 elif isinstance(fresh := worker.outcome(future), Exception):
                     found = [f"the run fails: {explain(fresh)}"]
                 else:
-                    found = differences(record, fresh, tolerance)
+                    spread = seed_spread(record, stored) if _is_network(record) else 0
+                    found = differences(record, fresh, tolerance, spread)
                 yield Check(run, run.path(folder), found)

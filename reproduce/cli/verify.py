@@ -39,6 +39,7 @@ def _verify(options: argparse.Namespace) -> int:
     from reproduce.batch import verify
     from reproduce.core.errors import InputError
     from reproduce.core.files import committed_results, data_folder
+    from reproduce.core.text import count
     from reproduce.core.validation import check_number
     from reproduce.runs.runner import describe
 
@@ -57,11 +58,13 @@ def _verify(options: argparse.Namespace) -> int:
         return 0
     if left_out:
         print("Left out: " + ", ".join(f"{n} {reason}" for reason, n in left_out.items()) + ".")
-    tally = Counter[str]()
-    order = verify.sample_order(records, options.seed)
+    tally, pages = Counter[str](), set()
+    order = verify.sample_order(records, options.seed, options.budget)
     for check in verify.verify(order, folder, options.budget, options.tolerance):
         state = "no time" if check.differences is None else "DIFFERS" if check.differences else "ok"
         tally[state] += 1
+        if check.differences is not None:
+            pages.add(check.run.experiment)
         print(f"{state:8}{describe(check.run)}", flush=True)
         for difference in check.differences or ():
             print(f"        {check.path}: {difference}")
@@ -71,12 +74,14 @@ def _verify(options: argparse.Namespace) -> int:
         return 0
     tolerance = (
         f"{verify.TOLERANCE:g} points of accuracy, and for networks and LMKL "
-        f"{verify.NETWORK_TOLERANCE:g} point or {verify.NETWORK_SAMPLES} test samples"
+        f"{verify.NETWORK_SPREADS} standard deviations over seeds, but at least "
+        f"{verify.NETWORK_TOLERANCE:g} point and {verify.NETWORK_SAMPLES} test samples"
         if options.tolerance is None
         else f"{options.tolerance:g} points of accuracy"
     )
     print(
-        f"Recomputed {checked} of {len(records) + left_out.total()} records (seed {options.seed}): "
-        f"{tally['ok']} agree, {tally['DIFFERS']} differ. Tolerance: {tolerance}."
+        f"Recomputed {checked} of {len(records) + left_out.total()} records, from "
+        f"{count(len(pages), 'page')} (seed {options.seed}): {tally['ok']} agree, "
+        f"{tally['DIFFERS']} differ. Tolerance: {tolerance}."
     )
     return int(tally["DIFFERS"] > 0)

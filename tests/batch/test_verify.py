@@ -1,4 +1,6 @@
 import time
+from itertools import groupby
+from operator import itemgetter
 
 import pytest
 from hypothesis import given
@@ -6,9 +8,9 @@ from hypothesis import strategies as st
 
 from reproduce.batch import verify
 from reproduce.cli import main
-from reproduce.core.files import rerun_folder
+from reproduce.core.files import committed_results, rerun_folder
 from reproduce.experiments import run_study
-from reproduce.runs.records import read_records, write_record
+from reproduce.runs.records import Run, new_record, read_records, write_record
 
 
 def test_without_data_it_says_that_it_skipped(capsys):
@@ -88,10 +90,61 @@ def test_tolerances(toy, method, edit, caught):
     assert bool(verify.differences(fresh | edit, fresh)) == caught
 
 
-@given(st.lists(st.sampled_from("abc")), st.integers(0, 99))
-def test_the_sample_is_seeded_and_starts_with_every_experiment(names, seed):
-    records = [{"experiment": name, "seed": index} for index, name in enumerate(names)]
+def network(experiment, seed, accuracy):
+    run = Run(experiment, "protein", "LMKL-Net (no gate)", seed=seed)
+    return new_record(run, {"accuracy": accuracy, "n_train": 2010, "n_test": 861})
+
+
+def test_a_networks_tolerance_is_three_spreads_of_the_other_records():
+    """The cells have standard deviations of 0, 1 and 2, whatever the checked record says."""
+    others = [network("lmklnet_epochs", seed, 65) for seed in (0, 2)]
+    for page, step in (("lmklnet_multiclass", 1), ("lmklnet_gates", 2)):
+        others += [network(page, seed, 60 + step * seed) for seed in range(3)]
+    others += [other | {"n_train": 100, "accuracy": 9 * other["seed"]} for other in others]
+    fresh = network("lmklnet_epochs", 1, 66)
+    for accuracy, caught in ((68.9, False), (69.1, True), (99, True)):
+        stored = fresh | {"accuracy": accuracy}
+        spread = verify.seed_spread(stored, [*others, stored])
+        assert spread == 1
+        assert bool(verify.differences(stored, fresh, spread=spread)) == caught
+    assert verify.seed_spread(fresh, [fresh]) == 0
+
+
+def test_the_committed_spread_admits_what_an_intel_processor_gave():
+    records = read_records(committed_results())
+    inputs = {"experiment": "lmklnet_epochs", "dataset": "protein", "seed": 1}
+    (stored,) = (record for record in records if inputs.items() <= record.items())
+    spread = verify.seed_spread(stored, records)
+    assert not verify.differences(stored, stored | {"accuracy": 67.60}, spread=spread)
+    assert verify.differences(stored, stored | {"accuracy": 71}, spread=spread)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 2), st.integers(0, 6))), st.integers()
+)
+def test_the_sample_is_seeded_and_starts_with_quick_records_of_every_page(drawn, seed):
+    records = [
+        new_record(Run(page, "wine", str(index), seed=split), {"cpu_seconds": seconds})
+        for index, (page, split, seconds) in enumerate(drawn)
+    ]
     order = verify.sample_order(records, seed)
     assert order == verify.sample_order(records, seed)
-    assert sorted(order, key=lambda record: record["seed"]) == records
-    assert {record["experiment"] for record in order[: len(set(names))]} == set(names)
+    assert sorted(order, key=lambda record: int(record["method"])) == records
+    slow = [record["cpu_seconds"] > 3 for record in order]
+    assert slow == sorted(slow)
+    pages = {page for page, _, seconds in drawn if seconds <= 3}
+    assert pages <= {record["experiment"] for record in order[: 3 * len(pages)]}
+
+
+def test_pages_go_through_the_splits_together():
+    runs = [Run(p, "wine", m, seed=seed) for p in "ab" for m in "xyz" for seed in range(9)]
+    order = verify.sample_order([new_record(run, {}) for run in runs], seed=0)
+    assert [len(list(same)) for _, same in groupby(order, itemgetter("seed"))] == [6] * 9
+
+
+def test_the_kernels_of_many_series_count_towards_the_budget(monkeypatch):
+    monkeypatch.setattr(verify, "data_checksum", lambda name: checksums[name])
+    records = read_records(committed_results(), "lmmk_mts")
+    checksums = {record["dataset"]: record["data_checksum"] for record in records}
+    usable, _ = verify.candidates(committed_results(), ["lmmk_mts"], budget=60)
+    assert {record["dataset"] for record in usable} == {"utkinect"}
