@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain, zip_longest
 from operator import itemgetter
 from pathlib import Path
-from statistics import fmean, median, stdev
+from statistics import median, stdev
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,8 @@ WEIGHT_TOLERANCE = 0.01
 _SHARE = 0.25
 #: Records that cost at most this share go first.
 _QUICK_SHARE = 0.05
-#: The records that a page has in one turn. They are of one split, and so share its kernels.
-_TURN = 3
+#: The most records in a page's turn, and the share of the budget that their work may take.
+_TURN, _TURN_SHARE = 6, 0.02
 #: A record's cost leaves out its kernels, which matters for time series: aligning two of them in
 #: all their channels takes about this many seconds.
 _ALIGNMENT_SECONDS = 1e-4
@@ -128,18 +128,31 @@ def candidates(
     return usable, left_out
 
 
-def _turns(records: Sequence[Record], rank: Mapping[_Split, float]) -> list[Record]:
-    """The records in turns of a few. Each round has one turn of each page, the cheapest first."""
+def _turns(records: Iterable[Record], seconds: float) -> list[list[Record]]:
+    """One split's records, which share its kernels, in turns of about ``seconds`` of work."""
+    turns: list[list[Record]] = []
+    for record in records:
+        for turn in turns:
+            if len(turn) < _TURN and sum(cost(one) or 0 for one in (*turn, record)) <= seconds:
+                turn.append(record)
+                break
+        else:
+            turns.append([record])
+    return turns
+
+
+def _rounds(records: Sequence[Record], rank: Mapping[_Split, float], budget: float) -> list[Record]:
+    """The records in rounds, each with one turn of every page. The fullest turns go first."""
     splits = defaultdict(list)
     for record in records:
-        splits[_split(record), record["experiment"]].append(record)
+        splits[record["experiment"], rank[_split(record)]].append(record)
     pages = defaultdict(list)
-    for (split, page), group in sorted(splits.items(), key=lambda item: rank[item[0][0]]):
-        pages[page] += [(n, rank[split], group[n : n + _TURN]) for n in range(0, len(group), _TURN)]
+    for (page, place), group in splits.items():
+        pages[page] += [(n, place, t) for n, t in enumerate(_turns(group, _TURN_SHARE * budget))]
     queues = ([turn for *_, turn in sorted(page, key=itemgetter(0, 1))] for page in pages.values())
     order: list[Record] = []
-    for one_round in zip_longest(*queues):
-        order += chain(*sorted(filter(None, one_round), key=lambda t: fmean(map(_fresh_cost, t))))
+    for one_round in zip_longest(*queues, fillvalue=[]):
+        order += chain(*sorted(one_round, key=len, reverse=True))
     return order
 
 
@@ -159,7 +172,7 @@ def sample_order(records: Sequence[Record], seed: int, budget: float = 60) -> li
     slow: list[Record] = []
     for record in generator.sample(records, len(records)):
         (quick if _fresh_cost(record) <= _QUICK_SHARE * budget else slow).append(record)
-    return _turns(quick, rank) + _turns(slow, rank)
+    return _rounds(quick, rank, budget) + _rounds(slow, rank, budget)
 
 
 def _is_network(record: Record) -> bool:

@@ -133,7 +133,7 @@ def test_the_sample_is_seeded_and_starts_with_quick_records_of_every_page(drawn,
     slow = [record["cpu_seconds"] > 3 for record in order]
     assert slow == sorted(slow)
     pages = {page for page, _, seconds in drawn if seconds <= 3}
-    assert pages <= {record["experiment"] for record in order[: 3 * len(pages)]}
+    assert pages <= {record["experiment"] for record in order[: 6 * len(pages)]}
 
 
 def test_pages_go_through_the_splits_together():
