@@ -76,7 +76,7 @@ lmklnet_caltech101.conclusion(results)
 #
 # ## What differs from the paper
 #
-# - The kernels, as said above. The verdict on the accuracy judges them as much as the network.
+# - The kernels, as said above. So a shortfall counts only if UNIFORM does well on them.
 # - The paper compares itself with a figure on VGG's web page, and runs no baseline here.
 # - The descriptors' vocabularies and prototypes come from the training images of Table 1's first
 #   run, without labels. Every run here can test on some of those images.

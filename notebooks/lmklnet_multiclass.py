@@ -53,7 +53,7 @@ claims_table(lmklnet_tables.claims(results))
 # Accuracy is in percent, as mean ± standard deviation; × gives the repetitions. The rows with
 # anchors and without a gate are [our variants](../book/lmklnet.md#variants). UNIFORM is an SVM on
 # the average kernel. The paper trains on up to 20,000 samples, so a shortfall counts against it
-# only at that size and on the official files.
+# only at that size, and only where our best baseline comes near the paper's best.
 
 # %% tags=["remove-input"]
 lmklnet_tables.accuracy_tables(results)

@@ -116,8 +116,8 @@ report.gpu_table(results)
 #   `reproduce data fetch aloi`. Accuracies here say nothing about the paper's tables.
 # - **The problems are smaller** at `book` scale. The paper's arithmetic gives a memory ratio of
 #   256 ÷ samples, so it can reach 0.013 only at the paper's 20,000 samples.
-# - **The time ratio is on one CPU, to one accuracy.** A GPU speeds up the network alone, so the
-#   verdict is on the algorithms, and does not dispute the times that the authors saw.
+# - **The time ratio is on one CPU, to one accuracy.** A GPU speeds up the network alone, so this
+#   ratio is a finding of our own. It cannot refute the paper's claim, which needs a GPU's record.
 # - **Our OBSCURE is not the program that the paper timed.** Its inner loop is compiled, where the
 #   original is MATLAB code.
 # - **LMKL-Net's learning rate decays to zero over the epochs listed**, so its time to an accuracy

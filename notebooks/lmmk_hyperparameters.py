@@ -50,14 +50,11 @@ claims_table(lmmk_hyperparameters.claims(results))
 # verdicts](../book/verdicts.md) explain both. The verdicts are on LMMK with all impostors, and this
 # page adds rules of its own:
 #
-# - The gain from λ must come as close to the published one as an accuracy must. A smaller gain is
-#   partly reproduced if its interval is above zero.
+# - The control for the accuracy at λ = 0 is the best baseline of Table 3.
 # - λ selects fewer kernels if one is gone by λ = 14, and costs accuracy if the loss by then is more
 #   than an accuracy's tolerance. Either holds partly if it happens only further on, by 0.9 λ_max.
-# - A range of μ or k is judged as an accuracy is: its best value against the best of the whole
-#   sweep.
-# - A large k costs accuracy if every k from 10 is below the best smaller one, and partly if some
-#   are.
+# - A range of μ or k does well if its best value keeps up with the best of the whole sweep.
+# - A large k costs accuracy if the best k under 10 beats each k from 10 on.
 #
 # ## The four panels
 #
