@@ -146,7 +146,7 @@ def _rounds(records: Sequence[Record], rank: Mapping[_Split, float], budget: flo
     splits = defaultdict(list)
     for record in records:
         splits[record["experiment"], rank[_split(record)]].append(record)
-    pages = defaultdict(list)
+    pages: dict[str, list[tuple[int, float, list[Record]]]] = defaultdict(list)
     for (page, place), group in splits.items():
         pages[page] += [(n, place, t) for n, t in enumerate(_turns(group, _TURN_SHARE * budget))]
     queues = ([turn for *_, turn in sorted(page, key=itemgetter(0, 1))] for page in pages.values())
@@ -190,7 +190,7 @@ def seed_spread(record: Record, records: Iterable[Record]) -> float:
     run, cells = Run.of(record), defaultdict(list)
     for other in records:
         alike = all(other.get(name) == record.get(name) for name in ("dataset", "copy", "n_train"))
-        accuracy = other.get("accuracy")
+        accuracy: Any = other.get("accuracy")
         measured = isinstance(accuracy, int | float) and np.isfinite(accuracy)
         if alike and measured and Run.of(other) != run and _is_network(other):
             cells[replace(Run.of(other), seed=0)].append(accuracy)
