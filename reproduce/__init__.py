@@ -6,9 +6,14 @@ The estimators load on first use, so that LMMK needs no torch and the command li
 from importlib import import_module
 from typing import Any
 
-__all__ = ["LMMK", "LMMKCV", "LMMKSVM", "LMKLNet", "lmmk_path", "lmmk_stability"]
+_HOMES = {
+    **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "lmmk_path", "lmmk_stability"), "lmmk"),
+    "LMKLNet": "lmklnet",
+    "load_task": "benchmarks",
+    "compare": "report.compare",
+}
 
-_HOMES = dict.fromkeys(__all__, "lmmk") | {"LMKLNet": "lmklnet"}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

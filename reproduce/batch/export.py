@@ -9,6 +9,7 @@ import pandas as pd
 from reproduce.core.errors import InputError
 from reproduce.core.files import committed_results, rerun_folder
 from reproduce.core.text import spreadsheet_safe
+from reproduce.runs.planning import pick
 from reproduce.runs.records import read_records, to_frame
 
 
@@ -23,6 +24,20 @@ def all_records(results_dir: Path | None = None) -> pd.DataFrame:
         for folder, source in sources.items()
         for record in read_records(folder)
     )
+
+
+def only(frame: pd.DataFrame, **names: str | None) -> pd.DataFrame:
+    """The records that have one of the comma-separated names, in any case, in each given column.
+
+    Every edition of a reader's estimator goes by the name that it was given.
+    """
+    kept = pd.Series(True, frame.index)
+    for column, text in names.items():
+        if text:
+            values = frame[column].astype(str).str.replace(r" #[0-9a-f]+$", "", regex=True)
+            wanted = pick(f"--{column}", text, dict.fromkeys(sorted(values)))
+            kept &= values.str.lower().isin([name.lower() for name in wanted])
+    return frame[kept]
 
 
 def as_csv(frame: pd.DataFrame) -> str:

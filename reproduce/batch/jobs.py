@@ -11,18 +11,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from difflib import get_close_matches
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from reproduce.batch.notebook import Notebook, book_notebooks, execute_notebook, find_notebook
 from reproduce.core.errors import InputError
 from reproduce.runs.experiment import get_experiment
+from reproduce.runs.planning import Study, plan_study
 from reproduce.runs.records import Run
 from reproduce.runs.runner import Backend, compute, describe, explain
-from reproduce.runs.study import COMPUTED_BY_BATCH, Study, count_workers, plan_study
-from reproduce.runs.workers import in_workers
+from reproduce.runs.study import COMPUTED_BY_BATCH
+from reproduce.runs.workers import count_workers, in_workers
 
-_STUDY_PARAMETERS = ("scale", "datasets", "methods", "repeats", "device", "results_dir", "rerun")
+_STUDY_PARAMETERS = tuple(signature(plan_study).parameters)[1:]
 
 
 @dataclass(frozen=True)

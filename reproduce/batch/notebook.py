@@ -40,18 +40,11 @@ def _read(path: Path) -> nbformat.NotebookNode:
         raise InputError(f"{path} is not a Jupyter notebook: {error}") from None
 
 
-def _assignments(source: str) -> dict[str, Any]:
-    """The names that the code assigns, with their values where these are literals, else None."""
-    found: dict[str, Any] = {}
-    for statement in ast.parse(source).body:
-        if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value is not None:
-            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
-            try:
-                value = ast.literal_eval(statement.value)
-            except ValueError:
-                value = None
-            found |= {target.id: value for target in targets if isinstance(target, ast.Name)}
-    return found
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return None
 
 
 def find_notebook(name: str) -> Notebook:
@@ -62,11 +55,12 @@ def find_notebook(name: str) -> Notebook:
         path = path.with_suffix(".ipynb")
     if not path.is_file():
         raise InputError(f"There is no notebook {name!r}. Known: {', '.join(known)}.")
-    cells = (cell for cell in _read(path).cells if "parameters" in cell.metadata.get("tags", ()))
-    try:
-        return Notebook(path.resolve(), _assignments(next((cell.source for cell in cells), "")))
-    except SyntaxError as error:
-        raise InputError(f"The parameters cell of {path} is not plain Python: {error}.") from None
+    import papermill
+
+    document = _read(path)
+    document.metadata.kernelspec = {"name": "python3", "language": "python", "display_name": ""}
+    declared = papermill.inspect_notebook(document)
+    return Notebook(path.resolve(), {key: _literal(declared[key]["default"]) for key in declared})
 
 
 def this_interpreter(environment: dict[str, str]) -> type:

@@ -1,4 +1,66 @@
-"""The methods of the book's tables, by name."""
+"""The methods of the book's tables by name, each tuned as its table tunes it."""
+
+from functools import partial
+from typing import Any
+
+from reproduce.baselines import BASELINES
+from reproduce.benchmarks import image_tuning
+from reproduce.benchmarks.image_methods import SearchedLMMK, SearchedLMMKSVM
+from reproduce.benchmarks.images import Images
+from reproduce.benchmarks.mkl_peers import PACKAGES, new_peer
+from reproduce.benchmarks.networks import NETWORKS, measure_network, network
+from reproduce.benchmarks.scoring import evaluate
+from reproduce.benchmarks.task import Task
+from reproduce.benchmarks.tuning import UNIFORM, TunedBaseline
+from reproduce.core.validation import check_choice
+from reproduce.lmmk import LMMKCV, LMMKSVM
+from reproduce.runs.records import Record, Run
 
 #: LMMK under each reading of its impostors.
 READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
+WITH_SVM = "LMMK+SVM"
+
+
+def method_names() -> list[str]:
+    """The names that :func:`book_method` knows."""
+    return [*READINGS, WITH_SVM, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
+
+
+def book_method(name: str, task: Task, device: str = "cpu") -> Any:
+    """The unfitted classifier behind a row of the book's tables. It tunes itself when fitted.
+
+    Examples
+    --------
+    >>> from reproduce import load_task
+    >>> task = load_task("wine")
+    >>> evaluate(book_method("SVM-ave", task), task)["accuracy"] > 90
+    True
+    """
+    check_choice("name", name, method_names())
+    protocol, seed, cv = task.protocol, task.seed, task.folds or 5
+    if name in NETWORKS:
+        return network(name, task, device)
+    if name in PACKAGES:
+        return new_peer(name, task)
+    if name == WITH_SVM and type(protocol) is Images:
+        return SearchedLMMKSVM(book_method("LMMK", task), seed)
+    if name == WITH_SVM:
+        return LMMKSVM(cv=cv, random_state=seed)
+
+    search = None
+    if type(protocol) is Images and name != UNIFORM:  # LMMK's paper; LMKL-Net's has UNIFORM
+        search = partial(image_tuning.search, name, protocol, task.scale, seed, task.kernel_names)
+    elif isinstance(protocol, Images) and name in READINGS:
+        search = partial(image_tuning.search_pretrained, task)
+    if name not in READINGS:
+        return TunedBaseline(name, seed, task.folds, search)
+    if search:
+        return SearchedLMMK(search, READINGS[name])
+    return LMMKCV(impostors=READINGS[name], cv=cv, random_state=seed)
+
+
+def measure(run: Run, task: Task) -> Record:
+    """The run's method on its task."""
+    if run.method in NETWORKS:
+        return measure_network(run, task)
+    return evaluate(book_method(run.method, task), task)

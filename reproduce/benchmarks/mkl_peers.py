@@ -1,7 +1,7 @@
 """himalaya and MKLpy's EasyMKL as tuned classifiers over kernel stacks, for ``beyond_peers``.
 
 Neither is a dependency. MKLpy is under the GPL, and is only called, through its documented
-interface. Both classes take labels from 0 to n_classes - 1.
+interface.
 """
 
 import warnings
@@ -11,14 +11,20 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 
+from reproduce.benchmarks.task import Task
+from reproduce.core.errors import InputError
+from reproduce.core.estimator import encode_labels
 from reproduce.core.folds import stratified_folds, stratified_split
 from reproduce.core.stack import Array, combine
 
 #: The package that each peer needs, under the name by which it is imported and installed.
 PACKAGES = {"himalaya": "himalaya", "EasyMKL": "MKLpy"}
 N_FOLDS = 5
+#: At book scale, EasyMKL's search on AUSLAN sees six samples of each class.
+AUSLAN_TUNING = 570
 
 _Machines = tuple[Array, list[SVC]]
 
@@ -31,11 +37,21 @@ def missing_package(method: str) -> str | None:
     return f"{method} needs a package that is not installed: pip install {package}"
 
 
+def new_peer(method: str, task: Task) -> "Himalaya | EasyMKL":
+    """A peer, unfitted and seeded for this task."""
+    if remedy := missing_package(method):
+        raise InputError(remedy)
+    if method == "himalaya":
+        return Himalaya(task.seed, n_iter=5) if task.scale == "smoke" else Himalaya(task.seed)
+    sampled = (task.dataset, task.scale) == ("auslan", "book")
+    return EasyMKL(task.seed, AUSLAN_TUNING if sampled else None)
+
+
 def _kernels_first(Ks: Array, dtype: type) -> Array:
     return np.ascontiguousarray(np.moveaxis(Ks, 2, 0), dtype)
 
 
-class Himalaya:
+class Himalaya(BaseEstimator):
     """Multiple-kernel ridge regression on one-hot labels; the largest output wins.
 
     himalaya's random search tries ``n_iter`` weight vectors, 100 by its default, each with every
@@ -53,6 +69,7 @@ class Himalaya:
         """Tune by cross-validation, and fit to all the samples."""
         from himalaya.kernel_ridge import KernelRidge, MultipleKernelRidgeCV
 
+        self.classes_, y = encode_labels(y)
         options = {"n_iter": self.n_iter, "alphas": self.ALPHAS, "local_alpha": False}
         search = MultipleKernelRidgeCV(
             kernels="precomputed",
@@ -73,10 +90,10 @@ class Himalaya:
 
     def predict(self, Ks: Array) -> Array:
         """The class of each new sample."""
-        return self._model.predict(combine(Ks, self.weights_)).argmax(axis=1)
+        return self.classes_[self._model.predict(combine(Ks, self.weights_)).argmax(axis=1)]
 
 
-class EasyMKL:
+class EasyMKL(BaseEstimator):
     """EasyMKL with an SVM, each class against the rest, tuned on the grid of MKLpy's manual.
 
     With more than ``n_tuning`` training samples, the search sees a stratified sample of that
@@ -91,13 +108,16 @@ class EasyMKL:
 
     def fit(self, Ks: Array, y: Array) -> Self:
         """Tune by cross-validation, and fit to all the samples."""
+        self.classes_, y = encode_labels(y)
+        if self.n_tuning and self.n_tuning < len(y):
+            self.tuning_note_ = f"To limit cost, tuned on {self.n_tuning} of the training samples."
         kept = stratified_split(y, self.n_tuning or len(y), self.seed)[0]
         correct = sum(
             self.correct_on_fold(Ks, y, kept[train], kept[held])
             for train, held in stratified_folds(y[kept], N_FOLDS, self.seed)
         )
         lam, C = list(product(self.LAMS, self.CS))[np.argmax(correct)]
-        self.classes_, self._machines = np.unique(y), _each_class(_tensors(Ks), y, lam, [C])
+        self._machines = _each_class(_tensors(Ks), y, lam, [C])
         self.weights_ = np.mean([weights for weights, _ in self._machines], axis=0)
         self.best_params_ = {"lam": lam, "C": C}
         return self

@@ -51,3 +51,10 @@ def planted_series(
     paces = np.exp(rng.uniform(-0.3, 0.3, size=(n_samples, 1)))
     X[:, : len(strengths)] += np.array(strengths)[:, None] * curves(shapes[y], time**paces)
     return X, y
+
+
+def with_decoys(Ks: Array, seed: int) -> Array:
+    """The kernels, and then a copy of each whose samples are shuffled in an order of its own."""
+    rng = np.random.default_rng(seed)
+    orders = [rng.permutation(len(Ks)) for _ in range(Ks.shape[2])]
+    return np.dstack([Ks, *(Ks[:, :, m][np.ix_(order, order)] for m, order in enumerate(orders))])

@@ -1,16 +1,8 @@
 """The time and memory of one method on one problem, for ``lmklnet_timing``."""
 
-import json
-import os
-import re
-import subprocess
-import sys
-import threading
 import time
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,8 +15,8 @@ from reproduce.core.stack import Array, Stack
 from reproduce.datasets import load
 from reproduce.kernels.rbf import RBFBank
 from reproduce.runs import provenance
+from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record
-from reproduce.runs.workers import thread_limits
 
 SYNTHETIC = "synthetic-aloi-shape"
 EXACT, ANCHORED, MIXED = "LMKL-Net", "LMKL-Net (anchors)", "LMKL-Net (mixed precision)"
@@ -40,7 +32,7 @@ UNIFORM_SETTINGS = {"C": 10.0}
 
 
 @dataclass(frozen=True)
-class Task:
+class Trial:
     """What to measure. With 0 ``epochs``, only the memory."""
 
     dataset: str
@@ -74,60 +66,37 @@ def synthetic(n_samples: int, n_classes: int, seed: int) -> tuple[Array, Array]:
     return expit(latent @ mixing / np.sqrt(N_LATENT * (1 + spread**2))), y
 
 
-def _stacks(task: Task) -> tuple[Stack, Array, Stack, Array]:
-    n = task.n_train
-    if task.dataset == SYNTHETIC:
-        X, y = synthetic(n + min(n, N_TEST), task.n_classes, task.seed)
+def _stacks(trial: Trial) -> tuple[Stack, Array, Stack, Array]:
+    n = trial.n_train
+    if trial.dataset == SYNTHETIC:
+        X, y = synthetic(n + min(n, N_TEST), trial.n_classes, trial.seed)
         train, test = np.arange(n), np.arange(n, len(y))
     else:
-        data = load(task.dataset)
+        data = load(trial.dataset)
         X, y = data.X, data.y
-        train, rest = stratified_split(y, n, task.seed)
-        test = rest[stratified_split(y[rest], N_TEST, task.seed)[0]]
+        train, rest = stratified_split(y, n, trial.seed)
+        test = rest[stratified_split(y[rest], N_TEST, trial.seed)[0]]
     bank = RBFBank().fit(X[train])
     return bank.transform(X[train]), y[train], bank.transform(X[test]), y[test]
 
 
-def _model(task: Task, epochs: int) -> Any:
-    if task.method in NETWORKS:
+def _model(trial: Trial, epochs: int) -> Any:
+    if trial.method in NETWORKS:
         from reproduce.lmklnet import LMKLNet
 
         return LMKLNet(
             epochs=epochs,
-            anchors=ANCHORS if task.method == ANCHORED else None,
-            mixed_precision=task.method == MIXED,
-            device=task.device,
-            random_state=task.seed,
+            anchors=ANCHORS if trial.method == ANCHORED else None,
+            mixed_precision=trial.method == MIXED,
+            device=trial.device,
+            random_state=trial.seed,
         )
     from reproduce.baselines import BASELINES
 
-    if task.method == "UNIFORM":
+    if trial.method == "UNIFORM":
         return BASELINES["SVM-ave"]().set_params(**UNIFORM_SETTINGS)
-    passes = {"epochs": epochs, "online_epochs": min(epochs, 5), "random_state": task.seed}
+    passes = {"epochs": epochs, "online_epochs": min(epochs, 5), "random_state": trial.seed}
     return BASELINES["OBSCURE"]().set_params(**OBSCURE_SETTINGS, **passes)
-
-
-def peak_memory(reset: bool = False) -> float:
-    """The most that this process has held in main memory, in MB. Only Linux can ``reset`` it.
-
-    This is the system's own high-water mark. Unlike ``provenance.sampled``, it misses no brief
-    peak and runs no thread beside the fit that is being timed.
-    """
-    if sys.platform == "linux":
-        # getrusage would not do: there a process inherits the peak of its parent.
-        with suppress(OSError):
-            if reset:
-                Path("/proc/self/clear_refs").write_text("5")
-        if found := re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text()):
-            return int(found[1]) * 1024 / 1e6
-    if sys.platform == "win32":
-        import psutil
-
-        return psutil.Process().memory_info().peak_wset / 1e6
-    import resource
-
-    per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / per_megabyte
 
 
 def _graphics_card(device: str) -> Record:
@@ -141,7 +110,7 @@ def _graphics_card(device: str) -> Record:
     }
 
 
-def measure(task: Task) -> Record:
+def measure(trial: Trial) -> Record:
     """Train three times: to load the code, to read the memory, and to read the time.
 
     The first fit is on a few samples. The second is one epoch long and has no test kernels to
@@ -150,31 +119,31 @@ def measure(task: Task) -> Record:
     """
     began = time.process_time()
     few, labels = synthetic(32, 2, 0)
-    _model(task, 1).fit(RBFBank().fit_transform(few), labels)
-    Ks, y, Ks_test, y_test = _stacks(task)
+    _model(trial, 1).fit(RBFBank().fit_transform(few), labels)
+    Ks, y, Ks_test, y_test = _stacks(trial)
 
     idle, start = peak_memory(reset=True), time.perf_counter()
-    if task.method == "OBSCURE":
+    if trial.method == "OBSCURE":
         Ks = np.asarray(Ks)  # as in the paper, it keeps all the kernels
     kernel_seconds = time.perf_counter() - start
-    model = _model(task, 1).fit(Ks, y)
+    model = _model(trial, 1).fit(Ks, y)
     seconds, peak = time.perf_counter() - start, peak_memory()
     values: Record = {
         "n_train": len(y),
         "n_classes": len(np.unique(y)),
-        "epochs": task.epochs,
+        "epochs": trial.epochs,
         "peak_memory_mb": round(peak),
         "training_memory_mb": round(peak - idle, 1),
         "hardware": provenance.processor(),
     }
-    values |= _graphics_card(task.device) if task.device != "cpu" else {}
+    values |= _graphics_card(trial.device) if trial.device != "cpu" else {}
 
-    if task.epochs and task.method == "UNIFORM":
+    if trial.epochs and trial.method == "UNIFORM":
         values |= scores(y_test, model.predict(Ks_test))
         values |= {"curve_seconds": [round(seconds, 4)], "curve_accuracy": [values["accuracy"]]}
-    elif task.epochs:
+    elif trial.epochs:
         del model
-        model = _model(task, task.epochs).fit(Ks, y, eval_set=(Ks_test, y_test))
+        model = _model(trial, trial.epochs).fit(Ks, y, eval_set=(Ks_test, y_test))
         elapsed = kernel_seconds + np.cumsum(model.history_["seconds"])
         seconds = elapsed[-1]
         values |= scores(y_test, model.predict(Ks_test)) | {
@@ -191,39 +160,6 @@ def measure(task: Task) -> Record:
     }
 
 
-def measure_apart(task: Task) -> Record:
+def measure_apart(trial: Trial) -> Record:
     """:func:`measure` in a new process, which has one thread if it trains on the CPU."""
-    command = [sys.executable, "-m", __name__, json.dumps(asdict(task))]
-    package_home = str(Path(__file__).parents[2])
-    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_home]))
-    limits = thread_limits(1) if task.device == "cpu" else {}
-    listen, keep_alive = os.pipe()
-    try:
-        done = subprocess.run(
-            command,
-            stdin=listen,
-            capture_output=True,
-            text=True,
-            env=os.environ | limits | {"PYTHONPATH": path},
-        )
-    finally:
-        os.close(listen)
-        os.close(keep_alive)
-    if done.returncode:
-        last_words = done.stderr.strip().splitlines()[-1:] or ["most likely for lack of memory"]
-        raise ChildProcessError(
-            f"The measuring process ended with status {done.returncode}: {last_words[0]}"
-        )
-    return json.loads(done.stdout.splitlines()[-1])
-
-
-def _end_with_parent() -> None:
-    os.read(0, 1)  # returns when the parent's end of the pipe closes
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    if os.name == "posix":
-        threading.Thread(target=_end_with_parent, daemon=True).start()
-    measured = measure(Task(**json.loads(sys.argv[1])))
-    print(json.dumps(measured, default=lambda array: array.tolist()))
+    return in_fresh_process(measure, trial, threads=1 if trial.device == "cpu" else None)

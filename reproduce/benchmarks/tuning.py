@@ -1,22 +1,29 @@
-"""Tuning and scoring the baselines, within limits that depend on a problem's size alone."""
+"""Choosing hyper-parameters by cross-validation on training samples alone.
+
+:func:`rank` is the one search. What it may see is limited by a problem's size alone, never by the
+clock: here for most sets, and in ``image_tuning`` for the image sets.
+"""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.baselines import BASELINES
 from reproduce.baselines.base import Baseline
 from reproduce.baselines.search import search_grid
-from reproduce.benchmarks.scoring import scores, selection
+from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import Split, stratified_folds, stratified_split
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_choice
-from reproduce.runs.records import Record
+from reproduce.lmmk import LMMKCV
 
-_ALIASES = {"UNIFORM": "SVM-ave"}
+UNIFORM = "UNIFORM"
+_ALIASES = {UNIFORM: "SVM-ave"}
 _FOLDS, _FEWER_FOLDS = 5, 3
 _FEWER_REPEATS = 2  # the fewest that give an interval
 _CLASS_COST = 20  # a class counts as at least this many samples, since classes are paired
@@ -49,15 +56,31 @@ _LIMITS = {
 
 
 @dataclass(frozen=True)
+class Search:
+    """The settings that a search tried, best first, and a sentence on how it economised.
+
+    ``score`` is the best setting's cross-validated score. ``seconds`` is the search's CPU time, if
+    runs share it and so do not all pay for it.
+    """
+
+    ranking: list[dict[str, Any]]
+    note: str = ""
+    seconds: float | None = None
+    score: float | None = None
+
+
+@dataclass(frozen=True)
 class Tuned:
     """A baseline fitted to all training samples with the best ``params`` of its grid.
 
-    ``note`` is a sentence on what cost took from the search, or empty.
+    ``note`` is a sentence on what cost took from the search, or empty. ``score`` is the
+    cross-validated score of ``params``, if there was anything to hold out.
     """
 
     model: Baseline
     params: dict[str, Any]
     note: str
+    score: float | None = None
 
 
 def _limits(name: str) -> _Limits:
@@ -65,21 +88,40 @@ def _limits(name: str) -> _Limits:
     return _LIMITS.get(_ALIASES.get(name, name), _Limits(1500, 3000))
 
 
-def tune(
-    name: str, Ks: Stack, y: Array, seed: int | None = 0, folds: Sequence[Split] | None = None
-) -> Tuned:
-    """Cross-validate a baseline's grid on these training samples, and fit the best point.
-
-    ``folds``, pairs of (train, validation) positions, replace the stratified ones. Of equally good
-    points the first wins, which is the most regularised. If nothing can be held out, as when no
-    class has two samples, the method keeps its defaults.
-    """
-    limits, cuts = _limits(name), []
+def new_baseline(name: str, seed: int | None) -> Baseline:
+    """A baseline with its defaults, seeded if it draws random numbers."""
+    _limits(name)
     model = BASELINES[_ALIASES.get(name, name)]()
-    if "random_state" in model.get_params():
-        model.set_params(random_state=seed)
-    Ks, labels = model._check_fit(Ks, y)
+    return model.set_params(random_state=seed) if "random_state" in model.get_params() else model
 
+
+def rank(model: Any, Ks: Stack, labels: Array, folds: list[Split]) -> Search:
+    """The points of a baseline's or an ``LMMKCV``'s grid, by their score on the folds.
+
+    Of equally good points the first is the most regularised, or for LMMK the sparsest.
+    """
+    if not isinstance(model, LMMKCV):
+        tried = sorted(search_grid(model, Ks, labels, folds), key=lambda point: -point[1])
+        return Search([params for params, _ in tried], score=tried[0][1])
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        table = clone(model).set_params(cv=folds).fit(Ks, labels).cv_results_
+    order = np.lexsort((table["mean_n_selected"], -table["mean_test_score"].round(12)))
+    names = ("n_neighbors", "mu", "lam_ratio")
+    ranking = [{name: table[name][index].item() for name in names} for index in order]
+    return Search(ranking, score=float(table["mean_test_score"][order[0]]))
+
+
+def _search_within(
+    limits: _Limits,
+    model: Baseline,
+    Ks: Stack,
+    y: Array,
+    seed: int | None,
+    folds: Sequence[Split] | None,
+) -> Search:
+    """If nothing can be held out, as when no class has two samples, the defaults stand."""
+    Ks, labels = model._check_fit(Ks, y)
+    cuts = []
     n_train, _, n_kernels = Ks.shape
     n_tuning = int(min(limits.tuning, np.sqrt(limits.entries / n_kernels)))
     n_tuning = min(n_train, max(n_tuning, _MIN_PER_CLASS * len(model.classes_)))
@@ -93,17 +135,12 @@ def tune(
         folds = [(_among(kept, train), _among(kept, held)) for train, held in folds]
     cuts += [f"on {n_tuning:,} of the training samples"] if n_tuning < n_train else []
 
-    params: dict[str, Any] = {}
+    note = f"To limit cost, tuned {', '.join(cuts)}." if cuts else ""
     folds = [(train, held) for train, held in folds if len(held) and len(set(labels[train])) > 1]
-    if folds:
-        sample = substack(Ks, kept, kept) if n_tuning < n_train else Ks
-        params, _ = max(search_grid(model, sample, labels, folds), key=lambda point: point[1])
-        del sample
-    model.set_params(**params).fit(Ks, y)
-
-    notes = [f"to limit cost, tuned {', '.join(cuts)}"] if cuts else []
-    notes += [] if getattr(model, "converged_", True) else ["the solver stopped unconverged"]
-    return Tuned(model, params, "; ".join(notes).capitalize() + "." if notes else "")
+    if not folds:
+        return Search([{}], note)
+    sample = substack(Ks, kept, kept) if n_tuning < n_train else Ks
+    return replace(rank(model, sample, labels, folds), note=note)
 
 
 def _among(kept: Array, positions: Array) -> Array:
@@ -111,20 +148,61 @@ def _among(kept: Array, positions: Array) -> Array:
     return np.flatnonzero(np.isin(kept, positions))
 
 
-def measure_baseline(
-    name: str, Ks_train: Stack, y_train: Array, Ks_test: Stack, y_test: Array, seed: int
-) -> Record:
-    """Tune a baseline on the training part, and score it on the test part."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* stopped before it converged")  # the note says so
-        tuned = tune(name, Ks_train, y_train, seed)
-    return {
-        "n_train": len(y_train),
-        **scores(y_test, tuned.model.predict(Ks_test)),
-        **selection(tuned.model),
-        "params": tuned.params,
-        **({"note": tuned.note} if tuned.note else {}),
-    }
+def tune(
+    name: str,
+    Ks: Stack,
+    y: Array,
+    seed: int | None = 0,
+    folds: Sequence[Split] | None = None,
+    class_weight: str | None = None,
+    max_tuning: int | None = None,
+    search: Search | None = None,
+) -> Tuned:
+    """Cross-validate a baseline's grid on these training samples, and fit the best point.
+
+    ``folds``, pairs of (train, validation) positions, replace the stratified ones. ``max_tuning``
+    lowers the most samples that the search sees. A finished ``search`` replaces it altogether.
+    """
+    model = new_baseline(name, seed)
+    if class_weight is not None:
+        model.set_params(class_weight=class_weight)
+    limits = _limits(name)
+    limits = replace(limits, tuning=min(limits.tuning, max_tuning or limits.tuning))
+    search = search or _search_within(limits, model, Ks, y, seed, folds)
+    model.set_params(**search.ranking[0]).fit(Ks, y)
+    remark = "" if getattr(model, "converged_", True) else "The solver stopped unconverged."
+    return Tuned(model, search.ranking[0], f"{search.note} {remark}".strip(), search.score)
+
+
+class TunedBaseline(StackClassifier):
+    """A baseline, by its name in the tables, that calls :func:`tune` when it is fitted.
+
+    ``search``, if given, is called for the search, in place of one on the samples of ``fit``.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        random_state: int | None = 0,
+        cv: Sequence[Split] | None = None,
+        search: Callable[[], Search] | None = None,
+    ) -> None:
+        self.name, self.random_state, self.cv, self.search = name, random_state, cv, search
+
+    def fit(self, Ks: Any, y: Any) -> Self:
+        """Tune, then fit ``best_estimator_`` to all the samples."""
+        found = self.search() if self.search else None
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".* stopped before it converged")  # the note says so
+            tuned = tune(self.name, Ks, y, self.random_state, self.cv, search=found)
+        self.best_estimator_, self.best_params_ = tuned.model, tuned.params
+        self.classes_, self.weights_ = tuned.model.classes_, tuned.model.weights_
+        self.tuning_note_, self.tuning_seconds_ = tuned.note or None, found and found.seconds
+        return self
+
+    def predict(self, Ks: Any) -> Array:
+        """The labels of new samples."""
+        return self.best_estimator_.predict(Ks)
 
 
 def baseline_repeats(name: str, n_train: int, n_classes: int, wanted: int) -> int:

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reproduce.benchmarks.planted import planted_series
-from reproduce.core.stack import Array
-from reproduce.experiments.lmmk_mts import split_kernels
+from reproduce.benchmarks import load_task
+from reproduce.benchmarks.planted import planted_series, with_decoys
 from reproduce.kernels import AlignmentKernels
 from reproduce.lmmk import LMMK, lmmk_stability
 from reproduce.lmmk.stability import LAM_RATIO
@@ -45,19 +44,12 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     ]
 
 
-def with_decoys(Ks: Array, seed: int) -> Array:
-    """The kernels, and then a copy of each whose samples are shuffled in an order of its own."""
-    rng = np.random.default_rng(seed)
-    orders = [rng.permutation(len(Ks)) for _ in range(Ks.shape[2])]
-    return np.dstack([Ks, *(Ks[:, :, m][np.ix_(order, order)] for m, order in enumerate(orders))])
-
-
 def prepare(run: Run) -> Callable[[], Record]:
     """The first ``n_real`` kernels are the planted or the true ones, and the rest are noise."""
     smoke = run.scale == "smoke"
     if run.setting == DECOYS:
-        real, y, _, _ = split_kernels(run.dataset, run.seed)
-        Ks, n_real = with_decoys(real, run.seed), real.shape[2]
+        task = load_task(run.dataset, run.seed, kernels="alignment")
+        Ks, y, n_real = with_decoys(task.Ks_train, run.seed), task.y_train, len(task.kernel_names)
     else:
         strengths, shape = STRENGTHS[run.setting], (40, 10) if smoke else (120, 40)
         X, y = planted_series(*shape, strengths, run.seed)

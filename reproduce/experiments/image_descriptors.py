@@ -13,7 +13,7 @@ from scipy import stats
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
-from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF, image_set, image_split
+from reproduce.benchmarks.images import DESCRIPTORS_OF, Images, image_set
 from reproduce.core.files import replacing
 from reproduce.core.folds import stratified_folds
 from reproduce.core.stack import Array
@@ -49,11 +49,8 @@ def _extraction(dataset: str) -> Callable[[], Record]:
     """From encoded images to matrices, in an empty cache. The usual cache then keeps the result."""
     from reproduce.descriptors.extraction import default_folder, distance_matrices
 
-    images, names, (train, _) = (
-        image_set(dataset).X,
-        DESCRIPTORS_OF[dataset],
-        image_split(dataset, 0),
-    )
+    images, names = image_set(dataset).X, DESCRIPTORS_OF[dataset]
+    train, _ = Images.standard(dataset, "book").split(0)
 
     def work() -> Record:
         with tempfile.TemporaryDirectory() as empty:
@@ -77,7 +74,7 @@ def _points(dataset: str, scale: str, name: str) -> tuple[list[Any], Array]:
     from reproduce.descriptors import DESCRIPTORS, load_image
 
     data, (n_classes, per_class) = image_set(dataset), SUBSETS[scale]
-    train, _ = image_split(dataset, 0, per_class)
+    train, _ = Images(dataset, per_class).split(0)
     classes = np.random.default_rng(0).permutation(np.unique(data.y[train]))[:n_classes]
     rows = train[np.isin(data.y[train], classes)]
     describe = DESCRIPTORS[name].describe

@@ -1,21 +1,17 @@
 """LMKL-Net's §4.2 on Caltech-101: 15 training and 15 test images of each of 102 classes."""
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
-from reproduce.benchmarks.image_kernels import split_kernels
-from reproduce.benchmarks.image_protocol import in_order
+from reproduce.benchmarks import Protocol, Task, load_protocol, methods
+from reproduce.benchmarks.image_rows import in_order
 from reproduce.benchmarks.image_variants import centred
-from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET, SIZES
-from reproduce.benchmarks.scoring import scores
-from reproduce.benchmarks.tuning import measure_baseline
-from reproduce.runs.experiment import Experiment
+from reproduce.benchmarks.networks import GATELESS, NET, measure_network
+from reproduce.benchmarks.table import TaskExperiment
+from reproduce.benchmarks.tuning import UNIFORM
 from reproduce.runs.records import Record, Run
 
-UNIFORM = "UNIFORM"
 CENTRED = "LMKL-Net (centred kernels)"
-#: How each network differs from ``LMKLNet``'s defaults, which are the paper's hyper-parameters.
-NETWORKS: dict[str, dict[str, Any]] = {NET: {}, GATELESS: {"gate": "none"}, CENTRED: {}}
+NETWORKS = (NET, GATELESS, CENTRED)
 _PER_CLASS, _SMOKE_PER_CLASS = 15, 10
 
 
@@ -34,27 +30,22 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     )
 
 
-def prepare(run: Run) -> Callable[[], Record]:
+def protocol(run: Run) -> Protocol:
     size = _SMOKE_PER_CLASS if run.scale == "smoke" else _PER_CLASS
-    Ks_train, y_train, Ks_test, y_test = split_kernels(run.dataset, run.seed, size, True)
-    if run.method == UNIFORM:
-        return lambda: measure_baseline(UNIFORM, Ks_train, y_train, Ks_test, y_test, run.seed)
-    from reproduce.lmklnet import LMKLNet  # pages that only read records need no torch
-
-    if run.method == CENTRED:
-        Ks_train, Ks_test = centred(Ks_train, Ks_test)
-    params: dict[str, Any] = {"epochs": SIZES[run.scale].epochs, **NETWORKS[run.method]}
-
-    def work() -> Record:
-        model = LMKLNet(device=run.device, random_state=run.seed, **params).fit(Ks_train, y_train)
-        return {
-            "n_train": len(y_train),
-            **scores(y_test, model.predict(Ks_test)),
-            "params": params,
-            "train_accuracy": round(100 * model.history_["accuracy"][-1], 4),
-        }
-
-    return work
+    return load_protocol(run.dataset, kernels="descriptors", n_per_class=size, background=True)
 
 
-EXPERIMENT = Experiment(plan, prepare, uses_device=lambda run: run.method in NETWORKS)
+def measure(run: Run, task: Task) -> Record:
+    if run.method != CENTRED:
+        return methods.measure(run, task)
+    task = task.with_stacks(*centred(task.Ks_train, task.Ks_test))
+    return measure_network(replace(run, method=NET, setting="centred"), task)
+
+
+EXPERIMENT = TaskExperiment(
+    plan,
+    protocol=protocol,
+    measure=measure,
+    uses_device=lambda run: run.method in NETWORKS,
+    model_row=UNIFORM,
+)

@@ -1,38 +1,33 @@
 """LMKL-Net's Figs. 3 and 5: loss and accuracy over 200 epochs, for both architectures."""
 
-from dataclasses import replace
-
-from reproduce.benchmarks.lmklnet_protocol import (
-    NET,
-    SEPARATE,
-    SIZES,
-    Size,
-    network_work,
-    trains_network,
-)
-from reproduce.runs.experiment import Experiment
-from reproduce.runs.records import Run
+from reproduce.benchmarks import Protocol, Task, load_protocol
+from reproduce.benchmarks.networks import NET, SEPARATE, measure_network
+from reproduce.benchmarks.table import TaskExperiment
+from reproduce.runs.records import Record, Run
 
 BINARY_SETS = ("adult-8", "news20", "w7a")
 MULTICLASS_SETS = ("covtype", "letter", "protein")
 
-_SIZES = {
-    "smoke": replace(SIZES["smoke"], epochs=12),
-    "book": Size(600, 600, 200, 1),
-    "paper": replace(SIZES["paper"], repeats=1),
-}
+_BOOK_SIZE = {"n_train": 600, "n_test": 600}
 
 
 def _plan(scale: str, repeats: int | None) -> list[Run]:
     sets = ("breast_cancer", "wine") if scale == "smoke" else BINARY_SETS + MULTICLASS_SETS
     return [
         Run("lmklnet_curves", dataset, method, scale=scale, seed=seed)
-        for seed in range(repeats or _SIZES[scale].repeats)
+        for seed in range(repeats or 1)
         for method in (NET, SEPARATE)
         for dataset in sets
     ]
 
 
-EXPERIMENT = Experiment(
-    _plan, lambda run: network_work(run, _SIZES[run.scale], curves=True), trains_network
-)
+def _protocol(run: Run) -> Protocol:
+    size = _BOOK_SIZE if run.scale == "book" else {}
+    return load_protocol(run.dataset, run.scale, kernels="rbf", **size)
+
+
+def _measure(run: Run, task: Task) -> Record:
+    return measure_network(run, task, curves=True, epochs=12 if run.scale == "smoke" else 200)
+
+
+EXPERIMENT = TaskExperiment(_plan, protocol=_protocol, measure=_measure)

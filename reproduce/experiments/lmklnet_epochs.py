@@ -1,19 +1,10 @@
 """Why LMKL-Net trails a tuned SVM: the same network, with its number of epochs tuned too."""
 
-from collections.abc import Callable
-
-from reproduce.benchmarks.lmklnet_protocol import (
-    GATELESS,
-    NETWORKS,
-    SIZES,
-    Problem,
-    make_problem,
-    trains_network,
-)
-from reproduce.benchmarks.scoring import scores
+from reproduce.benchmarks import Task
+from reproduce.benchmarks.networks import GATELESS, REPEATS, measure_network, network
+from reproduce.benchmarks.table import TaskExperiment, of_kind
 from reproduce.core.folds import stratified_folds
 from reproduce.core.stack import substack
-from reproduce.runs.experiment import Experiment
 from reproduce.runs.records import Record, Run
 
 TUNED = "tuned epochs"
@@ -23,43 +14,33 @@ EPOCHS = (5, 15, 50, 200)
 _SMOKE_EPOCHS = (1, 8)
 
 
-def tuned_network(problem: Problem, lengths: tuple[int, ...], run: Run) -> Record:
+def tuned_network(run: Run, task: Task, lengths: tuple[int, ...]) -> Record:
     """Choose among ``lengths`` on a fifth of the training part, then train on all of it.
 
     Each length is a fit of its own, since the learning rate decays over it. The shortest wins ties.
     """
-    from reproduce.lmklnet import LMKLNet  # pages that only read records need no torch
-
-    def network(epochs: int) -> LMKLNet:
-        params = NETWORKS[run.method]
-        return LMKLNet(epochs=epochs, device=run.device, random_state=run.seed, **params)
-
-    Ks, y = problem.Ks_train, problem.y_train
+    Ks, y = task.Ks_train, task.y_train
     kept, held = stratified_folds(y, 5, run.seed)[0]
     fitting, checking = (substack(Ks, kept, kept), y[kept]), (substack(Ks, held, kept), y[held])
-    validation = {epochs: network(epochs).fit(*fitting).score(*checking) for epochs in lengths}
-    best = max(sorted(lengths), key=validation.__getitem__)
-    model = network(best).fit(Ks, y)
-    return {
-        "n_train": len(y),
-        **scores(problem.y_test, model.predict(problem.Ks_test)),
-        "params": {"epochs": best, **NETWORKS[run.method]},
-        "train_accuracy": round(100 * model.history_["accuracy"][-1], 4),
-        "validation": {str(epochs): round(100 * x, 4) for epochs, x in validation.items()},
+    validation = {
+        epochs: network(run.method, task, run.device, epochs=epochs).fit(*fitting).score(*checking)
+        for epochs in lengths
     }
+    best = max(sorted(lengths), key=validation.__getitem__)
+    scores = {str(epochs): round(100 * score, 4) for epochs, score in validation.items()}
+    return measure_network(run, task, epochs=best) | {"validation": scores}
 
 
 def _plan(scale: str, repeats: int | None) -> list[Run]:
     return [
         Run("lmklnet_epochs", dataset, GATELESS, TUNED, scale, seed)
-        for seed in range(repeats or SIZES[scale].repeats)
+        for seed in range(repeats or REPEATS[scale])
         for dataset in (("wine",) if scale == "smoke" else SETS)
     ]
 
 
-def _prepare(run: Run) -> Callable[[], Record]:
-    problem = make_problem(run.dataset, SIZES[run.scale], run.seed)
-    return lambda: tuned_network(problem, _SMOKE_EPOCHS if run.scale == "smoke" else EPOCHS, run)
+def _measure(run: Run, task: Task) -> Record:
+    return tuned_network(run, task, _SMOKE_EPOCHS if run.scale == "smoke" else EPOCHS)
 
 
-EXPERIMENT = Experiment(_plan, _prepare, trains_network)
+EXPERIMENT = TaskExperiment(_plan, protocol=of_kind("rbf"), measure=_measure)

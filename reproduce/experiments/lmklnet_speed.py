@@ -1,17 +1,15 @@
 """Our LMKL-Net against its speed and memory targets, on synthetic features of letter's shape."""
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from reproduce.benchmarks.lmklnet_protocol import N_ANCHORS, NET
+from reproduce.benchmarks.networks import N_ANCHORS, NET
 from reproduce.kernels.rbf import PAPER_WIDTHS, RBFBank
-from reproduce.runs import provenance
 from reproduce.runs.experiment import Experiment
+from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 THROUGHPUT, ANCHORS, MEMORY = "throughput", "anchors", "memory"
@@ -68,20 +66,16 @@ def _anchors(n_train: int) -> Record:
     }
 
 
-def _print_peak(n_train: int) -> None:
-    with provenance.costs() as costs:
-        _fit(n_train, epochs=1)
-    print(costs["peak_memory_mb"])
+def _peak(n_train: int) -> int:
+    _fit(n_train, epochs=1)
+    return round(peak_memory())
 
 
 def _memory(n_train: int) -> Record:
     """The peak of a fresh process, its libraries included, from the features to a fitted model."""
-    code = f"from {__name__} import _print_peak; _print_peak({n_train})"
-    child = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    if child.returncode:
-        raise RuntimeError(f"The measured process failed ({child.returncode}): {child.stderr}")
+    peak = in_fresh_process(_peak, n_train)
     stack_mb = round(4 * n_train**2 * len(PAPER_WIDTHS) / 1e6)
-    return {"peak_memory_mb": int(child.stdout), "stack_mb": stack_mb, "cpu_seconds": None}
+    return {"peak_memory_mb": peak, "stack_mb": stack_mb, "cpu_seconds": None}
 
 
 def _plan(scale: str, repeats: int | None) -> list[Run]:

@@ -1,56 +1,41 @@
 """What Tables 1 and 2 of the LMKL-Net paper share: every method on the same kernels and splits."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
-from reproduce.benchmarks.lmklnet_protocol import (
-    ANCHORED,
-    GATELESS,
-    NET,
-    SIZES,
-    make_problem,
-    network_work,
-    trains_network,
-)
-from reproduce.benchmarks.tuning import baseline_repeats, measure_baseline
-from reproduce.runs.experiment import Experiment
+from reproduce.benchmarks import Task, methods
+from reproduce.benchmarks.networks import ANCHORED, EPOCHS, GATELESS, NET, REPEATS, measure_network
+from reproduce.benchmarks.table import TaskExperiment, of_kind
+from reproduce.benchmarks.tabular import RBF_SIZES
+from reproduce.benchmarks.tuning import UNIFORM, baseline_repeats
 from reproduce.runs.records import Record, Run
 
-UNIFORM = "UNIFORM"
 #: The setting of the exact network at the paper's size, but with the book's number of epochs.
-SHORT = f"{SIZES['book'].epochs} epochs"
+SHORT = f"{EPOCHS['book']} epochs"
 
 
-def _prepare(run: Run) -> Callable[[], Record]:
-    size = SIZES[run.scale]
+def _measure(run: Run, task: Task) -> Record:
     if run.scale == "paper" and (run.setting == SHORT or run.method == ANCHORED):
-        size = replace(size, epochs=SIZES["book"].epochs)
-    if trains_network(run):
-        return network_work(run, size)
-    problem = make_problem(run.dataset, size, run.seed)
-    parts = (problem.Ks_train, problem.y_train, problem.Ks_test, problem.y_test)
-    return lambda: (
-        measure_baseline(run.method, *parts, run.seed) | {"test_repeats": problem.test_repeats}
-    )
+        return measure_network(run, task, epochs=EPOCHS["book"])
+    return methods.measure(run, task)
 
 
 def table_experiment(
     name: str, n_classes: Mapping[str, int], smoke_set: str, rivals: Sequence[str]
-) -> Experiment:
+) -> TaskExperiment:
     """UNIFORM, the three networks and the ``rivals`` on each of the sets in ``n_classes``."""
 
     def plan(scale: str, repeats: int | None) -> list[Run]:
-        size = SIZES[scale]
+        (n_train, _), usual = RBF_SIZES[scale], REPEATS[scale]
         sets = [smoke_set] if scale == "smoke" else list(n_classes)
 
         def count(dataset: str, method: str) -> int:
             if repeats is not None or scale == "smoke" or method not in (UNIFORM, *rivals):
-                return repeats or size.repeats
-            return baseline_repeats(method, size.n_train, n_classes[dataset], size.repeats)
+                return repeats or usual
+            return baseline_repeats(method, n_train, n_classes[dataset], usual)
 
         runs = [
             Run(name, dataset, method, scale=scale, seed=seed)
-            for seed in range(repeats or size.repeats)
+            for seed in range(repeats or usual)
             for method in (UNIFORM, GATELESS, ANCHORED, NET, *rivals)
             for dataset in sets
             if seed < count(dataset, method)
@@ -59,4 +44,4 @@ def table_experiment(
             runs.insert(0, Run(name, "letter", NET, SHORT, scale))
         return runs
 
-    return Experiment(plan, _prepare, uses_device=trains_network)
+    return TaskExperiment(plan, protocol=of_kind("rbf"), measure=_measure, model_row=UNIFORM)

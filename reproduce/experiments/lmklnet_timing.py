@@ -20,7 +20,7 @@ from reproduce.benchmarks.timed_fit import (
     EXACT,
     NETWORKS,
     SYNTHETIC,
-    Task,
+    Trial,
     measure,
     measure_apart,
 )
@@ -90,8 +90,8 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
 def prepare(run: Run) -> Callable[[], Record]:
     """At ``smoke`` scale, whose figures mean nothing, runs do without a process of their own."""
     problem = next(each for each in _problems(run.scale) if each.setting == run.setting)
-    task = Task(run.dataset, run.method, *problem[:3], run.seed, run.device)
-    return partial(measure if run.scale == "smoke" else measure_apart, task)
+    trial = Trial(run.dataset, run.method, *problem[:3], run.seed, run.device)
+    return partial(measure if run.scale == "smoke" else measure_apart, trial)
 
 
 EXPERIMENT = Experiment(plan, prepare, lambda run: run.method in NETWORKS, benchmark=True)

@@ -1,18 +1,10 @@
 """LMMK's Table 1: Caltech-101 with 5 to 30 training images a class."""
 
-from collections.abc import Callable
-
-from reproduce.benchmarks.image_protocol import (
-    ATTEMPTS,
-    Task,
-    count_repeats,
-    in_order,
-    measure,
-    short_classes,
-)
+from reproduce.benchmarks import Protocol, load_protocol
+from reproduce.benchmarks.image_rows import ATTEMPTS, count_repeats, in_order, measure
 from reproduce.benchmarks.methods import READINGS
-from reproduce.runs.experiment import Experiment
-from reproduce.runs.records import Record, Run
+from reproduce.benchmarks.table import TaskExperiment
+from reproduce.runs.records import Run
 
 ROWS = (
     *("kNN-ave", "SVM-ave", "DLK", "SimpleMKL", "Lasso-MKL", "RMKL", "KNMF-MKL"),
@@ -45,9 +37,9 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     return in_order(runs)
 
 
-def prepare(run: Run) -> Callable[[], Record]:
-    task = Task.of(run, int(run.setting.partition("=")[2]))
-    return lambda: measure(task) | short_classes(run.dataset, task.y_test)
+def protocol(run: Run) -> Protocol:
+    size = int(run.setting.partition("=")[2])
+    return load_protocol(run.dataset, kernels="descriptors", n_per_class=size)
 
 
-EXPERIMENT = Experiment(plan, prepare)
+EXPERIMENT = TaskExperiment(plan, protocol=protocol, measure=measure, model_row="LMMK")

@@ -1,18 +1,10 @@
 """LMMK's Table 2: its weight on each descriptor of Caltech-101, and each one's own accuracy."""
 
-from collections.abc import Callable
-from functools import partial
-
-from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
-from reproduce.benchmarks.image_protocol import (
-    Task,
-    count_repeats,
-    in_order,
-    measure,
-    measure_baseline,
-)
+from reproduce.benchmarks import Task, book_method, evaluate
+from reproduce.benchmarks.image_rows import count_repeats, in_order
+from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.benchmarks.methods import READINGS
-from reproduce.runs.experiment import Experiment
+from reproduce.benchmarks.table import TaskExperiment, of_kind
 from reproduce.runs.records import Record, Run
 
 #: The classifiers of the one kernel that the setting names, and the baselines that they are.
@@ -31,11 +23,10 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     )
 
 
-def prepare(run: Run) -> Callable[[], Record]:
-    task = Task.of(run)
+def measure(run: Run, task: Task) -> Record:
     if run.method in ALONE:
-        return partial(measure_baseline, task, ALONE[run.method], run.setting)
-    return partial(measure, task)
+        task = task.only(task.kernel_names.index(run.setting))
+    return evaluate(book_method(ALONE.get(run.method, run.method), task), task)
 
 
-EXPERIMENT = Experiment(plan, prepare)
+EXPERIMENT = TaskExperiment(plan, protocol=of_kind("descriptors"), measure=measure)

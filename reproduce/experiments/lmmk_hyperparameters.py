@@ -1,10 +1,9 @@
 """LMMK's Fig. 2: accuracy and sparsity as one of λ, μ and k varies and the others stay tuned."""
 
-from collections.abc import Callable
-
-from reproduce.benchmarks.image_protocol import ONE_SPLIT, LMMKFits, Task, count_repeats, in_order
+from reproduce.benchmarks import Task, book_method, evaluate
+from reproduce.benchmarks.image_rows import ONE_SPLIT, count_repeats, in_order
 from reproduce.benchmarks.methods import READINGS
-from reproduce.runs.experiment import Experiment
+from reproduce.benchmarks.table import TaskExperiment, of_kind
 from reproduce.runs.records import Record, Run
 
 SWEEPS: dict[str, tuple[float, ...]] = {
@@ -37,18 +36,12 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     )
 
 
-def prepare(run: Run) -> Callable[[], Record]:
-    task = Task.of(run)
-
-    def work() -> Record:
-        found, fits = task.search(run.method), LMMKFits(task, READINGS[run.method])
-        params = fits.choose(found)
-        if run.setting != TUNED:
-            name, _, value = run.setting.partition("=")
-            params = params | {name: int(value) if name == "n_neighbors" else float(value)}
-        return fits.measure(params) | {"tuning_seconds": found.seconds}
-
-    return work
+def measure(run: Run, task: Task) -> Record:
+    model = book_method(run.method, task)
+    if run.setting != TUNED:
+        name, _, value = run.setting.partition("=")
+        model.set_params(fixed={name: int(value) if name == "n_neighbors" else float(value)})
+    return evaluate(model, task)
 
 
-EXPERIMENT = Experiment(plan, prepare)
+EXPERIMENT = TaskExperiment(plan, protocol=of_kind("descriptors"), measure=measure)

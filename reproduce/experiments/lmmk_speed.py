@@ -10,21 +10,18 @@ from typing import Any
 
 import numpy as np
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
 from threadpoolctl import threadpool_limits
 
-from reproduce.benchmarks import lmmk_peers
+from reproduce.benchmarks import lmmk_peers, load_task
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.estimator import encode_labels
 from reproduce.core.stack import Array
-from reproduce.experiments.lmmk_mts import split_kernels
 from reproduce.kernels import global_alignment
 from reproduce.lmmk import LMMK
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem
-from reproduce.runs import provenance
 from reproduce.runs.experiment import Experiment
-from reproduce.runs.provenance import best_time
+from reproduce.runs.measuring import best_time, in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 SOLVER, ALIGNMENT = "LMMK", "alignment kernel"
@@ -77,7 +74,8 @@ def _highs(Ks: Array, y: Array, presolve: bool, limit: float = np.inf) -> tuple[
 
 
 def _peers(run: Run) -> Record:
-    Ks, y, _, _ = split_kernels(run.dataset, run.seed)
+    task = load_task(run.dataset, run.seed, kernels="alignment")
+    Ks, y = task.Ks_train, task.y_train
     ours = _round(Ks, y)
     reference = LMMK(n_rounds=1, solver="cvxpy")
     reference.fit(*planted_stack(12, 2, 2))  # import cvxpy
@@ -93,13 +91,13 @@ def _peers(run: Run) -> Record:
 
 def _large(seed: int, *shape: int) -> Record:
     Ks, y = planted_stack(*shape, seed=seed)
-    with threadpool_limits(1), provenance.costs() as costs:
+    with threadpool_limits(1):
         ours = _round(Ks, y)
         w = np.ones(Ks.shape[2])
         product = min(
             best_time(lambda: Ks @ w)[0], best_time(lambda: Ks.reshape(-1, len(w)) @ w)[0]
         )
-    return ours | {"product_seconds": product, "peak_memory_mb": costs["peak_memory_mb"]}
+    return ours | {"product_seconds": product, "peak_memory_mb": round(peak_memory())}
 
 
 def _wide(run: Run, *shape: int) -> Record:
@@ -170,8 +168,7 @@ def prepare(run: Run) -> Callable[[], Record]:
 
     def work() -> Record:
         if name == "large":  # in a new process, whose peak memory is then the benchmark's alone
-            with ProcessPoolExecutor(1) as executor:
-                return executor.submit(_large, run.seed, *sizes).result()
+            return in_fresh_process(_large, run.seed, *sizes)
         with threadpool_limits(1):
             return benchmarks[name](run, *sizes)
 

@@ -1,12 +1,9 @@
 """What the two columns of LMMK's Table 3 share: every row, and the attempts, on one set."""
 
-from collections.abc import Callable
-from functools import partial
-
-from reproduce.benchmarks.image_protocol import ATTEMPTS, Task, count_repeats, in_order, measure
+from reproduce.benchmarks.image_rows import ATTEMPTS, count_repeats, in_order, measure
 from reproduce.benchmarks.methods import READINGS
-from reproduce.runs.experiment import Experiment
-from reproduce.runs.records import Record, Run
+from reproduce.benchmarks.table import TaskExperiment, of_kind
+from reproduce.runs.records import Run
 
 ROWS = (
     *("kNN-ave", "SVM-ave", "Can-MKL", "DLK", "RMKL", "KNMF-MKL"),
@@ -14,11 +11,7 @@ ROWS = (
 )
 
 
-def _prepare(run: Run) -> Callable[[], Record]:
-    return partial(measure, Task.of(run))
-
-
-def table3_experiment(name: str, dataset: str) -> Experiment:
+def table3_experiment(name: str, dataset: str) -> TaskExperiment:
     """The experiment of the notebook ``name``."""
 
     def plan(scale: str, repeats: int | None) -> list[Run]:
@@ -28,4 +21,4 @@ def table3_experiment(name: str, dataset: str) -> Experiment:
             for seed in range(count_repeats(method, scale, repeats))
         )
 
-    return Experiment(plan, _prepare)
+    return TaskExperiment(plan, protocol=of_kind("descriptors"), measure=measure, model_row="LMMK")

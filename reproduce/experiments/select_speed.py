@@ -5,12 +5,14 @@ search, once in each of five outer folds and once on all rows. It runs inside th
 is spared the start-up and the reading of the file.
 """
 
+import io
 import json
-import subprocess
+import runpy
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +25,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from reproduce.core.stack import Array
-from reproduce.runs import provenance
 from reproduce.runs.experiment import Experiment
+from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 SELECT, PEER = "reproduce select", "forward selection"
@@ -41,20 +43,24 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     return [Run("select_speed", "synthetic", *cell, scale, s) for s in seeds for cell in cells]
 
 
+def _as_main(path: Path) -> tuple[dict[str, Any], Record]:
+    sys.argv[1:] = ["select", str(path), "--json"]
+    with redirect_stdout(io.TextIOWrapper(printed := io.BytesIO(), write_through=True)):
+        try:
+            runpy.run_module("reproduce", run_name="__main__")
+        except SystemExit as ended:
+            if ended.code:
+                raise
+        result = json.loads(printed.getvalue())
+    costs = {"cpu_seconds": round(time.process_time(), 2), "peak_memory_mb": round(peak_memory())}
+    return result, costs
+
+
 def _command(path: Path) -> tuple[dict[str, Any], Record]:
-    """What ``select`` prints, and its process's costs."""
-    command = [sys.executable, "-m", "reproduce", "select", str(path), "--json"]
-    out, errors = path.with_suffix(".json"), path.with_suffix(".log")
+    """What ``select`` prints, and the costs of a process that does nothing else."""
     start = time.perf_counter()
-    with out.open("wb") as stdout, errors.open("wb") as stderr:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr)
-        with provenance.sampled(process.pid) as usage:
-            process.wait()
-    seconds = round(time.perf_counter() - start, 2)
-    if process.returncode:
-        raise ChildProcessError(errors.read_text(errors="replace"))
-    costs = {"seconds": seconds, "cpu_seconds": round(usage.cpu_seconds, 2)}
-    return json.loads(out.read_bytes()), costs | {"peak_memory_mb": usage.peak_memory_mb}
+    result, costs = in_fresh_process(_as_main, path)
+    return result, costs | {"seconds": round(time.perf_counter() - start, 2)}
 
 
 def _select(X: Array, y: Array) -> tuple[Record, list[int]]:

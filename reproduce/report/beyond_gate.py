@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET
-from reproduce.experiments.beyond_gate import AGREEMENT, GATED, JUDGED, SETTINGS, TOLD, VIEWS
+from reproduce.benchmarks.networks import GATELESS, NET
+from reproduce.benchmarks.views import VIEWS
+from reproduce.experiments.beyond_gate import AGREEMENT, GATED, JUDGED, SETTINGS, TOLD
 from reproduce.report import verdicts
 from reproduce.report.cells import by_scale, judged, title, where
 from reproduce.report.panels import Canvas, Drawn, Panels

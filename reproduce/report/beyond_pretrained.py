@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.image_protocol import WITH_SVM
-from reproduce.experiments.beyond_pretrained import LAYERS, RANDOM, SINGLE_KNN, SINGLE_SVM
+from reproduce.benchmarks.methods import WITH_SVM
+from reproduce.benchmarks.pretrained import LAYERS, RANDOM
+from reproduce.experiments.beyond_pretrained import SINGLE_KNN, SINGLE_SVM
 from reproduce.report import verdicts
 from reproduce.report.cells import by_scale, column, judged, percent, title, where
 from reproduce.report.comparisons import gap

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from reproduce.benchmarks.image_protocol import read_hits
+from reproduce.benchmarks.scoring import read_hits
 from reproduce.report import verdicts
 from reproduce.report.cells import column, label, percent, title, where
 from reproduce.report.tables import dataset_title

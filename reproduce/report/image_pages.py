@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from reproduce.benchmarks.image_protocol import ATTEMPTS, ORACLE, WITH_SVM
+from reproduce.benchmarks.image_rows import ATTEMPTS, ORACLE, WITH_SVM
 from reproduce.benchmarks.methods import READINGS
 from reproduce.datasets import CATALOGUE
 from reproduce.report import verdicts

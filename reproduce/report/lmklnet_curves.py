@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import NET, SEPARATE
+from reproduce.benchmarks.networks import NET, SEPARATE
 from reproduce.core.stack import Array
 from reproduce.experiments.lmklnet_curves import MULTICLASS_SETS
 from reproduce.report import verdicts

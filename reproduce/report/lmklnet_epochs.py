@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import ANCHORED, GATELESS, NET, SIZES
+from reproduce.benchmarks.networks import ANCHORED, EPOCHS, GATELESS, NET
 from reproduce.experiments.lmklnet_tables import SHORT, UNIFORM
 from reproduce.report import verdicts
 from reproduce.report.cells import by_scale, committed, judged, title, where
@@ -35,7 +35,7 @@ def claims(results: Results) -> list[Claim]:
     on_letter = where(_tables(results, "paper"), dataset="letter")
     letter, svm = where(on_letter, method=NET, setting=SHORT), where(on_letter, method=UNIFORM)
     accuracy, reached = letter["accuracy"].mean(), NO_RECORD
-    epochs = SIZES["paper"].epochs
+    epochs = EPOCHS["paper"]
     if len(letter):
         reached = f"{mean_and_spread(letter['accuracy'], 2)}%"
         reached += f", where {UNIFORM} has {svm['accuracy'].mean():.2f}%" if len(svm) else ""

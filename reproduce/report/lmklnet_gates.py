@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import (
+from reproduce.benchmarks.networks import (
     CONSTANT,
     GATELESS,
     NARROW,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import ANCHORED, NET
+from reproduce.benchmarks.networks import ANCHORED, NET
 from reproduce.experiments.lmklnet_speed import ANCHORS, MEMORY, THROUGHPUT
 from reproduce.experiments.lmklnet_tables import SHORT
 from reproduce.report import tables

@@ -5,7 +5,7 @@ from html import escape
 
 import pandas as pd
 
-from reproduce.benchmarks.lmklnet_protocol import NET, NETWORKS
+from reproduce.benchmarks.networks import NET, NETWORKS
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
 from reproduce.experiments.lmklnet_tables import UNIFORM

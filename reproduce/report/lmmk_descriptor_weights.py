@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
+from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.benchmarks.methods import READINGS
 from reproduce.report import image_pages, verdicts
 from reproduce.report.cells import column, judged, tested_on, title, where

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.image_kernels import DESCRIPTORS_OF
+from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.benchmarks.methods import READINGS
 from reproduce.experiments.lmmk_table3 import ROWS
 from reproduce.report import image_pages

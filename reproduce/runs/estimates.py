@@ -15,8 +15,8 @@ def cost(record: Record) -> float | None:
     return next((value for value in values if isinstance(value, int | float)), None)
 
 
-def _cell(run: Run) -> Run:
-    return replace(run, seed=0, copy="")
+def _cell(run: Run) -> tuple[object, ...]:
+    return replace(run, seed=0, copy="").key
 
 
 def estimate(runs: Iterable[Run], records: Iterable[Record]) -> dict[Run, float]:

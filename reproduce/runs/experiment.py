@@ -1,15 +1,28 @@
 """What an experiment is, and how one of its runs becomes a record."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from typing import Any
 
 from reproduce.core.errors import InputError
 from reproduce.datasets import CATALOGUE, locate
 from reproduce.runs import provenance
+from reproduce.runs.measuring import costs
 from reproduce.runs.records import Record, Run, new_record
+
+#: The ``experiment`` of the records of a reader's own estimators.
+GUEST = "compare"
+
+
+@dataclass(frozen=True)
+class GuestRun(Run):
+    """A run of a reader's own estimator. No experiment knows it, so it carries its own work."""
+
+    prepare: Callable[[], Callable[[], Record]] = field(kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -41,6 +54,16 @@ class Experiment:
     benchmark: bool | Callable[[Run], bool] = False
     lacks: Callable[[Run], str | None] = lambda run: None
 
+    def cells(self, runs: Sequence[Run]) -> list[Run]:
+        """Those of the runs whose tasks a further method must do, to get a row on the page."""
+        raise InputError("This page has no table of methods to which estimators could be added.")
+
+    def guest_runs(
+        self, estimators: Mapping[str, Any], cells: Sequence[Run]
+    ) -> dict[Run, GuestRun]:
+        """Each cell under each estimator's name, with the run that measures it."""
+        return {}
+
 
 def get_experiment(name: str) -> Experiment:
     """The experiment behind the notebook of this name."""
@@ -54,7 +77,7 @@ def get_experiment(name: str) -> Experiment:
 
 def is_benchmark(run: Run) -> bool:
     """Whether the run's values are timings."""
-    benchmark = get_experiment(run.experiment).benchmark
+    benchmark = run.experiment != GUEST and get_experiment(run.experiment).benchmark
     return benchmark(run) if callable(benchmark) else benchmark
 
 
@@ -69,10 +92,14 @@ def execute(run: Run) -> Record:
                 f"the {located.copy.kind} one."
             )
         checksum = located.checksum()
-    experiment = get_experiment(run.experiment)
+    prepare = (
+        run.prepare
+        if isinstance(run, GuestRun)
+        else partial(get_experiment(run.experiment).prepare, run)
+    )
     revision = provenance.revision()
-    work = experiment.prepare(run)
-    with provenance.costs() as costs:
+    work = prepare()
+    with costs() as spent:
         values = work()
     origin = {
         "data_checksum": checksum,
@@ -81,5 +108,5 @@ def execute(run: Run) -> Record:
         "hardware": provenance.processor(),
         "date": datetime.now(UTC).date().isoformat(),
     }
-    measured = {name: value for name, value in (costs | origin).items() if name not in values}
+    measured = {name: value for name, value in (spent | origin).items() if name not in values}
     return new_record(run, values | measured)

@@ -1,19 +1,15 @@
 """What a record says about the code and the machine that made it."""
 
+import hashlib
 import os
 import platform
 import re
 import subprocess
 import sys
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from reproduce.core.files import checkout
 
@@ -58,6 +54,16 @@ def revision() -> str:
         return "unknown"
 
 
+@cache
+def source_digest() -> str:
+    """SHA-256 of all the package's code that can change a result."""
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for source in sorted(package.rglob("*.py")):
+        if source.relative_to(package).parts[0] not in ("apply", "batch", "cli", "report"):
+            digest.update(source.read_bytes())
+    return digest.hexdigest()
+
+
 def library_versions() -> dict[str, str]:
     """Versions of Python and of the numerical libraries that are loaded."""
     versions = {"python": platform.python_version()}
@@ -78,60 +84,3 @@ def processor() -> str:
         if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text()):
             name = found[1]
     return f"{name}, {os.cpu_count()} cores"
-
-
-@dataclass
-class Usage:
-    """A process's largest resident size, and its CPU time when it was last seen."""
-
-    peak_memory_mb: int = 0
-    cpu_seconds: float = 0.0
-
-
-@contextmanager
-def sampled(pid: int) -> Iterator[Usage]:
-    """Look at a process 50 times a second while the block runs, and once more at its end."""
-    import psutil  # not at the top: the GPU timings run without it
-
-    process, usage, done = psutil.Process(pid), Usage(), threading.Event()
-
-    def look() -> None:
-        with suppress(psutil.Error):  # it may have ended
-            usage.peak_memory_mb = max(usage.peak_memory_mb, round(process.memory_info().rss / 1e6))
-            usage.cpu_seconds = max(usage.cpu_seconds, sum(process.cpu_times()[:2]))
-
-    def watch() -> None:
-        while not done.wait(0.02):
-            look()
-
-    look()
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield usage
-    finally:
-        done.set()
-        watcher.join()
-        look()
-
-
-@contextmanager
-def costs() -> Iterator[dict[str, Any]]:
-    """Yield a dictionary that is filled with the block's time and the process's peak memory."""
-    measured: dict[str, Any] = {}
-    with sampled(os.getpid()) as usage:
-        wall, cpu = time.perf_counter(), time.process_time()
-        yield measured
-        measured["seconds"] = round(time.perf_counter() - wall, 4)
-        measured["cpu_seconds"] = round(time.process_time() - cpu, 4)
-    measured["peak_memory_mb"] = usage.peak_memory_mb
-
-
-def best_time(work: Callable[[], Any], tries: int = 5, patience: float = 3.0) -> tuple[float, Any]:
-    """The best time of up to ``tries`` calls, with no new call after ``patience`` seconds."""
-    times: list[float] = []
-    while len(times) < tries and sum(times) < patience:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +40,15 @@ class Run:
         """The run that a record describes."""
         return cls(**{field.name: record[field.name] for field in fields(cls)})
 
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """The values of the inputs, in order."""
+        return tuple(getattr(self, name) for name in KEY)
+
     def path(self, folder: Path) -> Path:
         """Where the record lies. The hash keeps apart runs whose readable names coincide."""
-        digest = hashlib.sha256(json.dumps(astuple(self)).encode()).hexdigest()[:8]
-        name = _slug(f"{self.method} {self.setting} {self.scale} {self.seed}")
+        digest = hashlib.sha256(json.dumps(self.key).encode()).hexdigest()[:8]
+        name = _slug(f"{self.method} {self.setting} {self.scale} {self.seed}")[:150]
         return folder / _slug(self.experiment) / _slug(self.dataset) / f"{name}-{digest}.json"
 
 
@@ -57,7 +62,7 @@ COLUMNS = (*KEY[:6], "n_train", "accuracy", "n_selected", "seconds", *KEY[6:])
 
 def new_record(run: Run, values: Record) -> Record:
     """A record of the current format, in plain JSON types."""
-    record = {"format": FORMAT_VERSION, **asdict(run), **values}
+    record = {"format": FORMAT_VERSION, **dict(zip(KEY, run.key, strict=True)), **values}
     return json.loads(json.dumps(record, default=lambda array: array.tolist(), allow_nan=False))
 
 
@@ -89,11 +94,14 @@ def read_record(path: Path) -> Record:
     return record
 
 
-def read_records(folder: Path, experiment: str | None = None) -> list[Record]:
+def read_records(
+    folder: Path, experiment: str | None = None, dataset: str | None = None
+) -> list[Record]:
     """The records in a results folder, one for each run, in the order of their keys."""
-    paths = sorted(folder.glob(f"{_slug(experiment) if experiment else '*'}/*/[!.]*.json"))
+    folders = (_slug(name) if name else "*" for name in (experiment, dataset))
+    paths = sorted(folder.glob("/".join([*folders, "[!.]*.json"])))
     records = {Run.of(record): record for record in map(read_record, paths)}
-    return [records[run] for run in sorted(records, key=astuple)]
+    return [records[run] for run in sorted(records, key=lambda run: run.key)]
 
 
 def to_frame(records: Iterable[Record]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from reproduce.runs.experiment import is_benchmark
+from reproduce.runs.experiment import GUEST, is_benchmark
 from reproduce.runs.records import Run, write_record
 from reproduce.runs.workers import Outcomes
 
@@ -17,7 +17,8 @@ Backend = Callable[[Sequence[Run], int], Outcomes]
 
 def describe(run: Run) -> str:
     """A run's name in messages."""
-    parts = (run.experiment, run.dataset, run.method, run.setting, f"seed {run.seed}")
+    method = run.method.rpartition(" #")[0] if run.experiment == GUEST else run.method
+    parts = (run.experiment, run.dataset, method, run.setting, f"seed {run.seed}")
     return ", ".join(filter(None, parts))
 
 

@@ -10,30 +10,22 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, Self
 
-from joblib import cpu_count
+from joblib import cpu_count, effective_n_jobs
 from joblib.externals.loky import ProcessPoolExecutor
 
+from reproduce.core.threads import thread_limits
+from reproduce.core.validation import check_n_jobs
 from reproduce.runs.experiment import execute
 from reproduce.runs.records import Record, Run
 
 #: Each run as it ends, with its record or the reason why it has none.
 Outcomes = Generator[tuple[Run, Record | Exception], None, None]
 
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-)
 
-
-def thread_limits(threads: int) -> dict[str, str]:
-    """Variables that cap the numerical libraries' threads. A lower cap of the user's stands."""
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    if asked.isdecimal() and int(asked) > 0:
-        threads = min(threads, int(asked))
-    return dict.fromkeys(_THREAD_VARIABLES, str(max(threads, 1)))
+def count_workers(n_jobs: int | None) -> int:
+    """The processes that ``n_jobs`` asks for: -1 is one on each core, -2 all cores but one."""
+    check_n_jobs(n_jobs)
+    return effective_n_jobs(n_jobs or 1)
 
 
 def _serve(parent: int) -> None:
@@ -128,3 +120,8 @@ def in_workers(runs: Sequence[Run], n_workers: int) -> Outcomes:
     finally:
         for worker in workers:
             worker.stop()
+
+
+def locally(runs: Sequence[Run], n_workers: int) -> Outcomes:
+    """Do the runs on this machine, with no further process if one worker is enough."""
+    return in_workers(runs, n_workers) if n_workers > 1 else in_this_process(runs)

@@ -10,8 +10,9 @@ from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import committed_results, rerun_folder
 from reproduce.experiments import run_study
 from reproduce.runs import runner, workers
+from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Run
-from reproduce.runs.study import count_workers, plan_study
+from reproduce.runs.workers import count_workers
 
 
 def test_the_default_only_reads(toy):
@@ -117,7 +118,7 @@ def test_benchmarks_go_last_and_alone(toy):
 
 @pytest.mark.parametrize(("n_jobs", "count"), [(None, 1), (3, 3), (-1, 4), (-2, 3), (-9, 1)])
 def test_workers_are_counted_as_joblib_counts_them(monkeypatch, n_jobs, count):
-    monkeypatch.setattr("reproduce.runs.study.cpu_count", lambda: 4)
+    monkeypatch.setattr("joblib._parallel_backends.cpu_count", lambda: 4)
     assert count_workers(n_jobs) == count
 
 

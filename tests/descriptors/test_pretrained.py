@@ -12,11 +12,11 @@ from PIL import Image
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_sample_image
 
+from reproduce.benchmarks.pretrained import layer_distances, save_random_networks
 from reproduce.core.errors import InputError
 from reproduce.core.files import cache_folder
 from reproduce.descriptors import pretrained
 from reproduce.descriptors.pretrained import DINOV2, as_views, pretrained_features
-from reproduce.experiments.beyond_pretrained import layer_distances, save_random_networks
 
 transformers = pytest.importorskip("transformers")
 QUICK = {"size": 42, "device": "cpu", "progress": False}

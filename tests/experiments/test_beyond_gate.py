@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reproduce.experiments.beyond_gate import SETTINGS, corrupt, detection, without_struck
+from reproduce.benchmarks.views import CORRUPTIONS, corrupt, detection, without_struck
 
 VIEWS = {"a": slice(0, 2), "b": slice(2, 3), "c": slice(3, 6), "d": slice(6, 7)}
 
 
-@given(st.sampled_from(list(SETTINGS)), st.integers(2, 30), st.integers(0, 999))
+@given(st.sampled_from(list(CORRUPTIONS)), st.integers(2, 30), st.integers(0, 999))
 def test_exactly_the_masked_views_change(setting, n, seed):
     X = np.arange(7.0 * n).reshape(n, 7) + 100
     corrupted, struck = corrupt(X, VIEWS, setting, np.random.default_rng(seed))
-    kind, count = SETTINGS[setting]
+    kind, count = CORRUPTIONS[setting]
     assert (struck.sum(axis=1) == count).all()
     np.testing.assert_array_equal(corrupted != X, struck.repeat([2, 1, 3, 1], axis=1))
     for mask, columns in zip(struck.T, VIEWS.values(), strict=True):

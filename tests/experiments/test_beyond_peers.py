@@ -7,7 +7,7 @@ from sklearn.preprocessing import KernelCenterer
 from sklearn.svm import SVC
 
 from reproduce.batch import verify
-from reproduce.benchmarks import mkl_peers
+from reproduce.benchmarks import load_protocol, mkl_peers
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.cli import main
 from reproduce.core.errors import InputError
@@ -64,11 +64,13 @@ def test_the_search_for_easymkl_scores_as_the_library_does():
 def test_test_samples_do_not_touch_the_training_kernels(monkeypatch, dataset):
     rng, y = np.random.default_rng(0), np.arange(20) % 2
     X = rng.normal(size=(20, 649) if dataset == "mfeat" else (20, 3, 7))
-    monkeypatch.setattr(beyond_peers, "MFEAT_TRAIN", 8)
-    monkeypatch.setattr(beyond_peers, "load", lambda name: Dataset(X, y, n_train=8))
-    before, _, test_before, _ = beyond_peers.split_kernels(dataset, 0)
-    X[beyond_peers.stratified_split(y, 8, 0)[1] if dataset == "mfeat" else slice(8, None)] *= 3
-    after, _, test_after, _ = beyond_peers.split_kernels(dataset, 0)
+    protocol = load_protocol(dataset, n_train=8)
+    monkeypatch.setattr(type(protocol), "samples", lambda self: Dataset(X, y, n_train=8))
+    first = protocol.task()
+    X[first.test] *= 3
+    second = protocol.task()
+    before, test_before = first.Ks_train, first.Ks_test
+    after, test_after = second.Ks_train, second.Ks_test
     assert before.shape == (8, 8, len(mfeat.VIEWS) if dataset == "mfeat" else 3)
     assert np.array_equal(before, after) and not np.allclose(test_before, test_after)
 

@@ -5,8 +5,11 @@ from importlib import import_module
 import numpy as np
 import pytest
 
-from reproduce.benchmarks.planted import planted_series, planted_stack
-from reproduce.experiments import Results, beyond_path, beyond_stability, beyond_svm
+from reproduce import load_task
+from reproduce.benchmarks import few_kernels, series
+from reproduce.benchmarks.planted import planted_series, planted_stack, with_decoys
+from reproduce.datasets import Dataset
+from reproduce.experiments import Results, beyond_path, beyond_svm
 from reproduce.runs.records import Run, new_record, to_frame
 
 
@@ -14,7 +17,7 @@ def test_no_subject_is_on_both_sides():
     subjects = np.arange(199) % 10
     halves = set()
     for seed in range(5):
-        train, test = beyond_svm.subject_split(subjects, seed)
+        train, test = series.subject_split(subjects, seed)
         assert sorted([*train, *test]) == list(range(199))
         assert len(set(subjects[train])) == len(set(subjects[test])) == 5
         halves.add(frozenset(subjects[train]))
@@ -29,24 +32,22 @@ def test_only_planted_channels_know_the_class():
 
 def test_a_decoy_is_its_kernel_in_another_order():
     Ks, _ = planted_stack(12, 2, 2)
-    real, decoys = np.split(beyond_stability.with_decoys(Ks, 0), 2, axis=2)
+    real, decoys = np.split(with_decoys(Ks, 0), 2, axis=2)
     np.testing.assert_array_equal(real, Ks)
     assert not np.allclose(decoys, Ks)
     np.testing.assert_allclose(*(np.linalg.eigvalsh(each.T) for each in (decoys, Ks)))
 
 
 def test_a_channels_summaries():
-    found = beyond_path.summaries(np.arange(30.0)[None])
+    found = few_kernels.summaries(np.arange(30.0)[None])
     assert found[0] == pytest.approx([2, 7, 12, 17, 22, 27, np.std(range(30)), 0, 29])
 
 
 def test_every_selector_finds_the_one_channel_that_matters(monkeypatch):
     X, y = planted_series(48, 4, [3])
-    series = list(X[:, [1, 2, 0, 3]]), y
-    monkeypatch.setattr(beyond_path, "series_of", lambda name: series)
-    monkeypatch.setattr("reproduce.experiments.lmmk_mts.series_of", lambda name: series)
-    monkeypatch.setattr(beyond_path, "_TREES", 30)
-    split = beyond_path.Selectors("utkinect", 0)
+    monkeypatch.setattr(series, "load", lambda name: Dataset(list(X[:, [1, 2, 0, 3]]), y))
+    monkeypatch.setattr(few_kernels, "_TREES", 30)
+    split = few_kernels.Selectors(load_task("auslan"))
     for method in set(beyond_path.METHODS) - {beyond_path.WEIGHTED}:
         assert split.choose(method, 1).tolist() == [2]
 

@@ -10,10 +10,10 @@ import torch
 from sklearn.neighbors import NearestCentroid
 
 from reproduce.benchmarks import timed_fit
-from reproduce.benchmarks.timed_fit import NETWORKS, SYNTHETIC, Task
+from reproduce.benchmarks.timed_fit import NETWORKS, SYNTHETIC, Trial
 from reproduce.experiments import lmklnet_timing
+from reproduce.runs.planning import plan_study
 from reproduce.runs.records import read_records
-from reproduce.runs.study import plan_study
 
 # What a bare installation of torch, NumPy, SciPy, scikit-learn and pandas holds.
 BARE = """reproduce torch numpy scipy scikit-learn pandas joblib threadpoolctl cloudpickle narwhals
@@ -53,13 +53,13 @@ def test_the_gpu_path_runs_on_a_bare_installation(bare_installation, tmp_path):
 
 def test_a_failure_of_the_measuring_process_is_reported(bare_installation):
     with pytest.raises(ChildProcessError, match="numba"):
-        timed_fit.measure_apart(Task(SYNTHETIC, "OBSCURE", 20, 2, 1))
+        timed_fit.measure_apart(Trial(SYNTHETIC, "OBSCURE", 20, 2, 1))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can reset the peak")
 def test_obscure_s_memory_is_that_of_its_kernels_and_not_its_parent_s():
     ballast = np.ones(10**8)
-    values = timed_fit.measure_apart(Task(SYNTHETIC, "OBSCURE", 1500, 2, 2))
+    values = timed_fit.measure_apart(Trial(SYNTHETIC, "OBSCURE", 1500, 2, 2))
     kernels = 1500**2 * 10 * 4 / 1e6
     assert 0.9 * kernels < values["training_memory_mb"] < 1.6 * kernels
     assert values["peak_memory_mb"] < ballast.nbytes / 1e6

@@ -10,16 +10,28 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from reproduce import LMMK
 from reproduce.batch import verify
-from reproduce.benchmarks import image_kernels, image_protocol, image_tuning, image_variants
-from reproduce.benchmarks.image_protocol import LMMKFits, Task
+from reproduce.benchmarks import (
+    book_method,
+    evaluate,
+    image_tuning,
+    image_variants,
+    images,
+    load_protocol,
+    load_task,
+)
+from reproduce.benchmarks.image_methods import SearchedLMMK
 from reproduce.benchmarks.oracle import VOTERS, best_weights
 from reproduce.benchmarks.planted import planted_stack
+from reproduce.benchmarks.scoring import judge, read_hits
+from reproduce.benchmarks.task import Task
+from reproduce.benchmarks.tuning import Search
 from reproduce.core.files import data_folder, rerun_folder
 from reproduce.core.neighbors import vote
 from reproduce.datasets import Dataset, data_checksum
 from reproduce.experiments import lmmk_caltech101, lmmk_hyperparameters
 from reproduce.kernels import ViewKernels
 from reproduce.report.published import published
+from reproduce.runs import provenance
 from reproduce.runs.experiment import get_experiment
 from reproduce.runs.records import Run, new_record, write_record
 
@@ -30,17 +42,19 @@ def made_up(monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(140) % 4
     views = [rng.normal(size=(140, 4)) + gain * np.eye(4)[y] for gain in (2.5, 1.5, 0)]
     distances = {name: cdist(X, X) for name, X in zip("abc", views, strict=True)}
-    for module in (image_kernels, image_tuning, image_protocol):
-        monkeypatch.setattr(module, "classic_distances", lambda _: distances)
-        monkeypatch.setattr(module, "image_set", lambda _: Dataset(y, y, n_train=60), raising=False)
-    image_kernels.split_kernels.cache_clear()
-    yield distances
-    image_kernels.split_kernels.cache_clear()
+    monkeypatch.setattr(images, "classic_distances", lambda _: distances)
+    monkeypatch.setattr(images, "image_set", lambda _: Dataset(y, y, n_train=60))
+    return distances
 
 
-def planted_task(dataset="digits"):
+def planted_task(dataset="caltech101"):
     Ks, y = planted_stack(120, 3, 4)
-    return Task(Run("", dataset, "LMMK"), None, Ks[:60, :60], y[:60], Ks[60:, :60], y[60:])
+    parts = Ks[:60, :60], y[:60], Ks[60:, :60], y[60:]
+    return Task(*parts, np.arange(60), np.arange(60, 120), tuple("abc"), load_protocol(dataset))
+
+
+def searched(task, ranking, **options):
+    return evaluate(SearchedLMMK(lambda: Search(ranking), **options), task)
 
 
 @pytest.mark.parametrize(
@@ -62,20 +76,24 @@ def test_every_published_cell_is_planned_with_enough_repetitions(name, table):
 
 @pytest.mark.parametrize("method", ["LMMK", "SVM-ave"])
 def test_tuning_sees_no_test_image(made_up, method, monkeypatch, tmp_path):
-    before = image_tuning.search(method, "voc2007", "smoke", 0)
+    before = image_tuning.search(method, load_protocol("voc2007"), "smoke", 0)
     for matrix in made_up.values():
         matrix[60:] = matrix[:, 60:] = 1
     monkeypatch.setenv("REPRODUCE_CACHE", str(tmp_path))
-    assert image_tuning.search(method, "voc2007", "smoke", 0).ranking == before.ranking
+    assert (
+        image_tuning.search(method, load_protocol("voc2007"), "smoke", 0).ranking == before.ranking
+    )
 
 
 def test_a_search_is_shared_only_where_it_is_the_same(made_up, monkeypatch):
-    searches, real = [], image_tuning.search_grid
-    monkeypatch.setattr(image_tuning, "search_grid", lambda *a: searches.append(a) or real(*a))
+    searches, real = [], image_tuning.rank
+    monkeypatch.setattr(image_tuning, "rank", lambda *a: searches.append(a) or real(*a))
 
-    def n_new(*arguments):
+    def n_new(dataset, scale, seed, n_per_class=None, *descriptors):
         searches.clear()
-        image_tuning.search("kNN-ave", *arguments)
+        image_tuning.search(
+            "kNN-ave", images.Images(dataset, n_per_class), scale, seed, descriptors
+        )
         return len(searches)
 
     assert [n_new("caltech101", "book", seed, 10) for seed in (3, 0, 1)] == [1, 0, 0]
@@ -83,6 +101,8 @@ def test_a_search_is_shared_only_where_it_is_the_same(made_up, monkeypatch):
     assert [n_new("voc2007", "book", seed) for seed in (0, 1)] == [1, 1]
     assert n_new("caltech101", "book", 0, 15) == n_new("caltech101", "book", 0, 10, "a") == 1
     made_up["b"] *= 2
+    assert n_new("caltech101", "book", 0, 10) == 1
+    monkeypatch.setattr(provenance, "source_digest", lambda: "after an edit of the solver")
     assert n_new("caltech101", "book", 0, 10) == 1
 
 
@@ -97,7 +117,7 @@ def test_caltech_is_tuned_on_whole_classes(size, seed):
 
 def test_the_variants_are_the_kernels_that_they_are_named_for(made_up):
     train, test = np.arange(60), np.arange(60, 140)
-    stacks = image_kernels.kernels_from(made_up, train, test)
+    stacks = images.kernels_from(made_up, train, test)
     D = np.stack(list(made_up.values()), axis=2)[:, :60]
     literal = ViewKernels("precomputed", bandwidth="mean").fit(D[train]).transform(D)
     powers = image_variants.literal_powers(made_up, train)
@@ -126,34 +146,35 @@ def test_the_oracle_is_as_good_as_an_exhaustive_search():
 
 def test_a_share_of_lam_max_gives_the_estimators_fit_and_one_gives_no_kernel():
     task, setting = planted_task(), {"n_neighbors": 3, "mu": 0.5}
-    record = LMMKFits(task).measure(setting | {"lam_ratio": 0.25})
+    record = searched(task, [setting | {"lam_ratio": 0.25}])
     lam_max = LMMK(**setting).fit(task.Ks_train, task.y_train).lam_max_
     model = LMMK(**setting, lam=lam_max / 4).fit(task.Ks_train, task.y_train)
     np.testing.assert_allclose(record["weights"], model.weights_, rtol=1e-5)
     assert record["accuracy"] == pytest.approx(100 * model.score(task.Ks_test, task.y_test), 1e-5)
-    nothing = LMMKFits(task).measure(setting | {"lam_ratio": 1})
+    nothing = searched(task, [setting | {"lam_ratio": 1}])
     assert (nothing["n_selected"], nothing["accuracy"]) == (0, 25)
 
 
 def test_a_setting_that_selects_nothing_gives_way_to_the_next():
-    fits = LMMKFits(planted_task(), "nearest")
     ranking = [{"n_neighbors": 9, "mu": mu, "lam_ratio": 0} for mu in (0.001, 1.0)]
-    assert fits.choose(image_tuning.Search(ranking, 0, "")) == ranking[1]
+    assert searched(planted_task(), ranking, impostors="nearest")["params"]["mu"] == 1
 
 
 def test_hits_survive_the_record():
     task = planted_task("voc2007")
     predicted = np.where(np.arange(60) % 7, task.y_test, -1)
-    record = new_record(task.run, task.judge(predicted))
-    np.testing.assert_array_equal(image_protocol.read_hits(record), np.arange(60) % 7 > 0)
+    record = new_record(Run("", "voc2007", "LMMK"), judge(predicted, task))
+    np.testing.assert_array_equal(read_hits(record), np.arange(60) % 7 > 0)
 
 
 def test_a_sweep_varies_one_parameter_around_the_tables_fit(made_up):
     run = Run("lmmk_hyperparameters", "voc2007", "LMMK", "tuned", "smoke")
+    task = load_task("voc2007", scale="smoke")
     tuned, other = (
-        lmmk_hyperparameters.prepare(replace(run, setting=point))() for point in ("tuned", "lam=14")
+        lmmk_hyperparameters.measure(replace(run, setting=point), task)
+        for point in ("tuned", "lam=14")
     )
-    assert tuned["weights"] == image_protocol.measure(Task.of(run))["weights"]
+    assert tuned["weights"] == evaluate(book_method("LMMK", task), task)["weights"]
     assert other["params"] == tuned["params"] | {"lam": 14}
 
 

@@ -2,18 +2,19 @@ import zipfile
 
 import numpy as np
 
+from reproduce.benchmarks.series import centre_on_hip
 from reproduce.core.files import data_folder
-from reproduce.experiments import lmmk_mts, run_study
+from reproduce.experiments import run_study
 from reproduce.report import lmmk_mts as report
 
 
 def test_centring_forgets_where_the_person_stands():
     skeleton = np.random.default_rng(0).normal(size=(60, 7))
-    centred = lmmk_mts.centre_on_hip(skeleton)
+    centred = centre_on_hip(skeleton)
     np.testing.assert_allclose(centred[57], skeleton[57] - skeleton[0])
     np.testing.assert_allclose(centred[1], skeleton[1] - skeleton[1, 0])
     moved = skeleton + np.tile([[1], [2], [3]], (20, 1))
-    np.testing.assert_allclose(lmmk_mts.centre_on_hip(moved), centred)
+    np.testing.assert_allclose(centre_on_hip(moved), centred)
 
 
 def test_pems_pipeline_from_a_file_in_its_official_format():

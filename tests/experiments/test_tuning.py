@@ -9,8 +9,9 @@ from reproduce.baselines import BASELINES
 from reproduce.baselines.base import Baseline
 from reproduce.baselines.search import search_grid
 from reproduce.benchmarks import tuning
-from reproduce.benchmarks.tuning import baseline_repeats, measure_baseline, tune
+from reproduce.benchmarks.tuning import baseline_repeats, tune
 from reproduce.core.folds import stratified_folds
+from reproduce.experiments.tuning import measure_baseline
 from reproduce.kernels.rbf import RBFBank
 
 

@@ -5,11 +5,12 @@ import pytest
 from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from reproduce.benchmarks.lmklnet_protocol import GATELESS, NET
+from reproduce.benchmarks.image_methods import nearest_neighbour_scores
+from reproduce.benchmarks.networks import GATELESS, NET
 from reproduce.experiments import Results
 from reproduce.experiments.beyond_gate import AGREEMENT, METHODS
 from reproduce.experiments.beyond_pretrained import METHODS as IMAGE_METHODS
-from reproduce.experiments.beyond_pretrained import SETS, nearest_neighbour_scores
+from reproduce.experiments.beyond_pretrained import SETS
 from reproduce.kernels import FeatureKernels
 from reproduce.report import beyond_gate, beyond_pretrained
 from reproduce.runs.records import to_frame

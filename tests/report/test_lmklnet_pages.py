@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from reproduce.benchmarks.lmklnet_protocol import ANCHORED, GATELESS, NARROW, NET, SEPARATE, WIDE
+from reproduce.benchmarks.networks import ANCHORED, GATELESS, NARROW, NET, SEPARATE, WIDE
 from reproduce.experiments import Results
 from reproduce.report import (
     lmklnet_curves,
