@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "lmmk_path", "lmmk_stability"), "lmmk"),
+    **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "LMMKSelector"), "lmmk"),
+    **dict.fromkeys(("lmmk_path", "lmmk_stability"), "lmmk"),
     "LMKLNet": "lmklnet",
     "load_task": "benchmarks",
     "compare": "report.compare",

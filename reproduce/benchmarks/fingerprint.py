@@ -92,6 +92,8 @@ def _content(thing: Any) -> list[Any] | None:
     if isinstance(thing, ModuleType):
         own, origin = _origin(thing.__name__)
         return [thing.__name__, origin, _attributes(thing) if own else None]
+    if isinstance(thing, frozenset):  # joblib puts only a set in order
+        return [set(thing)]
     if isinstance(thing, property):
         return [thing.fget, thing.fset]
     if isinstance(thing, cached_property):

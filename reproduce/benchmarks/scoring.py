@@ -30,9 +30,9 @@ def scores(y_true: Array, y_predicted: Array) -> Record:
     correct = np.asarray(y_true) == np.asarray(y_predicted)
     return {
         "n_test": len(labels),
-        "accuracy": round(100 * correct.mean(), 4),
-        "balanced_accuracy": round(100 * np.mean(np.bincount(labels, correct) / counts), 4),
-        "majority_rate": round(100 * counts.max() / len(labels), 4),
+        "accuracy": float(round(100 * correct.mean(), 4)),
+        "balanced_accuracy": float(round(100 * np.mean(np.bincount(labels, correct) / counts), 4)),
+        "majority_rate": float(round(100 * counts.max() / len(labels), 4)),
     }
 
 
