@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 from reproduce.apply.example import write_example
@@ -18,17 +19,8 @@ def test_the_installed_commands_need_no_checkout(tmp_path):
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    run(
-        sys.executable,
-        "-m",
-        "hatchling",
-        "build",
-        "-t",
-        "wheel",
-        "-d",
-        tmp_path,
-        cwd=Path(__file__).parents[1],
-    )
+    build = sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d"
+    run(*build, tmp_path, cwd=Path(__file__).parents[1])
     install = ["install", "--no-deps", "--no-index", "--no-compile", "--target", site]
     run(sys.executable, "-m", "pip", *install, *tmp_path.glob("*.whl"))
     reproduce, book = site / "bin" / "reproduce", site / "reproduce" / "_book"
@@ -43,6 +35,14 @@ def test_the_installed_commands_need_no_checkout(tmp_path):
     (executed,) = (tmp_path / "executed").rglob("*.ipynb")
     assert "committed records" in executed.read_text(encoding="utf-8")
 
-    assert Path(run(reproduce, "book", "select_speed", "--out", "html").strip()).is_file()
+    pages = "select_speed", "lmmk", "install"  # records, included source, and the archive
+    assert Path(run(reproduce, "book", *pages, "--out", "html").strip()).is_file()
     page = tmp_path / "html" / "notebooks" / "select_speed.html"
     assert "committed records" in page.read_text(encoding="utf-8")
+
+    # The archive that a wheel's book offers builds the same wheel again.
+    run("tar", "xzf", tmp_path / "html" / "reproduce-source.tar.gz")
+    run(*build, tmp_path / "again", cwd=tmp_path / "reproduce-source")
+    first, second = (zipfile.ZipFile(path) for path in tmp_path.glob("**/reproduce-*.whl"))
+    with first, second:
+        assert sorted(first.namelist()) == sorted(second.namelist())
