@@ -7,17 +7,24 @@
 # ---
 
 # %% [markdown]
-# # Table 4: selecting channels of time series
+# # LMMK's Table 4: selecting channels of time series
 #
 # With one kernel for each channel of a multivariate time series, LMMK is claimed to be more
 # accurate than eight baselines while keeping few of the channels (§4.5 of the paper).
+#
+# **Our answer.** LMMK does keep few channels, and its accuracy comes near the published one. But it
+# is not the most accurate method: one of the baselines, DLK, has the higher mean on both sets that
+# we have.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmmk_mts
+from reproduce.report.figures import show_figure
 from reproduce.report.lmmk_figures import plot_skeleton
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -30,32 +37,68 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmmk_mts",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmmk_mts", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmmk_mts.claims(results))
 
 # %% [markdown]
-# Differences are in points of accuracy, with a 95% interval; the
-# [rules for verdicts](../book/verdicts.md) explain both.
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# interval; the [rules for verdicts](../book/verdicts.md) explain both.
 #
+# ## One run, step by step
+#
+# A cell of Table 4 is a mean over several random splits. Here is the first of LMMK's runs.
+
+# %% tags=["remove-input"]
+worked = worked_cell("lmmk_mts", "utkinect", "LMMK", bundled="digits", example=example, scale=scale)
+worked
+
+# %% [markdown]
+# Load the series, each an array of channels by time steps, and draw a half of them for training.
+
+# %%
+from reproduce import LMMKCV
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import AlignmentKernels
+
+protocol = load_protocol(worked.dataset, kernels="alignment")
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Compute one kernel for each channel. The result is a stack, of samples by training samples by
+# channels.
+
+# %%
+kernels = AlignmentKernels(length=protocol.length)
+Ks_train = kernels.fit_transform([data.X[row] for row in train])
+Ks_test = kernels.transform([data.X[row] for row in test])
+Ks_train.shape
+
+# %% [markdown]
+# Fit LMMK, which tunes itself by cross-validation within the training half, and score it on the
+# other half. A channel is kept if its weight is not zero.
+
+# %%
+model = LMMKCV(random_state=0).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+
+# %% [markdown]
 # ## Published and measured
 #
 # Accuracy is the mean ± standard deviation over the runs, and "Kernels" is the mean count of
 # non-zero weights. "LMMK's lead" is its paired difference from that row. The two LMMK rows are the
 # [two readings of the impostors](../book/lmmk.md#which-impostors); the paper has a single row.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_mts.table4(results)
 
 # %% [markdown]
@@ -63,8 +106,12 @@ lmmk_mts.table4(results)
 #
 # Up and to the left is better. Bars are standard deviations over the runs.
 
-# %% tags=["remove-input"]
-lmmk_mts.plot_accuracy_against_kernels(results)
+# %% tags=["hide-input"]
+show_figure(
+    lmmk_mts.plot_accuracy_against_kernels(results),
+    "Accuracy against the number of kernels kept, with a panel for each set and a mark for each "
+    "method. LMMK lies furthest to the left, and below the best baselines.",
+)
 
 # %% [markdown]
 # ## Which joints UTKinect needs
@@ -72,8 +119,12 @@ lmmk_mts.plot_accuracy_against_kernels(results)
 # A disc's area is the share of LMMK's weight on that joint's three coordinates, averaged over the
 # runs. The figure faces you, and the joints are named by the Kinect's standard order.
 
-# %% tags=["remove-input"]
-plot_skeleton(results)
+# %% tags=["hide-input"]
+show_figure(
+    plot_skeleton(results),
+    "LMMK's weight on each joint of UTKinect's skeleton, drawn as discs on a stick figure, and a "
+    "grid of how many runs keep each joint's x, y and z.",
+)
 
 # %% [markdown]
 # ## Method
@@ -87,9 +138,9 @@ plot_skeleton(results)
 #    global alignment kernel k (σ² = the length) into exp(−D²/δ) with D² = −log k.
 # 4. **Tuning.** `LMMKCV`, with its defaults, chooses k and μ and then λ by five-fold
 #    cross-validation on the training half. The [baselines](../book/baselines.md) are tuned on that
-#    half too. Its grid is the paper's advice, which we preferred to coarser ones by nested
+#    half too. LMMK's grid follows the paper's advice. We chose it over coarser grids by nested
 #    cross-validation inside the training half of UTKinect's first run. The other runs test on some
-#    of those samples.
+#    of those samples, so that choice may flatter them a little.
 #
 # ## What differs from the paper
 #
@@ -104,12 +155,6 @@ plot_skeleton(results)
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.
 #
 # ## Rerun
-#
-# ```shell
-# papermill notebooks/lmmk_mts.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p repeats 2`, `-p datasets utkinect` or `-p methods LMMK,kNN-ave` for a shorter run.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "utkinect", "methods": "LMMK,kNN-ave", "repeats": 2})

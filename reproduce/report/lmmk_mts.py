@@ -17,8 +17,8 @@ from reproduce.report.comparisons import (
 )
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
-from reproduce.report.style import GREY, look
-from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
+from reproduce.report.style import GREY, looks
+from reproduce.report.tables import Html, dataset_title, mean_and_spread, series, table
 from reproduce.report.verdicts import (
     NO_RECORD,
     NOT_MEASURED,
@@ -147,8 +147,8 @@ def table4(results: Results) -> Html:
 
 
 def _dataset_table(results: Results, dataset: str) -> str:
-    parts = [part for part in series(results.frame) if (part.frame["dataset"] == dataset).any()]
-    parts = parts or series(results.frame)[:1]
+    every = series(results.frame, results.added)
+    parts = [part for part in every if (part.frame["dataset"] == dataset).any()] or every[:1]
     header = ["Method", "Paper, %", "Paper, kernels"]
     for part in parts:
         header += [f"{part.label}, %", "Kernels", "Runs"]
@@ -162,7 +162,7 @@ def _dataset_table(results: Results, dataset: str) -> str:
             row[1:] = f"{paper.accuracy}", f"{paper.n_selected:.0f}"
         for part in parts:
             records = cell(part.frame, dataset, method)
-            kept = f"{records['n_selected'].mean():.1f}" if len(records) else ""
+            kept = f"{records['n_selected'].mean():.1f}" if records["n_selected"].count() else ""
             row += [mean_and_spread(records["accuracy"]), kept, str(len(records) or "")]
             for note in records.get("note", pd.Series()).dropna().unique():
                 notes.setdefault(note, {})[method] = True
@@ -183,25 +183,24 @@ def _dataset_table(results: Results, dataset: str) -> str:
         origin = next(one.note for one in CATALOGUE[dataset].copies if one.kind == copy)
         note = f"{first.n_train:,.0f} training and {first.n_test:,.0f} test series. {origin} "
         note += " ".join(f"{', '.join(methods)}: {text}" for text, methods in notes.items())
-    heading = paragraph(dataset_title(dataset, copy), "table-title")
-    return heading + table(header, rows, note)
+    return table(header, rows, note, f"LMMK's Table 4 on {dataset_title(dataset, copy)}")
 
 
 def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:
     """Each method's mean accuracy against its mean count of kernels, beside the paper's LMMK."""
-    frame = series(results.frame)[0].frame
+    frame = series(results.frame, results.added)[0].frame
     datasets = [name for name in results.datasets if (frame["dataset"] == name).any()]
     if not datasets:
         return None
     panels = Panels(ax, 1, len(datasets), figsize=(7, 4))
-    handles = {}
+    handles, marks = {}, looks(results.methods)
     for dataset, panel in zip(datasets, panels.axes[0], strict=True):
         for method in results.methods:
             if len(records := cell(frame, dataset, method)):
                 x, y = records["n_selected"], records["accuracy"]
                 spread = {"xerr": x.std(), "yerr": y.std()} if len(records) > 1 else {}
                 handles[label(method)] = panel.errorbar(
-                    x.mean(), y.mean(), **spread, **look(method), ms=6.5, lw=0, elinewidth=0.7
+                    x.mean(), y.mean(), **spread, **marks[method], ms=6.5, lw=0, elinewidth=0.7
                 )
         if (paper := _paper(dataset, "LMMK")) is not None:
             handles["LMMK, published"] = panel.axhline(paper.accuracy, color=GREY, ls=":")
