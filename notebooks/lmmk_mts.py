@@ -13,8 +13,8 @@
 # accurate than eight baselines while keeping few of the channels (§4.5 of the paper).
 #
 # **Our answer.** LMMK does keep few channels, and its accuracy comes near the published one. But it
-# is not the most accurate method: one of the baselines, DLK, has the higher mean on both sets that
-# we have.
+# does not lead the baselines. On AUSLAN several of them are clearly more accurate. On UTKinect most
+# have a higher mean too, but that set is too small to decide.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
