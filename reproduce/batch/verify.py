@@ -20,7 +20,7 @@ from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import cache_folder, data_folder
 from reproduce.datasets import CATALOGUE, data_checksum, image_sets, locate, timeseries, uea_sets
 from reproduce.runs.estimates import cost
-from reproduce.runs.experiment import execute, get_experiment, is_benchmark
+from reproduce.runs.experiment import GUEST, execute, get_experiment, is_benchmark
 from reproduce.runs.records import Record, Run, read_records
 from reproduce.runs.runner import explain
 from reproduce.runs.workers import Worker, thread_limits
@@ -33,7 +33,7 @@ TOLERANCE = 0.01
 NETWORK_SPREADS = 3
 #: A few seeds can agree by chance, so it may always differ by this many points or test samples.
 NETWORK_TOLERANCE, NETWORK_SAMPLES = 1.0, 3
-#: So does the descent of these baselines, which are compared as networks are.
+#: These baselines' descent amplifies rounding too, so they are compared as networks are.
 _LIKE_NETWORKS = ("LMKL",)
 #: The share of the largest kernel weight by which a weight may differ.
 WEIGHT_TOLERANCE = 0.01
@@ -97,6 +97,8 @@ def candidates(
     checksum = cache(data_checksum)
 
     def obstacle(record: Record) -> str | None:
+        if record["experiment"] == GUEST:
+            return "of your own estimators"
         if is_benchmark(Run.of(record)):
             return "timings"
         if get_experiment(record["experiment"]).lacks(Run.of(record)):
@@ -243,7 +245,7 @@ def verify(
     A run that takes far longer than expected is given up, together with the rest of that
     experiment on that set.
     """
-    stored = read_records(folder)
+    stored = [record for record in read_records(folder) if record["experiment"] != GUEST]
     deadline = time.monotonic() + budget
     given_up = set()
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,13 +3,11 @@
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from PIL import Image
 
-from reproduce.benchmarks.task import Protocol, Stacks, Task
+from reproduce.benchmarks.task import Protocol, Stacks, Task, cached_while_data_stays
 from reproduce.core.errors import InputError
 from reproduce.core.folds import Split
 from reproduce.core.stack import Array
@@ -31,12 +29,14 @@ BACKGROUND = "BACKGROUND_Google"
 PER_CLASS = {"caltech101": (30, 15), "flowers17": (40, 40), "digits": (12, 8)}
 
 
-@lru_cache(maxsize=1)
+@cached_while_data_stays
 def image_set(dataset: str) -> Dataset:
     """A set's encoded images and labels. ``digits``, for the smoke scale, is 60 of those."""
     data = load(dataset)
     if dataset != "digits":
         return data
+    from PIL import Image  # not at the top: the GPU command runs without it
+
     few = np.concatenate([np.flatnonzero(data.y == digit)[:20] for digit in (3, 5, 8)])
     images = []
     for pixels in data.X[few].reshape(-1, 8, 8):
@@ -45,7 +45,7 @@ def image_set(dataset: str) -> Dataset:
     return Dataset(images, data.y[few])
 
 
-@lru_cache(maxsize=1)
+@cached_while_data_stays
 def classic_distances(dataset: str) -> dict[str, Array]:
     """The distances between all of a set's images, under each descriptor that the paper names.
 

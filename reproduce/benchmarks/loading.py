@@ -1,18 +1,17 @@
 """Tasks by name."""
 
 from dataclasses import fields, replace
-from functools import lru_cache
 from typing import Any
 
 from reproduce.benchmarks.images import Images
 from reproduce.benchmarks.pretrained import PretrainedImages
 from reproduce.benchmarks.series import Series
 from reproduce.benchmarks.tabular import Columns, Widths
-from reproduce.benchmarks.task import Protocol, Task
+from reproduce.benchmarks.task import Protocol, Task, cached_while_data_stays
 from reproduce.benchmarks.views import Views
 from reproduce.core.errors import InputError
 from reproduce.core.validation import check_choice, check_number
-from reproduce.datasets import CATALOGUE, image_sets, libsvm, locate, mfeat, timeseries, uea_sets
+from reproduce.datasets import CATALOGUE, image_sets, libsvm, mfeat, timeseries, uea_sets
 from reproduce.runs.planning import SCALES, pick
 
 #: The protocols that suit each set. The first is the standard one.
@@ -99,12 +98,10 @@ def changes(protocol: Protocol, scale: str) -> str:
 
 def shared_task(protocol: Protocol, seed: int, scale: str) -> Task:
     """A task that adjacent runs on one split share. Its arrays must not be written to."""
-    paths = locate(protocol.dataset).paths
-    files = tuple((path, path.stat().st_mtime_ns) for path in paths)
-    task = _latest_task(protocol, 0 if protocol.one_split else seed, files)
+    task = _latest_task(protocol.dataset, protocol, 0 if protocol.one_split else seed)
     return replace(task, seed=seed, scale=scale)
 
 
-@lru_cache(maxsize=1)
-def _latest_task(protocol: Protocol, seed: int, _files: object) -> Task:
+@cached_while_data_stays
+def _latest_task(dataset: str, protocol: Protocol, seed: int) -> Task:
     return protocol.task(seed)

@@ -5,13 +5,13 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reproduce.benchmarks.images import Images, classic_distances, image_set
+from reproduce.benchmarks.task import cached_while_data_stays
 from reproduce.core.stack import Array
 
 #: The layers that give a kernel each.
@@ -60,7 +60,7 @@ def layer_distances(
     return distances
 
 
-@lru_cache(maxsize=1)
+@cached_while_data_stays
 def _distances(dataset: str, device: str) -> dict[str, Array]:
     from reproduce.descriptors.pretrained import DINOV2, RESNET
 

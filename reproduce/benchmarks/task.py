@@ -1,10 +1,11 @@
 """A task is one split of one data set, as kernel stacks. A protocol says how it is made."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from scipy.io import savemat
@@ -14,10 +15,12 @@ from reproduce.core.files import replacing
 from reproduce.core.folds import Split, stratified_split
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.validation import check_choice, check_number
-from reproduce.datasets import Dataset, load
+from reproduce.datasets import Dataset, load, locate
 
 #: The training stack, the test stack, and a name for each kernel.
 Stacks = tuple[Stack, Stack, Sequence[str]]
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _MAT_LIMIT = 2**31  # bytes in one variable
 
@@ -71,6 +74,18 @@ class Protocol(ABC):
         Ks_train, Ks_test, names = self._stacks(data, train, test, seed)
         parts = Ks_train, data.y[train], Ks_test, data.y[test]
         return Task(*parts, train, test, tuple(map(str, names)), self, seed, scale)
+
+
+def cached_while_data_stays(function: _Function) -> _Function:
+    """Keep the last value of ``function(dataset, ...)``, until the set's files change."""
+    latest = lru_cache(maxsize=1)(lambda _files, *arguments: function(*arguments))
+
+    @wraps(function)
+    def cached(dataset: str, *others: Any) -> Any:
+        paths = locate(dataset).paths
+        return latest(tuple((path, path.stat().st_mtime_ns) for path in paths), dataset, *others)
+
+    return cast(_Function, cached)
 
 
 def random_split(y: Array, n_train: int | None, seed: int) -> Split:

@@ -10,8 +10,9 @@ from reproduce.core.text import count
 from reproduce.datasets import CATALOGUE
 from reproduce.report.tables import Html, provenance_note
 from reproduce.runs.estimates import estimate
+from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Record, read_records
-from reproduce.runs.study import Results, plan_study
+from reproduce.runs.study import Results
 
 
 def duration(seconds: float) -> str:

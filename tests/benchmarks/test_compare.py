@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 
 from reproduce import LMMK, compare, load_task
 from reproduce.baselines import AverageKNN
+from reproduce.batch import verify
 from reproduce.benchmarks import load_protocol
 from reproduce.benchmarks.fingerprint import fingerprint
 from reproduce.cli import main
@@ -218,6 +219,11 @@ def test_a_page_takes_estimators_from_the_current_folder(tmp_path, monkeypatch):
         run_study("lmmk_mts", estimators="my_rows:Absent")
     with pytest.raises(InputError, match="no table of methods"):
         run_study("lmmk_speed", estimators="my_rows:Nearest")
+
+
+def test_verify_leaves_a_readers_estimators_out():
+    compare({"Mine": AverageKNN()}, "wine", 1, **SMALL)
+    assert verify.candidates(rerun_folder(), [], 60) == ([], {"of your own estimators": 1})
 
 
 def test_results_filters_by_experiment_set_and_method(capsys):

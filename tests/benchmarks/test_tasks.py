@@ -10,9 +10,10 @@ from reproduce import load_task
 from reproduce.benchmarks import book_method, evaluate, images, load_protocol
 from reproduce.benchmarks.loading import changes, shared_task
 from reproduce.core.errors import InputError, MissingDataError
-from reproduce.core.files import committed_results
+from reproduce.core.files import committed_results, data_folder
 from reproduce.core.stack import LazyStack
-from reproduce.datasets import Dataset
+from reproduce.datasets import CATALOGUE, Dataset
+from reproduce.datasets.entry import Copy, Entry, File
 from reproduce.runs import provenance
 from reproduce.runs.records import read_records
 
@@ -125,6 +126,20 @@ def test_an_official_list_gives_way_to_another_size(monkeypatch):
     monkeypatch.setattr(images, "image_set", lambda _: Dataset(y, y, splits=(np.arange(80),)))
     assert load_protocol("flowers17").split(0)[0].tolist() == list(range(80))
     assert len(load_protocol("flowers17", n_per_class=5).split(0)[0]) == 10
+
+
+def test_a_shared_task_follows_the_data_folder(monkeypatch):
+    def read(path):
+        return Dataset(np.loadtxt(path)[:, None], np.arange(8) % 2)
+
+    copies = (Copy(kind, (File(kind),), read) for kind in ("official", "mirror"))
+    monkeypatch.setitem(CATALOGUE, "mine", Entry("mine", "", "", tuple(copies)))
+    data_folder().mkdir()
+    stacks = []
+    for power, kind in enumerate(("mirror", "official"), start=1):
+        np.savetxt(data_folder() / kind, np.arange(8) ** power)
+        stacks.append(shared_task(load_protocol("mine"), 0, "book").Ks_train)
+    assert not np.allclose(*stacks)
 
 
 def test_the_digest_of_the_code_covers_the_solver(monkeypatch, tmp_path):
