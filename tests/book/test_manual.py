@@ -3,6 +3,7 @@
 import re
 import sys
 
+import matplotlib.pyplot as plt
 import pytest
 from sklearn.datasets import load_iris
 
@@ -23,8 +24,24 @@ def test_the_first_example_prints_weights(page, capsys):
     assert re.search(r"\[\d\.\d*\s", capsys.readouterr().out)
 
 
+@pytest.mark.parametrize("dataset", ["utkinect", "iris"])
+def test_the_ten_lines_on_comparing(dataset, real_data, tmp_path, monkeypatch, capsys):
+    comparing, tasks, *_ = examples("book/extending.md")
+    assert len(comparing.splitlines()) == 10
+    if dataset == "utkinect":
+        real_data("timeseries/utkinect.tar.xz")
+    monkeypatch.chdir(tmp_path)
+    exec(comparing.replace("utkinect", dataset) + tasks, names := {})
+    plt.close("all")
+    row = names["result"].frame.loc["Mine"]
+    assert row["n_runs"] == 10 and 75 < row["accuracy"] < 100
+    assert (row["low"] < row["lead"] < 0) == (dataset == "utkinect")
+    assert f"Mine & ${row['accuracy']:.1f}$" in capsys.readouterr().out
+    assert (tmp_path / "wine-3.npz").exists()
+
+
 def test_a_new_method_and_a_new_set_run_in_a_new_experiment(tmp_path, monkeypatch, capsys):
-    method, dataset, experiment, study = examples("book/extending.md")
+    _, _, method, dataset, experiment, study = examples("book/extending.md")
     data_folder().mkdir()
     iris = load_iris(as_frame=True).frame.rename(columns={"target": "species"})
     iris.to_csv(data_folder() / "plants.csv", index=False)
