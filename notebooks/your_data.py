@@ -9,8 +9,8 @@
 # %% [markdown]
 # # A notebook for your data
 #
-# This template selects the columns, channels or descriptors of a file, trains a method on it, and
-# predicts a second file. With no `path` it uses the UCI wine data that scikit-learn bundles.
+# This template selects the columns, views, channels or descriptors of a file, trains a method on
+# it, and predicts a second file. With no `path` it uses scikit-learn's copy of the UCI wine data.
 #
 # ```sh
 # papermill notebooks/your_data.ipynb out.ipynb -p path patients.csv -p target diagnosis
@@ -18,7 +18,7 @@
 #
 # [The manual](../book/your_files.md) describes the formats, and the options behind the parameters.
 
-# %% tags=["hide-input"]
+# %%
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from reproduce.apply.example import write_example
 from reproduce.apply.outputs import check_output, predictions_csv
 from reproduce.apply.training import SELECTORS, method_name
 from reproduce.core.files import cache_folder, write_text
+from reproduce.core.parameters import as_bool
 from reproduce.core.validation import check_choice
 from reproduce.report import selection as show
 
@@ -37,7 +38,7 @@ groups = ""  # a column whose values each stay in one fold
 ignore = ""  # comma-separated columns to leave out
 keep = ""  # comma-separated columns to use although they look like identifiers
 literal = ""  # comma-separated classes or categories, such as NA, that only look missing
-labels = ""  # a file of labels, for an array file without them
+labels = ""  # a file of labels, if your file has none
 distances = False  # whether a stack holds distances
 sheet = ""  # a workbook's sheet; empty for the largest
 decimal = ""  # point or comma, where the file leaves it open
@@ -50,9 +51,17 @@ report_out = ""  # where to write the HTML report, if anywhere
 model_out = ""  # where to save the model, if anywhere
 predictions_out = ""  # where to write the predictions as CSV, if anywhere
 scale = "book"  # smoke keeps a quarter of the wine data; your own file is always read whole
+views = ""  # a separator, as in rna:TP53, or a file of lines column,view: one kernel a view
+transpose = None  # true if each column is a sample, false if each row is
+series = ""  # the column that names each row's series, if each row is a time step
+time = ""  # the column that orders those steps; for an array, the number of its axis of time
+ucr = False  # whether each row is a label and then a series
+encoding = ""  # the text's encoding, such as cp1250; empty to guess it
 
 # %% [markdown]
 # ## Read the file
+#
+# First the paths are checked, so that a wrong one stops the notebook before any work is done.
 
 # %%
 check_choice("scale", scale, ("smoke", "book", "paper"))
@@ -66,22 +75,46 @@ for output in (report_file, model_file, predictions_file):
 if source is None:
     source = write_example(cache_folder() / scale / "wine.csv", 4 if scale == "smoke" else 1)
 
+# %% [markdown]
+# A `Request` says how to read a file. The first one holds what the file to predict needs too; the
+# model remembers the rest.
+
+
+# %%
+def listed(text):
+    return [name.strip() for name in str(text).split(",") if name.strip()]
+
+
 reading = Request(
     sheet=str(sheet) or None,
     decimal=decimal or None,
+    encoding=str(encoding) or None,
     max_memory=max_memory,
 )
 training = replace(
     reading,
     target=str(target) or None,
     groups=str(groups) or None,
-    ignore=[name.strip() for name in str(ignore).split(",") if name.strip()],
-    keep=[name.strip() for name in str(keep).split(",") if name.strip()],
-    literal=[text.strip() for text in str(literal).split(",") if text.strip()],
+    ignore=listed(ignore),
+    keep=listed(keep),
+    literal=listed(literal),
     labels=label_file,
-    distances=distances,
+    distances=as_bool("distances", distances),
+    views=str(views) or None,
+    transpose=None if transpose in (None, "") else as_bool("transpose", transpose),
+    series=str(series) or None,
+    time=str(time) or None,
+    ucr=as_bool("ucr", ucr),
 )
 samples = load_samples(source, training)
+
+# %% [markdown]
+# ## Select
+#
+# `select` tunes LMMK, fits its weights, and scores that whole procedure on held-out samples. The
+# notes say what was dropped, filled in or assumed on the way.
+
+# %%
 selection = select(
     samples,
     method=method if method in SELECTORS else "LMMK",
@@ -96,28 +129,28 @@ show.notes_section(selection.notes)
 # %% [markdown]
 # ## What LMMK selects
 
-# %%
+# %% tags=["hide-input"]
 show.weights_section(selection)
 
 # %% [markdown]
 # ## How stable that choice is
 
-# %%
+# %% tags=["hide-input"]
 show.stability_section(selection)
 
 # %% [markdown]
 # ## How well it predicts
 
-# %%
+# %% tags=["hide-input"]
 show.accuracy_section(selection)
 
-# %%
+# %% tags=["hide-input"]
 show.confusion_section(selection)
 
 # %% [markdown]
 # ## What fewer kernels would cost
 
-# %%
+# %% tags=["hide-input"]
 show.path_section(selection)
 
 # %% [markdown]

@@ -18,6 +18,11 @@ from reproduce.readers.uea import read_uea
 
 __all__ = ["Request", "Samples", "Schema", "explaining", "read_samples"]
 
+# The first line of a .ts or ARFF file that is no comment.
+_KEYWORD = re.compile(
+    r"(?i)(?:\s*[#%].*\n)*+\s*@(relation|problemname|timestamps|missing|univariate|dimensions?"
+    r"|equallength|serieslength|classlabel|targetlabel|data)(\s|$)"
+)
 _TABLE = "target groups ignore keep labels decimal transpose views series time ucr"
 # For each format: the options that it takes, and the kinds of samples that it gives.
 _FORMATS = {
@@ -78,7 +83,7 @@ def _read(path: Path, request: Request, notes: list[str]) -> Samples:
         )
     if not text.strip():
         raise InputError("It is empty.")
-    keyword = re.match(r"(?:\s*[#%].*\n)*+\s*@(\w+)(\s|$)", text)
+    keyword = _KEYWORD.match(text)
     if keyword and keyword[1].lower() != "relation":
         _check("a .ts file", request)
         return read_uea(text, request, notes)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.core.stack import Array
+from reproduce.readers.axes import Arrays, as_rows, as_series, as_stack
 from reproduce.readers.cells import categories
 from reproduce.readers.features import finish_table
 from reproduce.readers.labels import read_labels
@@ -25,8 +25,6 @@ from reproduce.readers.samples import (
 )
 from reproduce.readers.series import series_samples
 from reproduce.readers.variables import WAY_OUT, as_text, read_variables
-
-Arrays = dict[str, Array]
 
 _LABEL_NAMES = (*LABEL_NAMES, "gt", "gnd", "truth")
 _TITLES = ("names", "kernel_names", "feature_names")
@@ -53,29 +51,26 @@ def read_arrays(content: bytes, request: Request, notes: list[str]) -> Samples:
 def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) -> Samples:
     trained = request.trained
     vectors = {k: v for k, v in arrays.items() if v.ndim in (1, 2) and v.size == max(v.shape)}
-    check_memory(
-        200 * sum(map(np.size, vectors.values())), request.max_memory, "Its labels", WAY_OUT
-    )
-    numeric = {
-        k: v for k, v in arrays.items() if v.dtype.kind in "biuf" and v.size and 1 < v.ndim < 4
-    }
+    n_cells = sum(map(np.size, vectors.values()))
+    check_memory(200 * n_cells, request.max_memory, "Reading its labels", WAY_OUT)
+    real = {k: v for k, v in arrays.items() if v.dtype.kind in "biuf" and v.size}
+    numeric = {name: value for name, value in real.items() if value.ndim in (2, 3)}
+    # Beside matrices in a cell array, a vector is a view of one column.
     cells = {_cell_array(name) for name in numeric if name not in vectors}
-    blocks = {
-        k: v for k, v in numeric.items() if _cell_array(k) in cells
-    }  # views of one column too
+    blocks = {name: value for name, value in numeric.items() if _cell_array(name) in cells}
     if trained is None:
         if not blocks:
             raise InputError("It has no matrix or stack of real numbers.")
         sizes = list(max(blocks.values(), key=np.size).shape)
         target, labels = _labels(vectors, sizes, skipped, request, notes)
         blocks = {k: v for k, v in blocks.items() if k not in (target, request.groups)}
-        kind, blocks = _for_training(blocks, len(labels), request)
+        kind, blocks = _for_training(blocks, labels, request)
     else:
         kind, target, labels = trained.kind, trained.target, []
         blocks = _for_prediction(numeric, blocks, trained, notes)
 
     schema = Schema(kind, (), 0, target=target, literals=request.literals, variables=tuple(blocks))
-    read = {"table": _matrices, "series": _series}.get(kind, _stack)
+    read = {"table": as_rows, "series": as_series}.get(kind, as_stack)
     X, schema = read(blocks, len(labels), schema, request, notes)
     used = [*blocks, target]
     for title in _TITLES:
@@ -141,10 +136,15 @@ def _labels(
     return target, fitting[target]
 
 
-def _for_training(blocks: Arrays, n: int, request: Request) -> tuple[str, Arrays]:
-    """The kind of the n samples, and the arrays that hold them."""
-    blocks = {k: v for k, v in blocks.items() if n in v.shape and k.casefold() not in _LABEL_NAMES}
+def _for_training(blocks: Arrays, labels: list[str], request: Request) -> tuple[str, Arrays]:
+    """The kind of the samples, and the arrays that hold them."""
+    n, n_classes = len(labels), len(set(labels))
+    blocks = {name: value for name, value in blocks.items() if n in value.shape}
     matrices = {name: value for name, value in blocks.items() if value.ndim == 2}
+    for name, value in list(matrices.items()):  # the labels again, one-hot, would be the best view
+        rows = value if len(value) == n else value.T
+        if len(matrices) > 1 and rows.shape[1] == n_classes == len(np.unique(rows, axis=0)):
+            del matrices[name]
     views = {_cell_array(name) for name, value in matrices.items() if value.shape != (n, n)}
     squares = {
         name: value
@@ -187,107 +187,6 @@ def _for_prediction(numeric: Arrays, blocks: Arrays, trained: Schema, notes: lis
             "names, or leave out the other arrays with --ignore."
         )
     return fitting
-
-
-def _matrices(
-    blocks: Arrays, n: int, schema: Schema, request: Request, notes: list[str]
-) -> tuple[Array, Schema]:
-    """One row of features for each sample. Several matrices are views."""
-    trained, parts, turned = request.trained, {}, request.transpose
-    if turned is None:
-        turned = trained.transpose if trained else any(len(v) != n for v in blocks.values())
-    size = sum(value.size for value in blocks.values())
-    check_memory(40 * size, request.max_memory, "Holding these features", WAY_OUT)
-    widths = [len(view) for view in trained.views] if trained and len(blocks) > 1 else []
-    for index, (name, values) in enumerate(blocks.items()):
-        if trained is None:
-            turn = values.shape[1] == n and (turned or len(values) != n)
-        else:
-            width = widths[index] if widths else len(trained.columns)
-            turn = turned and len(values) == width
-        parts[name] = values.T if turn else values
-        if values.ndim != 2 or np.isinf(values).any():
-            raise InputError(f"{name} must be a matrix, with no infinite value.")
-        notes.append(f"Read {name} {values.shape} as one {'column' if turn else 'row'} a sample.")
-    if len({len(part) for part in parts.values()}) > 1 or (
-        widths and widths != [part.shape[1] for part in parts.values()]
-    ):
-        raise InputError(
-            f"The model needs views of {listing(widths)} columns, for the same samples."
-        )
-    X = np.hstack(list(parts.values()), dtype=np.float64)
-    names = tuple(f"column {index + 1}" for index in range(X.shape[1]))
-    schema = replace(schema, names=names, types=("number",) * len(names), transpose=turned)
-    if len(parts) == 1:
-        return X, schema
-    views = (tuple(f"{k}:{i + 1}" for i in range(v.shape[1])) for k, v in parts.items())
-    return X, replace(schema, names=tuple(parts), views=tuple(views))
-
-
-def _series(
-    blocks: Arrays, n: int, schema: Schema, request: Request, notes: list[str]
-) -> tuple[Array, Schema]:
-    """(series, channels, time), from an array whose first or last axis counts the series."""
-    [(name, values)], trained, last = blocks.items(), request.trained, request.transpose
-    if last is None:
-        last = trained.transpose if trained else len(values) != n
-    axes = ["1", "2"] if last else ["2", "3"]
-    if values.ndim != 3 or (trained is None and values.shape[-last] != n):
-        raise InputError(f"{name} must have three axes, with the series along the first or last.")
-    lengths = {axis: values.shape[int(axis) - 1] for axis in reversed(axes)}
-    time = request.time or max(lengths, key=lambda axis: lengths[axis])
-    if trained is not None and request.time is None:
-        fitting = [a for a, b in (axes[::-1], axes) if lengths[b] == len(trained.names)]
-        time = trained.time if trained.time in fitting else [*fitting, time][0]
-    if time not in axes:
-        raise InputError(f"For an array, --time is the number of an axis: {' or '.join(axes)}.")
-    X = np.moveaxis(values, (-last, int(time) - 1), (0, 2))
-    notes.append(
-        "Read {} as {} series of {} channels and {} steps; --time {} takes the other axis as "
-        "time.".format(name, *X.shape, axes[axes[0] == time])
-    )
-    names = tuple(f"channel {index + 1}" for index in range(X.shape[1]))
-    return X, replace(schema, names=names, transpose=last, time=time)
-
-
-def _stack(
-    blocks: Arrays, n: int, schema: Schema, request: Request, notes: list[str]
-) -> tuple[Array, Schema]:
-    """All kernels as one stack, with the kernels last."""
-    trained, parts, names, first = request.trained, [], [], False
-    n = trained.n_samples if trained else n
-    for name, values in blocks.items():
-        if values.ndim == 2:
-            parts.append(values[:, :, None])
-            names.append(name)
-            continue
-        if values.shape[1:] != (n, n):
-            first = values.shape[1] != n
-        elif trained is not None:
-            first = len(trained.names) != n or trained.transpose
-        else:  # with as many kernels as samples, symmetry tells
-            first = len(values) != n or not np.allclose(
-                values, values.swapaxes(0, 1), 1e-3, 1e-6, True
-            )
-        if first:
-            notes.append(f"Took the first axis of {name} {values.shape} as the kernels.")
-        parts.append(np.moveaxis(values, 0, -1) if first else values)
-        stem = name if len(blocks) > 1 else "kernel"
-        names += [f"{stem} {index + 1}" for index in range(parts[-1].shape[2])]
-    if len({len(part) for part in parts}) != 1 or any(part.shape[1] != n for part in parts):
-        raise InputError(
-            f"Expected new samples against the {n} training samples, of shape (n, {n}, n_kernels)."
-        )
-    dtype = np.result_type(np.float32, *parts)
-    needed = 3 * dtype.itemsize * sum(part.size for part in parts)
-    check_memory(needed, request.max_memory, "Holding these kernels", WAY_OUT)
-    X = np.concatenate(parts, axis=2, dtype=dtype)
-    if trained is None and not np.allclose(X[0], X[:, 0], 1e-2, 1e-3 * np.abs(X[0]).max()):
-        notes.append(
-            "Took the square arrays as kernels. For features give --transpose or --no-transpose, "
-            "and for series --time AXIS."
-        )
-    return X, replace(schema, names=tuple(names), transpose=first)
 
 
 def _matching(schema: Schema, trained: Schema, notes: list[str]) -> list[int]:

@@ -76,6 +76,7 @@ def _fewer_rows(most: float) -> str:
     return f"{SMALLER}, of at most {int(0.9 * most):,} rows" if most > 10 else SMALLER
 
 
+@parsing()
 def binary_format(content: bytes) -> str | None:
     """What the content is, unless it is text or a plain archive."""
     if content[257:262] == b"ustar":

@@ -48,7 +48,9 @@ def _views(names: list[str], request: Request, notes: list[str]) -> dict[str, li
         text = decode(unpack(Path(option), request.max_memory), request.encoding, notes)
         pairs = [(c[0], c[1]) for _, c in split_text(text).rows if len(c) > 1 and c[1]]
     else:
-        pairs = [(name, name.partition(option)[0].strip()) for name in names if option in name]
+        pairs = [
+            (name, name.partition(option)[0].strip()) for name in names if name.find(option) > 0
+        ]
     known, views = set(names), pd.DataFrame(pairs, columns=["column", "view"]).drop_duplicates()
     if not (present := views["column"].isin(known)).any():
         raise InputError(

@@ -91,13 +91,14 @@ def _regularity(text: str, delimiter: str) -> float:
 
 def split_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
     """The sheet that was asked for, else the visible one with the most cells."""
-    from python_calamine import SheetVisibleEnum, load_workbook
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
     if content.startswith(ZIP):
         check_memory(6 * unzipped_size(content), request.max_memory, "This workbook", SMALLER)
     with parsing():
         book = load_workbook(io.BytesIO(content))
-        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        shown = SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible
+        titles = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
         if request.sheet is not None:
             titles = [book.sheet_names[require(request.sheet, book.sheet_names, "--sheet")]]
         sheets = {title: _sheet(book.get_sheet_by_name(title), request) for title in titles}
@@ -134,7 +135,7 @@ def split_parquet(content: bytes, request: Request, notes: list[str]) -> Grid:
         check_cells(file.metadata.num_rows, file.metadata.num_columns, request.max_memory)
         frame = file.read(use_threads=False).to_pandas(use_threads=False)
         if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
-            frame = frame.reset_index()
+            frame = frame.reset_index(names=[name or "row id" for name in frame.index.names])
     names = [tidy(str(name)) for name in frame]
     values = frame.astype(object).where(frame.notna(), None).to_numpy()
     rows = [(line, [*map(_cell, row)]) for line, row in enumerate(values, start=2)]

@@ -28,7 +28,7 @@ def read_labels(
         lines = decode(content, request.encoding, notes).replace('"', "").split("\n")
         rows = [[*map(tidy, re.split("[,;\t]", line))] for line in lines if line.strip()]
         by_id = {cells[0]: cells[1] for cells in rows if len(cells) == 2}
-        if by_id.keys() & set(ids):
+        if len(set(ids)) == len(ids) and 2 * len(by_id.keys() & ids) > min(len(ids), len(rows)):
             if absent := [name for name in ids if name not in by_id]:
                 notes.append(f"--labels has no line for {listing(absent)}.")
             return [by_id.get(name, "") for name in ids]

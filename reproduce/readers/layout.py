@@ -45,7 +45,7 @@ def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
     _check_widths(rows, width, width)
     header = not all(is_number(cells[0]) for _, cells in rows)
     given = [cell for cell in first[1:] if cell]
-    ids = len(set(given)) == len(given) and not (first[0] and all(map(is_number, given)))
+    ids = len(set(given)) == len(given) and not (first[0] and any(map(is_number, given)))
     if ids and first[0].casefold() not in {*known, *LABEL_NAMES}:
         first[0] = SAMPLE_ID
     # Beside the samples there may be columns of words, such as a gene's description.

@@ -69,7 +69,8 @@ def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
         notes.append("Took each series' steps in the order of the rows; --time names a column.")
     else:
         clock = table.named(request.time, "--time")
-        kind = "date" if clock.guess_type() == "date" else "number " + clock.bare[1]
+        if (kind := clock.guess_type()) == "text":
+            raise InputError(f"--time needs numbers or dates, and {clock.name!r} holds text.")
         times = convert([clock], [kind], table.delimiter, request, notes)[0][0]
         if np.isnan(times).any():
             raise clock.fault(clock.cells[int(np.isnan(times).argmax())], "is no time. Give one.")

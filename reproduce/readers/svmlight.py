@@ -17,6 +17,7 @@ from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
 from reproduce.core.stack import Array
 from reproduce.core.text import tidy
+from reproduce.readers.axes import is_symmetric
 from reproduce.readers.cells import categories
 from reproduce.readers.content import SMALLER
 from reproduce.readers.leaks import note_identifiers
@@ -34,8 +35,8 @@ class Rows(NamedTuple):
 
 
 def _fields(line: str) -> list[str]:
-    """Some files have blanks after a colon. A kernel's test rows may have ? as serial number."""
-    return re.sub(r":[ \t]+", ":", line.partition("#")[0]).replace("0:?", "0:0").split()
+    """Some files have blanks after a colon."""
+    return re.sub(r":[ \t]+", ":", line.partition("#")[0]).split()
 
 
 def is_svmlight(text: str) -> bool:
@@ -95,6 +96,8 @@ def parse_svmlight(text: str) -> Rows:
 
 def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
     """Rows of features; or a kernel, if each row starts with its serial number as ``0:n``."""
+    if request.trained and request.trained.kind != "libsvm":  # new rows need no serial number
+        text = re.sub(r"\b0:\?", "0:0", text)
     X, written, labels, queries, lines = parse_svmlight(text)
     y = categories(labels, "the labels", notes, request.literals)
     if (trained := request.trained) is not None:
@@ -122,21 +125,16 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
     if not X.nnz or not (varies := (X.max(axis=0) - X.min(axis=0)).toarray().ravel() > 0).any():
         raise InputError("No feature varies, so there is nothing to learn from.")
 
-    serials = X[:, [0]].toarray().ravel()
-    serials += serials.min() == 0
-    if written[0] == 0 and len(set(serials) & set(written[1:])) == len(serials):
-        K = _kernel(X, written, serials.astype(int), request)
-        # Some of a kernel's rows may be left out. Then only symmetry tells it from features.
-        if len(K) == written[-1] or np.allclose(K, K.transpose(1, 0, 2), 1e-3, 1e-6):
+    own = X[:, [0]].toarray().ravel()
+    numbered = len(set(own) & set(written[1:])) == len(y)
+    if written[0] == 0 and (numbered or written[-1] == len(y)):
+        serials = own.astype(int) if numbered else np.arange(1, len(y) + 1)
+        K = _kernel(X, written, serials, request)
+        # With rows left out or numbered otherwise, only symmetry tells a kernel from features.
+        if (numbered and written[-1] == len(y)) or is_symmetric(K):
             notes.append("Read it as a precomputed kernel, with serial numbers at index 0.")
-            kind, used = "distances" if request.distances else "kernels", serials.astype(int)
-            schema = Schema(
-                kind,
-                ("kernel",),
-                len(K),
-                literals=request.literals,
-                variables=tuple(map(str, used)),
-            )
+            kind, used = "distances" if request.distances else "kernels", tuple(map(str, serials))
+            schema = Schema(kind, ("kernel",), len(K), literals=request.literals, variables=used)
             return Samples(schema, K, y, groups, notes=notes)
     if request.distances:
         raise InputError("It holds features, to which --distances does not apply.")

@@ -47,7 +47,9 @@ def test_a_cell_array_gives_a_kernel_for_each_view(read, mat, views):
 
 
 def test_a_struct_of_views_with_labels_as_text(read, mat):
-    samples = read(mat(data={"meth": B, "rna": A}, kind=["tumour", "ñ"] * 4))
+    samples = read(
+        mat(data={"meth": B, "rna": A}, onehot=np.eye(2)[Y - 1], kind=["tumour", "ñ"] * 4)
+    )
     assert samples.schema.names == ("meth", "rna")
     assert list(samples.y) == ["tumour", "ñ"] * 4
 
@@ -156,6 +158,13 @@ def test_libsvm_precomputed_kernels_follow_their_serial_numbers(read, rows):
     np.testing.assert_array_equal(new.X[..., 0], K[:2, rows])
     with pytest.raises(InputError, match="against its training samples"):
         read("1 1:0.5 2:0.1\n", trained=samples.schema)
+
+
+def test_a_libsvm_kernel_with_other_serial_numbers_is_in_the_order_of_its_rows(read):
+    for serials in (range(8), range(500, 100, -50)):
+        np.testing.assert_array_equal(read(libsvm_kernel(KS[..., 1], serials)).X, KS[..., 1:])
+    with pytest.raises(InputError, match="Line 1: expected index:value"):
+        read("1 0:? 10:?\n")
 
 
 def test_libsvm_features_that_start_with_a_running_number_get_a_note(read):
