@@ -48,6 +48,7 @@ parts:
       - file: book/install
       - file: book/data
       - file: book/rerun
+      - file: book/gpu
       - file: book/verifying
       - file: book/clusters
       - file: notebooks/select_speed

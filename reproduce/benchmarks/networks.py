@@ -9,14 +9,27 @@ from reproduce.benchmarks.scoring import evaluate
 from reproduce.benchmarks.task import Task
 from reproduce.core.files import cache_folder
 from reproduce.core.stack import Array
+from reproduce.runs.deadline import time_left
 from reproduce.runs.records import Record, Run
 
 NET, ANCHORED, GATELESS = "LMKL-Net", "LMKL-Net (anchors)", "LMKL-Net (no gate)"
-SEPARATE = "LMKL-Net (separate layers)"
+SEPARATE, HIDDEN = "LMKL-Net (separate layers)", "LMKL-Net (hidden gate)"
+MIXED, TF32 = "LMKL-Net (mixed precision)", "LMKL-Net (TF32)"
 UNSCALED, UNDECAYED = "LMKL-Net (no rescaling)", "LMKL-Net (no decay)"
 LITERAL = "LMKL-Net (literal)"
 CONSTANT, SPARSE = "LMKL-Net (constant gate)", "LMKL-Net (group sparsity)"
 NARROW, WIDE = "LMKL-Net (width 64)", "LMKL-Net (width 1024)"
+
+#: The default network, under the name that it has beside the other design choices.
+DEFAULT = "LMKL-Net (default choices)"
+ACTIVATIONS = {
+    f"LMKL-Net ({name})": {"activation": name.lower()} for name in ("ELU", "tanh", "sigmoid")
+}
+DEPTHS = {"LMKL-Net (2 more layers)": {"extra_layers": 2}}
+LOSSES = {f"LMKL-Net ({name} loss)": {"loss": name} for name in ("hinge", "squared")}
+DECAYS = {f"LMKL-Net (weight decay {x:g})": {"weight_decay": x} for x in (1e-4, 1e-2, 1.0)}
+#: What the paper says that it tried and rejected (§3.2, §4). It names no values, so these are ours.
+CHOICES: dict[str, dict[str, Any]] = {DEFAULT: {}, **ACTIVATIONS, **DEPTHS, **LOSSES, **DECAYS}
 
 N_ANCHORS = 500
 
@@ -26,6 +39,9 @@ NETWORKS: dict[str, dict[str, Any]] = {
     ANCHORED: {"anchors": N_ANCHORS},
     GATELESS: {"gate": "none"},
     SEPARATE: {"shared": False},
+    HIDDEN: {"gate": "hidden"},
+    MIXED: {"mixed_precision": True},
+    TF32: {"tf32": True},
     UNSCALED: {"rescale": False},
     UNDECAYED: {"lr_decay": False},
     LITERAL: {"rescale": False, "lr_decay": False},
@@ -33,6 +49,7 @@ NETWORKS: dict[str, dict[str, Any]] = {
     SPARSE: {"group_sparsity": 0.5},
     NARROW: {"hidden": 64},
     WIDE: {"hidden": 1024},
+    **CHOICES,
 }
 
 #: The epochs and the repetitions at each scale.
@@ -78,11 +95,14 @@ def network(name: str, task: Task, device: str = "cpu", **changes: Any) -> Any:
 
 
 def measure_network(run: Run, task: Task, curves: bool = False, **changes: Any) -> Record:
-    """Train and score the run's network; with ``curves``, after every epoch."""
+    """Train and score the run's network; with ``curves``, after every epoch. CUDA uses TF32."""
+    changes |= {"tf32": True} if run.device == "cuda" else {}
     model, checkpoint = network(run.method, task, run.device, **changes), _checkpoint(run)
     resumed = checkpoint is not None and checkpoint.exists()
     eval_set = (task.Ks_test, task.y_test) if curves else None
-    record = evaluate(model, task, weights=False, eval_set=eval_set, checkpoint=checkpoint)
+    record = evaluate(
+        model, task, weights=False, eval_set=eval_set, checkpoint=checkpoint, timeout=time_left()
+    )
     history = model.history_
     record |= {
         "params": network_params(run.method, task, **changes),
@@ -91,6 +111,8 @@ def measure_network(run: Run, task: Task, curves: bool = False, **changes: Any) 
     }
     if run.method == NET and not curves:
         record |= _gate_summary(model.kernel_weights(task.Ks_test), task.y_test)
+    if run.method in CHOICES:
+        record["train_accuracies"] = (100 * history["accuracy"]).round(1)
     if curves:
         record["curves"] = {
             "train_loss": history["loss"].round(4),

@@ -1,5 +1,6 @@
 """The time and memory of one method on one problem, for ``lmklnet_timing``."""
 
+import gc
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from reproduce.benchmarks import networks
 from reproduce.benchmarks.scoring import scores
 from reproduce.core.folds import stratified_split
 from reproduce.core.stack import Array, Stack
@@ -19,13 +21,14 @@ from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record
 
 SYNTHETIC = "synthetic-aloi-shape"
-EXACT, ANCHORED, MIXED = "LMKL-Net", "LMKL-Net (anchors)", "LMKL-Net (mixed precision)"
-NETWORKS = (EXACT, ANCHORED, MIXED)
+EXACT = networks.NET
+#: The networks that a GPU times on every problem.
+NETWORKS = (EXACT, networks.TF32, networks.MIXED, networks.ANCHORED)
 
 N_TEST = 500
 N_FEATURES, N_LATENT = 128, 16
 BEST_ACCURACY = 0.95
-ANCHORS = 500
+ANCHORS = networks.N_ANCHORS
 # Chosen once from small grids, on a draw of the synthetic data that no run uses.
 OBSCURE_SETTINGS = {"C": 1.0, "p": 1.25}
 UNIFORM_SETTINGS = {"C": 10.0}
@@ -81,16 +84,11 @@ def _stacks(trial: Trial) -> tuple[Stack, Array, Stack, Array]:
 
 
 def _model(trial: Trial, epochs: int) -> Any:
-    if trial.method in NETWORKS:
+    if trial.method in networks.NETWORKS:
         from reproduce.lmklnet import LMKLNet
 
-        return LMKLNet(
-            epochs=epochs,
-            anchors=ANCHORS if trial.method == ANCHORED else None,
-            mixed_precision=trial.method == MIXED,
-            device=trial.device,
-            random_state=trial.seed,
-        )
+        params = networks.NETWORKS[trial.method]
+        return LMKLNet(epochs=epochs, device=trial.device, random_state=trial.seed, **params)
     from reproduce.baselines import BASELINES
 
     if trial.method == "UNIFORM":
@@ -99,15 +97,13 @@ def _model(trial: Trial, epochs: int) -> Any:
     return BASELINES["OBSCURE"]().set_params(**OBSCURE_SETTINGS, **passes)
 
 
-def _graphics_card(device: str) -> Record:
+def _cuda_peak() -> int:
+    """The most MB that tensors have taken since the last call."""
     import torch
 
-    if device != "cuda":
-        return {"hardware": f"{device} on {provenance.processor()}"}
-    return {
-        "hardware": torch.cuda.get_device_name(),
-        "gpu_memory_mb": round(torch.cuda.max_memory_allocated() / 1e6),
-    }
+    peak = round(torch.cuda.max_memory_allocated() / 1e6)
+    torch.cuda.reset_peak_memory_stats()
+    return peak
 
 
 def measure(trial: Trial) -> Record:
@@ -122,6 +118,9 @@ def measure(trial: Trial) -> Record:
     _model(trial, 1).fit(RBFBank().fit_transform(few), labels)
     Ks, y, Ks_test, y_test = _stacks(trial)
 
+    if trial.device == "cuda":
+        gc.collect()  # an earlier run's tensors
+        _cuda_peak()
     idle, start = peak_memory(reset=True), time.perf_counter()
     if trial.method == "OBSCURE":
         Ks = np.asarray(Ks)  # as in the paper, it keeps all the kernels
@@ -134,9 +133,9 @@ def measure(trial: Trial) -> Record:
         "epochs": trial.epochs,
         "peak_memory_mb": round(peak),
         "training_memory_mb": round(peak - idle, 1),
-        "hardware": provenance.processor(),
+        "hardware": provenance.hardware(trial.device),
     }
-    values |= _graphics_card(trial.device) if trial.device != "cpu" else {}
+    values |= {"gpu_memory_mb": _cuda_peak()} if trial.device == "cuda" else {}
 
     if trial.epochs and trial.method == "UNIFORM":
         values |= scores(y_test, model.predict(Ks_test))
@@ -161,5 +160,5 @@ def measure(trial: Trial) -> Record:
 
 
 def measure_apart(trial: Trial) -> Record:
-    """:func:`measure` in a new process, which has one thread if it trains on the CPU."""
-    return in_fresh_process(measure, trial, threads=1 if trial.device == "cpu" else None)
+    """:func:`measure` in a new process with one thread."""
+    return in_fresh_process(measure, trial, threads=1)

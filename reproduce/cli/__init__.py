@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-COMMANDS = ("book", "results", "run", "verify", "data", "select", "fit", "predict")
+COMMANDS = ("book", "results", "run", "gpu", "verify", "data", "select", "fit", "predict")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

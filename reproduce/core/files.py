@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,24 +24,24 @@ def committed_results() -> Path:
     return book_root() / "book" / "results"
 
 
-def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().resolve()
+def _folder(variable: str, default: Callable[[], Path]) -> Path:
+    return Path(os.environ.get(variable) or default()).expanduser().resolve()
 
 
 def _user_folder(kind: str) -> Path:
-    import platformdirs  # not at the top: the GPU timings run without it
+    import platformdirs  # not at the top: `reproduce gpu` runs without it
 
     return getattr(platformdirs, f"user_{kind}_path")("reproduce")
 
 
 def cache_folder() -> Path:
     """Derived files, all safe to delete: ``REPRODUCE_CACHE``, else the user's cache folder."""
-    return _folder("REPRODUCE_CACHE", _user_folder("cache"))
+    return _folder("REPRODUCE_CACHE", lambda: _user_folder("cache"))
 
 
 def data_folder() -> Path:
     """The data sets: ``REPRODUCE_DATA``, else ``data`` in the cache folder."""
-    return _folder("REPRODUCE_DATA", cache_folder() / "data")
+    return _folder("REPRODUCE_DATA", lambda: cache_folder() / "data")
 
 
 def rerun_folder() -> Path:
@@ -49,8 +49,7 @@ def rerun_folder() -> Path:
 
     Without a checkout, ``reruns`` lies in the user's data folder.
     """
-    home = checkout() or _user_folder("data")
-    return _folder("REPRODUCE_RESULTS", home / "reruns")
+    return _folder("REPRODUCE_RESULTS", lambda: (checkout() or _user_folder("data")) / "reruns")
 
 
 @contextmanager

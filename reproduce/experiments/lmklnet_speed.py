@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from reproduce.benchmarks.networks import N_ANCHORS, NET
+from reproduce.benchmarks.networks import HIDDEN, N_ANCHORS, NET, NETWORKS, SEPARATE
 from reproduce.kernels.rbf import PAPER_WIDTHS, RBFBank
 from reproduce.runs.experiment import Experiment
-from reproduce.runs.measuring import in_fresh_process, peak_memory
+from reproduce.runs.measuring import best_time, in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 THROUGHPUT, ANCHORS, MEMORY = "throughput", "anchors", "memory"
+NO_GATE, SHARING = "no gate", "sharing"
 
-_SIZES = {THROUGHPUT: 4_000, ANCHORS: 15_000, MEMORY: 20_000}
+_SIZES = {THROUGHPUT: 4_000, ANCHORS: 15_000, MEMORY: 20_000, NO_GATE: 15_000, SHARING: 4_000}
 _SMOKE_SIZE = 200
 _ROUNDS = 3
 
@@ -66,6 +67,38 @@ def _anchors(n_train: int) -> Record:
     }
 
 
+def _no_gate(n_train: int) -> Record:
+    """The fastest of three epochs without the gate, against their first layer's products alone."""
+    import torch
+
+    from reproduce.lmklnet.training import even_batches
+
+    model = _fit(n_train, epochs=_ROUNDS, gate="none")
+    sizes = [len(rows) for rows in even_batches(np.arange(n_train), model.batch_size)]
+    kernel, grad_output = torch.rand(max(sizes), n_train), torch.rand(max(sizes), model.hidden)
+    weight, grad_weight = torch.rand(2, model.hidden, n_train)
+
+    def products() -> None:
+        for size in sizes:
+            torch.mm(kernel[:size], weight.T)
+            torch.mm(grad_output[:size].T, kernel[:size], out=grad_weight)
+
+    return {
+        "epoch_seconds": round(model.history_["seconds"].min(), 4),
+        "products_seconds": round(best_time(products, _ROUNDS, patience=np.inf)[0], 4),
+    }
+
+
+def _sharing(n_train: int) -> Record:
+    """The fastest of three epochs of Fig. 1 and of each reading of Fig. 2, taken in turns."""
+    layouts = {"separate": SEPARATE, "shared": NET, "hidden": HIDDEN}
+    rounds = [
+        {key: _epoch_seconds(n_train, epochs=1, **NETWORKS[name]) for key, name in layouts.items()}
+        for _ in range(_ROUNDS)
+    ]
+    return {f"{key}_seconds": round(min(each[key] for each in rounds), 4) for key in layouts}
+
+
 def _peak(n_train: int) -> int:
     _fit(n_train, epochs=1)
     return round(peak_memory())
@@ -92,7 +125,13 @@ def _prepare(run: Run) -> Callable[[], Record]:
     import torch
 
     n_train = _SMOKE_SIZE if run.scale == "smoke" else _SIZES[run.setting]
-    measure = {THROUGHPUT: _throughput, ANCHORS: _anchors, MEMORY: _memory}[run.setting]
+    measure = {
+        THROUGHPUT: _throughput,
+        ANCHORS: _anchors,
+        MEMORY: _memory,
+        NO_GATE: _no_gate,
+        SHARING: _sharing,
+    }[run.setting]
     common = {"n_train": n_train, "threads": torch.get_num_threads()}
     return lambda: common | measure(n_train)
 

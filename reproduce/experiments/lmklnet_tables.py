@@ -1,12 +1,22 @@
 """What Tables 1 and 2 of the LMKL-Net paper share: every method on the same kernels and splits."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from reproduce.benchmarks import Task, methods
-from reproduce.benchmarks.networks import ANCHORED, EPOCHS, GATELESS, NET, REPEATS, measure_network
+from reproduce.benchmarks.networks import (
+    ANCHORED,
+    EPOCHS,
+    GATELESS,
+    HIDDEN,
+    NET,
+    REPEATS,
+    measure_network,
+)
 from reproduce.benchmarks.table import TaskExperiment, of_kind
 from reproduce.benchmarks.tabular import RBF_SIZES
 from reproduce.benchmarks.tuning import UNIFORM, baseline_repeats
+from reproduce.core.errors import InputError
 from reproduce.runs.records import Record, Run
 
 #: The setting of the exact network at the paper's size, but with the book's number of epochs.
@@ -16,13 +26,16 @@ SHORT = f"{EPOCHS['book']} epochs"
 def _measure(run: Run, task: Task) -> Record:
     if run.scale == "paper" and (run.setting == SHORT or run.method == ANCHORED):
         return measure_network(run, task, epochs=EPOCHS["book"])
+    if run.scale == "paper" and run.method == GATELESS and run.seed == 0:
+        with suppress(InputError):  # a checkpoint that was begun without curves goes on without
+            return measure_network(run, task, curves=True)  # the cheapest at the paper's size
     return methods.measure(run, task)
 
 
 def table_experiment(
     name: str, n_classes: Mapping[str, int], smoke_set: str, rivals: Sequence[str]
 ) -> TaskExperiment:
-    """UNIFORM, the three networks and the ``rivals`` on each of the sets in ``n_classes``."""
+    """UNIFORM, the networks and the ``rivals`` on each of the sets in ``n_classes``."""
 
     def plan(scale: str, repeats: int | None) -> list[Run]:
         (n_train, _), usual = RBF_SIZES[scale], REPEATS[scale]
@@ -33,10 +46,12 @@ def table_experiment(
                 return repeats or usual
             return baseline_repeats(method, n_train, n_classes[dataset], usual)
 
+        # The other reading of Fig. 2 is compared at book scale on the gate's page.
+        networks = (GATELESS, ANCHORED, NET, *([] if scale == "book" else [HIDDEN]))
         runs = [
             Run(name, dataset, method, scale=scale, seed=seed)
             for seed in range(repeats or usual)
-            for method in (UNIFORM, GATELESS, ANCHORED, NET, *rivals)
+            for method in (UNIFORM, *networks, *rivals)
             for dataset in sets
             if seed < count(dataset, method)
         ]

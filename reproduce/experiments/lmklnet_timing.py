@@ -1,31 +1,24 @@
 """LMKL-Net §4.3: training time and memory, as the samples and the classes grow.
 
-``python -m reproduce.experiments.lmklnet_timing`` measures the networks on a GPU. It needs only
-torch, NumPy, SciPy, scikit-learn and pandas, and no data.
+``python -m reproduce.experiments.lmklnet_timing`` measures the networks on a GPU, as the first
+stage of ``reproduce gpu`` does. It needs no data.
 """
 
 import argparse
 import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Thread
 from typing import NamedTuple
 
-from reproduce.benchmarks.timed_fit import (
-    ANCHORED,
-    EXACT,
-    NETWORKS,
-    SYNTHETIC,
-    Trial,
-    measure,
-    measure_apart,
-)
+from reproduce.benchmarks.networks import ANCHORED, HIDDEN, SEPARATE, trains_network
+from reproduce.benchmarks.timed_fit import EXACT, NETWORKS, SYNTHETIC, Trial, measure, measure_apart
+from reproduce.runs.deadline import TimedWorker, compute_in_time
 from reproduce.runs.experiment import Experiment
-from reproduce.runs.records import Record, Run, new_record, write_record
+from reproduce.runs.planning import results_folder
+from reproduce.runs.records import Record, Run
 
 NAME = "lmklnet_timing"
 METHODS = (EXACT, ANCHORED, "OBSCURE", "UNIFORM")
@@ -74,12 +67,16 @@ def _problems(scale: str) -> list[Problem]:
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:
-    """Mixed precision, and the largest problems of the ``book`` scale, wait for a GPU."""
+    """Lower precisions, and the largest problems of the ``book`` scale, wait for a GPU.
+
+    So do Fig. 1's network and the other reading of Fig. 2, which get the first problem alone.
+    """
     runs = []
     for seed in range(repeats or 1):
         for problem in _problems(scale):
             on_cpu = METHODS if problem in _PROBLEMS[scale] else ()
-            for method in dict.fromkeys((*on_cpu, *NETWORKS)):
+            layouts = (SEPARATE, HIDDEN) if problem == _problems(scale)[0] else ()
+            for method in dict.fromkeys((*on_cpu, *NETWORKS, *layouts)):
                 device = "cpu" if method in on_cpu else "cuda"
                 runs.append(
                     Run(NAME, problem.dataset, method, problem.setting, scale, seed, "", device)
@@ -88,27 +85,14 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
 
 
 def prepare(run: Run) -> Callable[[], Record]:
-    """At ``smoke`` scale, whose figures mean nothing, runs do without a process of their own."""
+    """Only main memory needs a process of its own: a GPU counts its memory itself."""
     problem = next(each for each in _problems(run.scale) if each.setting == run.setting)
     trial = Trial(run.dataset, run.method, *problem[:3], run.seed, run.device)
-    return partial(measure if run.scale == "smoke" else measure_apart, trial)
+    apart = run.device == "cpu" and run.scale != "smoke"
+    return partial(measure_apart if apart else measure, trial)
 
 
-EXPERIMENT = Experiment(plan, prepare, lambda run: run.method in NETWORKS, benchmark=True)
-
-
-def _within(seconds: float, work: Callable[[], Record]) -> Record:
-    """The work's value, or a ``TimeoutError``. Abandoned work ends with this process."""
-    future: Future[Record] = Future()
-
-    def attempt() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=attempt, daemon=True).start()
-    return future.result(seconds)
+EXPERIMENT = Experiment(plan, prepare, trains_network, benchmark=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -121,43 +105,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--scale", choices=("smoke", "book"), default="book")
     parser.add_argument("--results-dir", type=Path, default=Path("reruns"), metavar="DIR")
     options = parser.parse_args(arguments)
-    deadline = time.monotonic() + _TIME_LIMIT
+    deadline = time.time() + _TIME_LIMIT
 
-    from reproduce.core.files import committed_results
-    from reproduce.lmklnet.devices import resolve_device
+    from reproduce.core.devices import resolve_device
 
-    folder = options.results_dir.resolve()
-    if options.scale == "smoke" and folder.is_relative_to(committed_results()):
-        parser.error(f"Runs at smoke scale are never stored in {committed_results()}.")
     try:
+        folder = results_folder(options.results_dir, options.scale, guests=False)
         resolve_device(options.device)
         folder.mkdir(parents=True, exist_ok=True)
     except (ValueError, OSError) as error:
         parser.error(str(error))
-    runs = [
-        replace(run, device=options.device, copy="synthetic")
-        for run in plan(options.scale, None)
-        if run.method in NETWORKS
-    ]
-    n_failed = 0
-    for run in runs:
-        if run.path(folder).exists():
-            continue
-        try:
-            values = _within(deadline - time.monotonic(), prepare(run))
-        except TimeoutError:
-            print("Time is up. Repeat the command to measure the rest.")
-            break
-        except ChildProcessError as error:
-            print(f"{run.method}, {run.setting}: {error}", file=sys.stderr)
-            n_failed += 1
-            continue
-        write_record(new_record(run, values | {"data_checksum": ""}), folder)
-        print(f"{run.method}, {run.setting}: {values['seconds']} s", flush=True)
-    print(
-        f"{sum(run.path(folder).exists() for run in runs)} of {len(runs)} records are in {folder}."
-    )
-    return int(n_failed > 0)
+    planned = filter(trains_network, plan(options.scale, None))
+    runs = [replace(run, device=options.device, copy="synthetic") for run in planned]
+    with TimedWorker(deadline) as worker:
+        missing = [run for run in runs if not run.path(folder).exists()]
+        return compute_in_time(missing, folder, worker)
 
 
 if __name__ == "__main__":

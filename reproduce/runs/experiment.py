@@ -105,7 +105,7 @@ def execute(run: Run) -> Record:
         "data_checksum": checksum,
         "revision": revision,
         "versions": provenance.library_versions(),
-        "hardware": provenance.processor(),
+        "hardware": provenance.hardware(run.device),
         "date": datetime.now(UTC).date().isoformat(),
     }
     measured = {name: value for name, value in (spent | origin).items() if name not in values}

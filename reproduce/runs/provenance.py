@@ -76,6 +76,15 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
+def hardware(device: str) -> str:
+    """The name of the graphics card, or of the processor, that this device stands for."""
+    if device == "cuda":
+        import torch
+
+        return torch.cuda.get_device_name()
+    return processor() if device == "cpu" else f"{device} on {processor()}"
+
+
 @cache
 def processor() -> str:
     """The CPU's name and number of cores."""

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -28,6 +28,18 @@ def explain(error: BaseException) -> str:
     return str(error) if plain else f"{type(error).__name__}: {error}"
 
 
+def store(
+    runs: Sequence[Run], folders: Mapping[Run, Iterable[Path]], backend: Backend, n_workers: int
+) -> Outcomes:
+    """The backend's outcomes, each once its record is in the run's folders."""
+    with closing(backend(runs, n_workers)) as outcomes:
+        for run, outcome in outcomes:
+            if not isinstance(outcome, Exception):
+                for folder in folders[run]:
+                    write_record(outcome, folder)
+            yield run, outcome
+
+
 def compute(
     work: Sequence[tuple[Run, Path]],
     backend: Backend,
@@ -45,14 +57,14 @@ def compute(
         folders[run].add(folder)
     if not folders:
         return {}
-    from tqdm import tqdm  # not at the top: the GPU timings run without it
+    from tqdm import tqdm  # not at the top: `reproduce gpu` runs without it
 
     typical = median(seconds.values()) if seconds else 1.0
     weights = {run: max(1, round(1000 * seconds.get(run, typical))) for run in folders}
-    timed = [run for run in folders if is_benchmark(run)]
-    others = [run for run in folders if not is_benchmark(run)]
     stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # red in a notebook
     failures: dict[Run, Exception] = {}
+    timed = [run for run in folders if is_benchmark(run)]
+    others = [run for run in folders if not is_benchmark(run)]
     done = 0
     with tqdm(
         desc=f"0/{len(folders)} runs",
@@ -63,14 +75,11 @@ def compute(
         file=stream,
     ) as bar:
         for runs, width in ((others, n_workers), (timed, 1)):
-            with closing(backend(runs, width)) as outcomes:
+            with closing(store(runs, folders, backend, width)) as outcomes:
                 for run, outcome in outcomes:
                     if isinstance(outcome, Exception):
                         failures[run] = outcome
                         bar.write(f"Failed: {describe(run)}: {explain(outcome)}", file=stream)
-                    else:
-                        for folder in folders[run]:
-                            write_record(outcome, folder)
                     done += 1
                     bar.set_description_str(f"{done}/{len(folders)} runs", refresh=False)
                     bar.update(weights[run])

@@ -8,6 +8,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
 from typing import Any, Self
 
 from joblib import cpu_count, effective_n_jobs
@@ -36,9 +37,10 @@ def _serve(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    from tqdm import tqdm
+    with suppress(ImportError):  # `reproduce gpu` runs without it
+        from tqdm import tqdm
 
-    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process would leak
+        tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed process leaks
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":  # elsewhere a process keeps the number of a dead parent
         threading.Thread(target=watch, daemon=True).start()

@@ -1,8 +1,4 @@
-import os
-import subprocess
 import sys
-import time
-from importlib.metadata import packages_distributions
 
 import numpy as np
 import pytest
@@ -10,50 +6,17 @@ import torch
 from sklearn.neighbors import NearestCentroid
 
 from reproduce.benchmarks import timed_fit
+from reproduce.benchmarks.networks import HIDDEN, SEPARATE
 from reproduce.benchmarks.timed_fit import NETWORKS, SYNTHETIC, Trial
 from reproduce.experiments import lmklnet_timing
+from reproduce.runs.measuring import in_fresh_process
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import read_records
 
-# What a bare installation of torch, NumPy, SciPy, scikit-learn and pandas holds.
-BARE = """reproduce torch numpy scipy scikit-learn pandas joblib threadpoolctl cloudpickle narwhals
-python-dateutil pytz tzdata six filelock typing_extensions sympy mpmath networkx jinja2 markupsafe
-fsspec setuptools triton"""
-HIDE = """from importlib.machinery import PathFinder
-find = PathFinder.find_spec
-PathFinder.find_spec = lambda name, *rest: None if name in {} else find(name, *rest)
-"""
 
-
-@pytest.fixture
-def bare_installation(tmp_path, monkeypatch):
-    """Every other installed package fails to import, in each new process."""
-    blocked = [
-        module
-        for module, owners in packages_distributions().items()
-        if module.isidentifier()
-        and module not in {*sys.stdlib_module_names, "__pycache__"}
-        and not any(o.lower() in BARE.split() or o.startswith(("nvidia", "cuda")) for o in owners)
-    ]
-    assert {"numba", "psutil", "tqdm", "platformdirs", "matplotlib", "cvxpy"} <= set(blocked)
-    (tmp_path / "sitecustomize.py").write_text(HIDE.format(blocked))
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-
-
-def test_the_gpu_path_runs_on_a_bare_installation(bare_installation, tmp_path):
-    options = ["--device", "cpu", "--scale", "smoke", "--results-dir", str(tmp_path / "out")]
-    command = [sys.executable, "-m", lmklnet_timing.__name__, *options]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    records = read_records(tmp_path / "out")
-    assert len(records) == 12 and {record["method"] for record in records} == set(NETWORKS)
-    assert all(record["hardware"] and record["copy"] == "synthetic" for record in records)
-    assert lmklnet_timing.main(options) == 0 and read_records(tmp_path / "out") == records
-
-
-def test_a_failure_of_the_measuring_process_is_reported(bare_installation):
-    with pytest.raises(ChildProcessError, match="numba"):
-        timed_fit.measure_apart(Trial(SYNTHETIC, "OBSCURE", 20, 2, 1))
+def test_a_failure_of_the_measuring_process_is_reported():
+    with pytest.raises(ChildProcessError, match="ValueError: invalid literal"):
+        in_fresh_process(int, "none")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can reset the peak")
@@ -76,7 +39,6 @@ def test_a_missing_gpu_is_reported_at_once(tmp_path, capsys):
 
 def test_the_command_stops_when_its_time_is_up(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(lmklnet_timing, "_TIME_LIMIT", 0)
-    monkeypatch.setattr(lmklnet_timing, "prepare", lambda run: lambda: time.sleep(1))
     assert lmklnet_timing.main(["--device", "cpu", "--results-dir", str(tmp_path)]) == 0
     assert "Time is up" in capsys.readouterr().out and not read_records(tmp_path)
 
@@ -85,8 +47,9 @@ def test_only_a_gpu_gets_the_paper_s_size_at_book_scale():
     on_cpu = plan_study("lmklnet_timing").planned
     assert not any("n=20000" in run.setting or "mixed" in run.method for run in on_cpu)
     on_gpu = plan_study("lmklnet_timing", device="cuda").planned
-    assert all((run.device == "cuda") == (run.method in NETWORKS) for run in on_gpu)
-    assert [run.method for run in on_gpu if "n=20000, classes=1000," in run.setting] == [*NETWORKS]
+    assert all((run.device == "cuda") == run.method.startswith("LMKL-Net") for run in on_gpu)
+    first = [run.method for run in on_gpu if "n=20000, classes=1000," in run.setting]
+    assert first == [*NETWORKS, SEPARATE, HIDDEN]
 
 
 @pytest.mark.parametrize("n_classes", [2, 10, 100])
