@@ -3,9 +3,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python>=3.11,<3.14  # chardetng-py has few wheels for 3.14
   - pip
-  - charset-normalizer>=3.3
   - cvxpy>=1.6
   - dask-jobqueue>=0.9
   - distributed>=2025.1

@@ -43,7 +43,7 @@ def test_the_conda_environment_has_the_same_requirements():
         if not text.startswith("-e"):
             name = re.match(r"[\w-]+", text)[0]
             listed.add(Requirement(text.replace(name, CONDA_NAMES.get(name, name))))
-    python = Requirement("python" + PROJECT["requires-python"])
+    python = Requirement("python" + PROJECT["requires-python"] + ",<3.14")
     assert listed == REQUIRED | {python, Requirement("pip")}
     # Unlike pip, conda tells a hyphen from an underscore.
     assert set(CONDA_NAMES) <= {re.match(r"[\w-]+", text)[0] for text in conda}
