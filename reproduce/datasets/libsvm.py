@@ -55,7 +55,8 @@ def _read_file(path: Path, n_features: int) -> tuple[Any, Array]:
             "values."
         )
     X.eliminate_zeros()
-    return X, y.astype(np.int64)
+    # Narrowing the indices to 32 bits before the parts are joined saves gigabytes on SVHN.
+    return sparse.csr_matrix((X.data, X.indices, X.indptr), X.shape), y.astype(np.int64)
 
 
 def read_libsvm_set(*paths: Path, n_features: int) -> Dataset:
