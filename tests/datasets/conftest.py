@@ -33,14 +33,16 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     """A loopback server that replies with ``answer(path)``.
 
-    The catalogue is empty meanwhile, so no real address is asked. ``catalogue`` is what it held.
+    The sets that have addresses leave the catalogue meanwhile. ``catalogue`` is what it held.
     """
     monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
     server.catalogue = dict(CATALOGUE)
-    CATALOGUE.clear()
+    for name, entry in server.catalogue.items():
+        if entry.copies[0].files:
+            del CATALOGUE[name]
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server
     server.shutdown()

@@ -20,6 +20,7 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
+from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.cli import main
 from reproduce.datasets import CATALOGUE, load, locate
 from reproduce.datasets.libsvm import BINARY
@@ -95,7 +96,7 @@ def utkinect(rng):
         frames = [
             [100 * action + step, *sample(rng, action + 10 * step, 60)]
             for action in (1, 2)
-            for step in (0, 2, 2, 4, 8)
+            for step in (0, 2, 2, 4, 8)[: 3 + action]
         ]
         joints[f"joints/joints_s{subject:02}_e01.txt"] = table(frames, "   ", "  \r\n")
         labels += f"s{subject:02}_e01\r\nwalk: 200 208 \r\ncarry: NaN NaN\r\npush: 100 109\r\n"
@@ -153,6 +154,13 @@ def mfeat(rng):
     return {"multiple+features.zip": zipped(files | extras)}, 2000, 10
 
 
+def colon(rng):
+    """Like the other sets of genes: small whole numbers, and the labels as a column."""
+    Y = np.repeat([[-1], [1]], 10, axis=0).astype(np.int16)
+    X = np.array([9 * sample(rng, label + 1, 60) for label in Y[:, 0]]).astype(np.int16)
+    return {"colon.mat": matlab(X=X, Y=Y)}, 20, 2
+
+
 def jpeg(rng, label, mode="RGB"):
     """Stripes, whose direction is the class. Sizes differ."""
     height, width = rng.integers(40, 56, 2)
@@ -168,8 +176,8 @@ def caltech101(rng):
     images = {
         f"{root}/{name}/image_{number:04}.jpg": jpeg(rng, label, mode)
         for name, label, mode, count in [
-            ("Faces", 0, "RGB", 7),
-            ("car_side", 1, "L", 7),
+            ("Faces", 0, "RGB", 31),
+            ("car_side", 1, "L", 31),
             ("BACKGROUND_Google", 0, "RGB", 1),
         ]
         for number in range(1, count + 1)
@@ -181,7 +189,7 @@ def caltech101(rng):
         "caltech-101/show_annotation.m": "function",
         f"caltech-101/{root}.tar.gz": tarred(images | {f"{root}/BACKGROUND_Google/tmp": "?"}),
     }
-    return {"caltech-101.zip?download=1": zipped(files)}, 15, 3
+    return {"caltech-101.zip?download=1": zipped(files)}, 63, 3
 
 
 def flowers17(rng):
@@ -255,6 +263,7 @@ SETS = {
     "pems-sf": (pems, "lmmk_mts", "kNN-ave"),
     **{n: (partial(uea, name=n, labels=UEA[n]), "beyond_peers", "SVM-ave") for n in UEA},
     "mfeat": (mfeat, "beyond_peers", "SVM-ave"),
+    "colon": (colon, "beyond_selection", "F-test"),
     "caltech101": (caltech101, "lmmk_caltech101", "kNN-ave"),
     "flowers17": (flowers17, "lmmk_flowers17", "kNN-ave"),
     "voc2007": (voc2007, "lmmk_voc", "kNN-ave"),
@@ -275,7 +284,9 @@ def offer(server, name, downloads):
 
 
 @pytest.mark.parametrize("name", SETS)
-def test_an_official_download_is_fetched_read_and_run(server, name):
+def test_an_official_download_is_fetched_read_and_run(server, monkeypatch, name):
+    if name in DESCRIPTORS_OF:  # two cheap ones will do
+        monkeypatch.setitem(DESCRIPTORS_OF, name, ("HOG", "PHOG"))
     make, page, method = SETS[name]
     downloads, n_samples, n_classes = make(np.random.default_rng(0))
     offer(server, name, downloads)
