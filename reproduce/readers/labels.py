@@ -1,4 +1,4 @@
-"""Finding the labels: in a table, or in a file of their own."""
+"""Finding the labels, in a table or in a file of their own, and a table's groups."""
 
 import io
 import re
@@ -39,8 +39,8 @@ def read_labels(
             notes.append(f"Took the first line of the labels, {labels.pop(0)!r}, as a heading.")
     if len(labels) not in sizes:
         raise InputError(
-            f"It has {sizes[0]} samples, but --labels has {len(labels)} labels. If each column is "
-            "a sample, give --transpose."
+            f"It has {sizes[0]} rows, but --labels has {len(labels)} labels. If each column is a "
+            "sample, give --transpose."
         )
     return labels
 
@@ -76,24 +76,37 @@ def table_labels(
     return target, categories(cells, f"column {target!r}", notes, request.literals)
 
 
+def table_groups(table: Table, request: Request, notes: list[str]) -> Array | None:
+    """Each row's value in the column that ``request.groups`` names."""
+    if request.groups is None:
+        return None
+    column = table.named(request.groups, "--groups")
+    groups = categories(column.cells, f"column {column.name!r}", notes, request.literals)
+    if "" in groups:
+        cell = column.cells[list(groups).index("")]
+        raise column.fault(cell, "names no group. With --groups every row needs one.")
+    return groups
+
+
 def _refuse_other_layouts(table: Table, wanted: list[str], request: Request) -> None:
-    """With no column named as the labels, refuse a table whose last column is only more numbers."""
+    """With no column named as the labels, refuse a table whose last column is unlikely to be."""
     columns = list(table.columns.values())
     first, last = columns[0], columns[-1]
-    if len(columns) < 4 or last.guess_type() != "number" or request.series:
+    if len(columns) < 4 or request.series:
         return
     heads = [cell.casefold() for cell in (*table.units[:1], *first.cells)]
     in_a_row = any(heads.count(name.casefold()) == 1 for name in wanted)
-    words = len(table.units) >= len(columns) and all(table.units[1 : len(columns)])
-    alike = len({re.sub(r"\d", "", column.name) for column in columns[-3:]}) == 1
     row_names = first.guess_type() == "text" and 2 * len(set(heads)) > len(heads)
+    words = len(table.units) >= len(columns) and all(table.units[1 : len(columns)])
+    numbered = len({re.sub(r"\d", "", column.name) for column in columns[-3:]}) == 1
+    measured = last.guess_type() == "number" and not _are_codes(last)
     guessed = request.target is None and table.header
-    if in_a_row or (guessed and row_names and (words or alike or not _are_codes(last))):
+    if in_a_row or (guessed and row_names and (words or numbered or measured)):
         raise InputError(
             "No column is named as the labels, and it looks as if each column were a sample. If "
             "so, give --transpose. If each row is one, name the column of labels with --target."
         )
-    if not (request.target or table.header) and _are_codes(first) and not _are_codes(last):
+    if not (request.target or table.header) and _are_codes(first) and measured:
         raise InputError(
             "It has no header, and the labels seem to come first. If each row is a series, as in "
             "the UCR archive, give --ucr. If the columns are features, give --target 'column 1'."
@@ -103,7 +116,6 @@ def _refuse_other_layouts(table: Table, wanted: list[str], request: Request) -> 
 def _are_codes(column: Column) -> bool:
     """Whether most cells hold one of a few whole numbers."""
     tally = Counter(column.cells)
-    whole = [
-        n for cell, n in tally.items() if (v := to_number(cell, ".")) is not None and not v % 1
-    ]
+    values = ((to_number(cell, "."), n) for cell, n in tally.items())
+    whole = [n for value, n in values if value is not None and not value % 1]
     return 2 * sum(whole) > tally.total() >= 2 * len(whole) > 2

@@ -35,7 +35,8 @@ class Table:
 def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
     """The table whose columns are the grid's rows, each named by its first cell."""
     width = Counter(len(cells) for _, cells in grid.rows[-100:]).most_common(1)[0][0]
-    rows = [row for row in grid.rows if any(row[1][1:]) and len(row[1]) >= min(width - 1, 3)]
+    rows = [row for row in grid.rows if any(row[1][1:]) or row[1][0].casefold() in known]
+    rows = [row for row in rows if len(row[1]) >= min(width - 1, 3)]
     if skipped := sorted({line for line, _ in grid.rows} - {line for line, _ in rows}):
         notes.append(f"Skipped line {listing(skipped)}, which looks like a title or a remark.")
     if not rows:

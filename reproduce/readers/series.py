@@ -1,4 +1,4 @@
-"""Time series, from whichever format: filling their gaps, and gathering a row for each step."""
+"""Time series: filling their gaps, and gathering them from a table."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +9,19 @@ import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
-from reproduce.readers.cells import Column, convert
+from reproduce.readers.cells import Column, categories, convert
+from reproduce.readers.labels import table_groups
 from reproduce.readers.layout import Table
-from reproduce.readers.samples import Request, Samples, Schema, count, listing
+from reproduce.readers.leaks import ID_NAME
+from reproduce.readers.samples import (
+    LABEL_NAMES,
+    Request,
+    Samples,
+    Schema,
+    count,
+    listing,
+    position,
+)
 
 
 def series_samples(
@@ -57,6 +67,30 @@ def series_samples(
             f"It has {count(len(names), 'channel')}; the model needs {len(schema.names)}."
         )
     return Samples(schema, X, y, groups, notes=notes)
+
+
+def rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:
+    """The UCR archive's layout: a label, first unless it is named, and then one channel's steps."""
+    names, trained = list(table.columns), request.trained
+    target = table.named(request.target, "--target").name if request.target else None
+    usual = [trained.target] if trained and trained.target and table.header else LABEL_NAMES
+    named = [names[i] for name in usual if (i := position(name, names)) is not None]
+    target = target or [*named, names[0]][0]
+    y = categories(table.columns[target].cells, "the labels", notes, request.literals)
+    others = {target, *(table.named(name, "--ignore").name for name in request.ignore)}
+    others |= {table.named(request.groups, "--groups").name} if request.groups else set()
+    steps = [c for n, c in table.columns.items() if n not in others and not ID_NAME.fullmatch(n)]
+    if not steps:
+        raise InputError("No column is left for the steps.")
+    converted = convert(steps, ["number"] * len(steps), table.delimiter, request, notes)
+    X = np.column_stack([values for values, _ in converted])[:, None]
+    notes.append(f"Read each row as a series of {len(steps):,} steps, labelled by {target!r}.")
+    places, groups = (
+        [f"Line {line}" for line in steps[0].lines],
+        table_groups(table, request, notes),
+    )
+    remembered = {"target": target, "ucr": True, "transpose": bool(request.transpose)}
+    return series_samples(list(X), y, groups, places, request, notes, (), **remembered)
 
 
 def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:

@@ -8,16 +8,14 @@ import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.core.stack import Array
 from reproduce.readers.cells import Column, categories, convert
 from reproduce.readers.content import A_COLUMN
 from reproduce.readers.features import finish_table
 from reproduce.readers.grids import Grid
-from reproduce.readers.labels import table_labels
+from reproduce.readers.labels import table_groups, table_labels
 from reproduce.readers.layout import Table, find_table, transposed_table
-from reproduce.readers.leaks import ID_NAME, is_identifier, note_subjects
+from reproduce.readers.leaks import is_identifier, note_subjects
 from reproduce.readers.samples import (
-    LABEL_NAMES,
     Request,
     Samples,
     Schema,
@@ -25,7 +23,7 @@ from reproduce.readers.samples import (
     listing,
     position,
 )
-from reproduce.readers.series import gather_steps, series_samples
+from reproduce.readers.series import gather_steps, rows_as_series
 
 MAX_CATEGORIES = 100
 
@@ -47,7 +45,7 @@ def read_table(grid: Grid, request: Request, notes: list[str]) -> Samples:
     table = find(grid, {name.casefold() for name in known if name}, notes)
     del grid
     if request.ucr:
-        return _rows_as_series(table, request, notes)
+        return rows_as_series(table, request, notes)
     samples = (_for_prediction if trained else _for_training)(table, request, notes)
     if request.series:
         return gather_steps(samples, table, request)
@@ -140,18 +138,9 @@ def _for_training(table: Table, request: Request, notes: list[str]) -> Samples:
         series=request.series,
         time=request.time,
     )
-    return Samples(schema, pd.DataFrame(features), y, _groups(table, request, notes), notes=notes)
-
-
-def _groups(table: Table, request: Request, notes: list[str]) -> Array | None:
-    if request.groups is None:
-        return None
-    column = table.named(request.groups, "--groups")
-    groups = categories(column.cells, f"column {column.name!r}", notes, request.literals)
-    if (groups == "").any():
-        cell = column.cells[list(groups).index("")]
-        raise column.fault(cell, "names no group. With --groups every row needs one.")
-    return groups
+    return Samples(
+        schema, pd.DataFrame(features), y, table_groups(table, request, notes), notes=notes
+    )
 
 
 def _for_prediction(table: Table, request: Request, notes: list[str]) -> Samples:
@@ -189,24 +178,3 @@ def _for_prediction(table: Table, request: Request, notes: list[str]) -> Samples
     )
     labels = None if y is None else categories(y, "the labels", notes, request.literals)
     return Samples(trained, X, labels, ids=ids and [str(cell) for cell in ids], notes=notes)
-
-
-def _rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:
-    """The UCR archive's layout: a label, first unless it is named, and then one channel's steps."""
-    names, trained = list(table.columns), request.trained
-    target = table.named(request.target, "--target").name if request.target else None
-    usual = [trained.target] if trained and trained.target and table.header else LABEL_NAMES
-    named = [names[i] for name in usual if (i := position(name, names)) is not None]
-    target = target or [*named, names[0]][0]
-    y = categories(table.columns[target].cells, "the labels", notes, request.literals)
-    others = {target, *(table.named(name, "--ignore").name for name in request.ignore)}
-    others |= {table.named(request.groups, "--groups").name} if request.groups else set()
-    steps = [c for n, c in table.columns.items() if n not in others and not ID_NAME.fullmatch(n)]
-    if not steps:
-        raise InputError("No column is left for the steps.")
-    converted = convert(steps, ["number"] * len(steps), table.delimiter, request, notes)
-    X = np.column_stack([values for values, _ in converted])[:, None]
-    notes.append(f"Read each row as a series of {len(steps):,} steps, labelled by {target!r}.")
-    places, groups = [f"Line {line}" for line in steps[0].lines], _groups(table, request, notes)
-    remembered = {"target": target, "ucr": True, "transpose": bool(request.transpose)}
-    return series_samples(list(X), y, groups, places, request, notes, (), **remembered)

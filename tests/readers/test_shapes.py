@@ -65,6 +65,15 @@ def test_a_gene_table_takes_its_labels_from_a_file_and_never_from_its_last_gene(
     assert (list(samples.X), list(samples.y)) == (["7157", "672", "672 (2)"], list("aabb"))
     with pytest.raises(InputError, match="--transpose"):
         read("snp,S1,S2,S3,S4\nrs1,0,1,2,0\nrs2,1,1,0,1\nrs3,0,1,0,1\nrs4,2,1,0,0\n")
+    with pytest.raises(InputError, match="--transpose"):
+        read("snp,Ann,Bo,Cy,Di\nclass,a,a,b,b\nrs1,AA,AG,GG,AA\nrs2,CT,CC,CT,CC\n")
+
+
+def test_one_new_sample_in_a_column_may_lack_a_value(read):
+    trained = read(GENES.to_csv(), transpose=True).schema
+    new = read("gene,S9\nrna:a,1\nmeth:a,\nrna:b,3\nage,4\n", trained=trained)
+    np.testing.assert_array_equal(new.X, [[1, np.nan, 3, 4]])
+    assert new.ids == ["S9"]
 
 
 LONG = "trial,t,arm,leg,who,label\n"
