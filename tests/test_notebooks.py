@@ -13,8 +13,8 @@ from reproduce.batch.notebook import execute_notebook, find_notebook
 from reproduce.core.files import book_root, rerun_folder
 from reproduce.datasets import CATALOGUE
 from reproduce.report import overview
+from reproduce.runs.planning import plan_study
 from reproduce.runs.records import read_records
-from reproduce.runs.study import plan_study
 
 NOTEBOOKS = sorted((book_root() / "notebooks").glob("*.py"))
 RESULTS = [path for path in NOTEBOOKS if "run_study(" in path.read_text(encoding="utf-8")]

@@ -33,7 +33,7 @@ def column(records: pd.DataFrame, name: str) -> pd.Series:
 
 def by_scale(results: Results) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """The label, scale and records of each group that may share a table; at least one group."""
-    for part in series(results.frame):
+    for part in series(results.frame, results.added):
         for scale in sorted(set(part.frame["scale"])) or [results.scale]:
             yield part.label, scale, where(part.frame, scale=scale)
 
