@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from reproduce.core.interrupts import check_interrupt
+from reproduce.core.interrupts import slices
 from reproduce.core.stack import Array
+from reproduce.kernels import pairs
 
-_BLOCK = 2**17  # entries at a time, which stay in the processor's cache
+_LANES = 32  # a loop is fastest over a multiple of this many samples
 _APART = 1e4  # two categories' codes differ by this much, so that their square is always capped
 
 
@@ -83,54 +84,34 @@ class ColumnKernels:
         return np.ascontiguousarray(scaled.clip(-1e15, 1e15), dtype=np.float32)
 
     def _columns(self, kernels: Array) -> tuple[Array, Array]:
-        """The columns of these ascending kernels, kernel by kernel, and where each one's begin."""
-        columns = np.flatnonzero(np.isin(self.kernel_of_, kernels))
+        """The columns of these ascending kernels, kernel by kernel, and the bounds between them."""
+        wanted = np.zeros(len(self.kernel_names_), dtype=bool)
+        wanted[kernels] = True
+        columns = np.flatnonzero(wanted[self.kernel_of_])
         columns = columns[np.argsort(self.kernel_of_[columns], kind="stable")]
-        return columns, np.searchsorted(self.kernel_of_[columns], kernels)
-
-    def _kernels(self, differences: Array, columns: Array, starts: Array, axis: int) -> Array:
-        """exp(-D² / δ) from differences in ``columns``, which lie on the first or last axis."""
-        check_interrupt()
-        squared = np.square(differences, out=differences)
-        if self._levels:
-            caps = self._caps[columns]
-            np.minimum(squared, caps if axis else caps[:, None, None], out=squared)
-        if len(starts) < len(columns):
-            squared = np.add.reduceat(squared, starts, axis=axis)
-        return np.exp(np.negative(squared, out=squared), out=squared)
+        return columns, np.append(np.searchsorted(self.kernel_of_[columns], kernels), len(columns))
 
     def between(self, Z: Array, first: Array, second: Array, kernels: Array) -> Array:
         """These ascending kernels for pairs of Z's rows, of shape (n_pairs, len(kernels))."""
         columns, starts = self._columns(kernels)
-        Z, values = Z.take(columns, axis=1), np.empty((len(first), len(kernels)), dtype=np.float32)
-        step = max(_BLOCK // len(columns), 1)
-        for start in range(0, len(first), step):
-            part = slice(start, start + step)
-            differences = Z.take(first[part], axis=0)
-            differences -= Z.take(second[part], axis=0)
-            values[part] = self._kernels(differences, columns, starts, axis=1)
+        Z = Z if len(kernels) == Z.shape[1] else Z.take(columns, axis=1)
+        first, second, caps = first.copy(), second.copy(), self._caps[columns]  # contiguous
+        values = np.empty((len(first), len(kernels)), dtype=np.float32)
+        for a, b in slices(len(first), len(columns)):
+            pairs.between(Z, first[a:b], second[a:b], caps, starts, values[a:b])
         return values
 
     def combined(self, A: Array, B: Array, weights: Array) -> Array:
         """The weighted sum of the kernels between encoded rows, of shape (len(A), len(B))."""
-        total = np.zeros((len(A), len(B)), dtype=np.float32)
-        if not len(kernels := np.flatnonzero(weights)):
-            return total
-        columns, starts = self._columns(kernels)
+        columns, starts = self._columns(kernels := np.flatnonzero(weights))
+        A, caps = A.take(columns, axis=1), self._caps[columns]
+        padded = np.zeros((len(columns), len(B) + -len(B) % _LANES), dtype=np.float32)
+        padded[:, : len(B)] = B.take(columns, axis=1).T
+        total = np.zeros((len(A), padded.shape[1]), dtype=np.float32)
         factors = weights[kernels].astype(np.float32)
-        A, B = A.take(columns, axis=1), B.take(columns, axis=1)
-        step = max(_BLOCK // B.size, 1)
-        wide = len(columns) > len(B)  # the longer axis goes last, where the loops are vectorised
-        B = B if wide else np.ascontiguousarray(B.T)
-        for start in range(0, len(A), step):
-            rows, out = A[start : start + step], total[start : start + step]
-            if wide:
-                out[:] = self._kernels(rows[:, None] - B, columns, starts, axis=2) @ factors
-            else:
-                differences = np.subtract(rows.T[:, :, None], B[:, None], order="C")
-                values = self._kernels(differences, columns, starts, axis=0)
-                out[:] = np.einsum("m,mij->ij", factors, values)
-        return total
+        for a, b in slices(len(A), padded.size):
+            pairs.add_kernels(A[a:b], padded, caps, starts, factors, total[a:b])
+        return total[:, : len(B)]
 
 
 def row_keys(X: Any) -> Array:

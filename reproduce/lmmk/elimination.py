@@ -19,7 +19,6 @@ _WORKING_SET = 512  # kernels
 _MAX_PASSES = 4  # over all kernels, to renew the working set
 _ENTRIES = 2**22  # of a block of distances
 _WIDTH = 2.0  # of the smoothed hinge; a sharper one selects slightly worse
-_TOLERANCE = 0.02
 
 
 class Step(NamedTuple):
@@ -123,7 +122,7 @@ class Program:
         """
         D = self._distances(kept)
         cost = (self.pull @ D).astype(float) + self.lam
-        x = minimise_smoothed(D, self.triples, cost, weights[kept], [_WIDTH], _TOLERANCE)
+        x = minimise_smoothed(D, self.triples, cost, weights[kept], [_WIDTH])
         distances = D @ x.astype(np.float32)
         gradient = cost + smoothed_loss(distances, *self.triples, _WIDTH)[1] @ D
         scale = D[: self.far_pairs.shape[1]].mean(axis=0)
@@ -156,7 +155,7 @@ class Program:
         for size in [*on_the_way, *sizes]:
             kept = _best(merits, size)
             if size < np.count_nonzero(weights):
-                weights = np.where(np.isin(np.arange(self.n_kernels), kept), weights, 0)
+                weights = np.bincount(kept, weights[kept], self.n_kernels)
                 self._choose_targets(weights)
                 weights, _, merits = self._solve(kept, weights)
             if size <= sizes[0]:

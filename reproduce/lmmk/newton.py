@@ -18,7 +18,8 @@ _HESSIAN_ROWS = 3000  # a fuller band is subsampled
 _DAMPING = 0.02  # the share of the Hessian's diagonal that is added to it
 _FEWEST_ENTERING = 64  # kernels that may gain a weight in one step
 _MAX_STEPS = 12  # at one width
-_SWEEPS = 40
+_SETTLED = 0.05  # a stage ends once distances move by less than this share of its width
+_SWEEPS = 40  # of coordinate descent, for one step
 
 
 class Triples(NamedTuple):
@@ -39,13 +40,11 @@ def minimise_smoothed(
     cost: Array,
     start: Array,
     widths: Sequence[float],
-    tolerance: float = 0.1,
 ) -> Array:
     """Minimise cost·x + Σ weight · hinge(1 + D[near]·x - D[far]·x) over x ≥ 0.
 
     ``D`` is float32, of shape (n_pairs, n_kernels), with columns of like scale. The hinge is
-    smoothed over each of ``widths`` in turn, until a step moves the distances by less than
-    ``tolerance`` times that width.
+    smoothed over each of ``widths`` in turn.
     """
     x, distances = start.copy(), D @ start.astype(np.float32)
     for width in widths:
@@ -70,7 +69,7 @@ def minimise_smoothed(
                 length *= max(0.5 * length * slope / (length * slope - rise), 0.1)
             x, distances = (x + length * step).clip(min=0), distances + np.float32(length) * change
             loss, grad_distances, n_in_band = trial
-            if np.sqrt(length) * change.std() < tolerance * width:
+            if np.sqrt(length) * change.std() < _SETTLED * width:
                 break
     return x
 
@@ -85,7 +84,7 @@ def _free_kernels(x: Array, gradient: Array) -> Array:
 def _hessian(
     D: Array, distances: Array, triples: Triples, width: float, free: Array, stride: float
 ) -> Array:
-    """The damped Hessian on the free kernels, from every ``stride``-th triple in the band."""
+    """The damped Hessian on the free kernels, estimated from every ``stride``-th triple."""
     rows = _band_rows(D, distances, *triples, width, free.astype(np.uint32), stride)
     hessian = rows.T @ rows
     damping = _DAMPING + (1 - 1 / stride) * len(free) / (2 * max(len(rows), 1))
@@ -139,23 +138,22 @@ def _band_rows(
     free: Array,
     stride: float,
 ) -> Array:
-    """√weight (D[far] - D[near]) on the free kernels, for each ``stride``-th band triple."""
-    rows = np.empty((_HESSIAN_ROWS, len(free)), dtype=np.float32)
-    n_rows, n_seen, due = 0, 0, 1.0
+    """√weight (D[far] - D[near]) on the free kernels, for the sampled triples in the band."""
+    rows = np.empty((2 * _HESSIAN_ROWS, len(free)), dtype=np.float32)
+    n_rows, position = 0, 0.0
     for i in range(len(near)):
         for pair in near[i]:
             if pair < 0:
                 break
-            for q in range(far.shape[1]):
-                other = np.uintp(far[i, q])
-                residual = 1 + distances[pair] - distances[other]
-                n_seen += (abs(residual) <= width / 2) & (weight[i, q] > 0)
-                if n_seen >= due and n_rows < len(rows):
-                    root, row = np.sqrt(weight[i, q]), rows[n_rows]
-                    pushed, pulled = D[other], D[pair]
+            while position < far.shape[1] and n_rows < len(rows):
+                other, price = far[i, int(position)], weight[i, int(position)]
+                position += stride
+                if price > 0 and abs(1 + distances[pair] - distances[other]) <= width / 2:
+                    root, row, pushed, pulled = np.sqrt(price), rows[n_rows], D[other], D[pair]
                     for m in range(len(free)):
                         row[m] = root * (pushed[free[m]] - pulled[free[m]])
-                    n_rows, due = n_rows + 1, due + stride
+                    n_rows += 1
+            position -= far.shape[1]
     return rows[:n_rows]
 
 

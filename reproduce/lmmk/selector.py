@@ -160,7 +160,8 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         table = _take(X, chosen)
         self._kernels = ColumnKernels(self.feature_groups).fit(table)
         self.kernel_names_, self.clipped_ = self._kernels.kernel_names_, self._kernels.clipped_
-        rows = self._rows = _Rows(self._kernels.encode(table), labels[chosen], class_weight)
+        rows = _Rows(self._kernels.encode(table), labels[chosen], class_weight)
+        self._Z, self._labels, self._class_weight = rows  # a saved model holds plain arrays
         score = scorer(self.scoring, self.classes_, class_weight)
 
         n_kernels, n_features, folds = len(self.kernel_names_), self.n_features, []
@@ -179,14 +180,14 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
                 n_features, n_neighbors = self._tune(folds, sizes_up_to(n_features), score)
             program = self._program(rows, self.lam_ratio)
             (last,) = program.eliminate([n_features])
-        self._last = last
+        self._kept = last.kept
         if not last.weights.any():
             warnings.warn(
                 "No column keeps the classes apart, so those selected mean little.", stacklevel=2
             )
         elif self.n_features is None:
-            self._last = last._replace(kept=np.flatnonzero(last.weights))
-        self.n_features_ = len(self._last.kept)
+            self._kept = np.flatnonzero(last.weights)
+        self.n_features_ = len(self._kept)
         self.best_params_ = {"n_neighbors": n_neighbors, "mu": self.mu, "lam": program.lam}
         self.weights_ = last.weights
         return self
@@ -198,7 +199,7 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         step = max(_BLOCK // max(self._rows.Z.shape), 1)
         parts = (_take(X, slice(start, start + step)) for start in range(0, X.shape[0], step))
         encoded = map(self._kernels.encode, parts)
-        return np.concatenate([self._votes(Z, self._rows, self._last, [k])[0] for Z in encoded])
+        return np.concatenate([self._votes(Z, self._rows, self.weights_, [k])[0] for Z in encoded])
 
     def predict(self, X: Any) -> Array:
         """The class with the largest share in :meth:`predict_proba`."""
@@ -228,9 +229,13 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             found = in_threads(weights, list(islice(halves, n_resamples)), self.n_jobs)
         return stability.Stability(np.array(found))
 
+    @property
+    def _rows(self) -> _Rows:
+        return _Rows(self._Z, self._labels, self._class_weight)
+
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
-        return np.isin(self._kernels.kernel_of_, self._last.kept)
+        return np.isin(self._kernels.kernel_of_, self._kept)
 
     def _check_parameters(self) -> None:
         for name, least in (("n_features", 1), ("max_features", 1), ("max_samples", 4)):
@@ -288,15 +293,15 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             seed=self._seed,
         )
 
-    def _votes(self, Z: Array, rows: _Rows, step: Step, ks: list[int]) -> list[Array]:
+    def _votes(self, Z: Array, rows: _Rows, weights: Array, ks: list[int]) -> list[Array]:
         """The class shares of the encoded rows Z, for each number of voters."""
-        distances = -self._kernels.combined(Z, rows.Z, step.weights)
+        distances = -self._kernels.combined(Z, rows.Z, weights)
         return [vote(distances, rows.labels, len(self.classes_), k, rows.class_weight) for k in ks]
 
     def _scores(self, fold: Split, step: Step, ks: list[int], score: Scorer) -> list[float]:
         train, held = map(self._rows.take, fold)
         parts = np.array_split(held.Z, min(1 + len(held.Z) * len(train.Z) // _BLOCK, len(held.Z)))
-        votes = np.concatenate([self._votes(part, train, step, ks) for part in parts], axis=1)
+        votes = np.concatenate([self._votes(part, train, step.weights, ks) for part in parts], axis=1)
         return [score(held.labels, each) for each in votes]
 
     def _on_fold(self, sizes: list[int], score: Scorer, fold: Split) -> tuple[list[Step], Array]:
