@@ -17,6 +17,7 @@ _PAIRS = 24_000  # past this, each sample gets a random sample of its impostors
 _FEWEST_IMPOSTORS = 8
 _WORKING_SET = 512  # kernels
 _MAX_PASSES = 4  # over all kernels, to renew the working set
+_GROWTH = 1.4  # of a class's parts, for each column that counts
 _ENTRIES = 2**22  # of a block of distances
 _WIDTH = 2.0  # of the smoothed hinge; a sharper one selects slightly worse
 
@@ -55,19 +56,21 @@ class Program:
         self.n_neighbors, self.mu = n_neighbors, mu
         self.sample_weight = class_weight[labels]
         self.n_kernels = len(kernels.kernel_names_)
-        self._choose_impostors(np.random.default_rng(seed))
+        self.rng = np.random.default_rng(seed)
+        self._choose_impostors()
         self._choose_targets(np.ones(self.n_kernels))
         self.gains = -self._gradient(np.zeros(self.pairs.shape[1], dtype=np.float32))
         self.lam = lam_ratio * max(float(self.gains.max()), 0.0)
 
-    def _choose_impostors(self, rng: np.random.Generator) -> None:
+    def _choose_impostors(self) -> None:
         n = len(self.labels)
         n_foreign = n - np.bincount(self.labels)[self.labels]
         n_drawn = min(max(_PAIRS // n, _FEWEST_IMPOSTORS), n_foreign.max())
         impostors = np.empty((n, n_drawn), dtype=int)
         for label in np.unique(self.labels):
             own = self.labels == label
-            others = rng.permutation(np.flatnonzero(~own))  # dealt out in turn, so evenly used
+            # Dealt out in turn, so that all are used equally often.
+            others = self.rng.permutation(np.flatnonzero(~own))
             impostors[own] = np.resize(others, (own.sum(), n_drawn))
         drawn = np.arange(n_drawn) < n_foreign[:, None]
         inclusion_probability = np.minimum(n_drawn / n_foreign, 1)
@@ -79,19 +82,22 @@ class Program:
         self.far_pairs = np.array(np.divmod(distinct, n))
 
     def _choose_targets(self, weights: Array) -> None:
-        """Pair each sample with its nearest of its own class under these weights."""
+        """Pair each sample with its nearest of its own class under these weights.
+
+        Under a few columns a large class has neighbours at almost no distance, whether the columns
+        are informative or not. So a class is split at random into parts, and targets are sought
+        within a part. The more columns share the weight, the larger the parts.
+        """
+        dimension = weights.sum() ** 2 / (weights @ weights)  # the participation ratio
+        most = min((self.n_neighbors + 1) * _GROWTH ** min(dimension, 50), np.sqrt(_ENTRIES))
         targets = np.full((len(self.labels), min(self.n_neighbors, len(self.labels))), -1)
         for label in np.unique(self.labels):
-            members = np.flatnonzero(self.labels == label)
-            k, Z = min(self.n_neighbors, len(members) - 1), self.Z[members]
-            for part in np.array_split(np.arange(len(Z)), -(-(len(Z) ** 2) // _ENTRIES)):
-                similarity = self.kernels.combined(Z[part], Z, weights)
-                rows = np.arange(len(part))
-                similarity[rows, part] = -np.inf
-                for slot in range(k):
-                    nearest = similarity.argmax(axis=1)
-                    targets[members[part], slot] = members[nearest]
-                    similarity[rows, nearest] = -np.inf
+            members = self.rng.permutation(np.flatnonzero(self.labels == label))
+            for part in np.array_split(members, max(round(len(members) / most), 1)):
+                similarity = self.kernels.combined(self.Z[part], self.Z[part], weights)
+                np.fill_diagonal(similarity, -np.inf)
+                k = min(self.n_neighbors, len(part) - 1)
+                targets[part, :k] = part[np.argpartition(-similarity, k, axis=1)[:, :k]]
         anchors, slots = np.nonzero(targets >= 0)
         self.pairs = np.c_[self.far_pairs, [anchors, targets[anchors, slots]]]
         near = np.full(targets.shape, -1)

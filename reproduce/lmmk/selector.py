@@ -301,7 +301,9 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
     def _scores(self, fold: Split, step: Step, ks: list[int], score: Scorer) -> list[float]:
         train, held = map(self._rows.take, fold)
         parts = np.array_split(held.Z, min(1 + len(held.Z) * len(train.Z) // _BLOCK, len(held.Z)))
-        votes = np.concatenate([self._votes(part, train, step.weights, ks) for part in parts], axis=1)
+        votes = np.concatenate(
+            [self._votes(part, train, step.weights, ks) for part in parts], axis=1
+        )
         return [score(held.labels, each) for each in votes]
 
     def _on_fold(self, sizes: list[int], score: Scorer, fold: Split) -> tuple[list[Step], Array]:

@@ -82,6 +82,10 @@ def scorer(scoring: Any, classes: Array, class_weight: Array | None = None) -> S
     if scoring is None:
         weight = np.ones(len(classes)) if class_weight is None else class_weight
         return lambda labels, scores: np.average(scores.argmax(1) == labels, weights=weight[labels])
+    if scoring == "balanced_accuracy":  # scikit-learn's is slow, and warns if a class is absent
+        return lambda labels, scores: np.average(
+            scores.argmax(1) == labels, weights=1 / np.bincount(labels)[labels]
+        )
     if not (isinstance(scoring, str) or callable(scoring)):
         raise ValueError(f"scoring must be None, a scorer or the name of one; got {scoring!r}.")
     model, judge = _Scored(np.array(classes.tolist())), get_scorer(scoring)

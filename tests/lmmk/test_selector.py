@@ -152,3 +152,11 @@ def test_never_holds_the_stack():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100 * 100 * 4000 * 8 / 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_shifted_column_beats_noise_in_a_long_table(seed):
+    """On one column alone, the very nearest neighbours are close whatever the column holds."""
+    X, y = np.random.default_rng(seed).normal(size=(1000, 6)), np.arange(1000) % 2
+    X[:, 3] += y
+    assert LMMKSelector(1).fit(X, y).get_support(indices=True).tolist() == [3]
