@@ -11,6 +11,7 @@ from reproduce.core.errors import InputError
 from reproduce.core.folds import Split
 from reproduce.core.stack import Array
 from reproduce.datasets import Dataset
+from reproduce.datasets.synthetic import XOR
 from reproduce.kernels import FeatureKernels, RBFBank
 
 #: The most training and test samples of LMKL-Net's tables at each scale.
@@ -75,18 +76,27 @@ class Columns(Protocol):
         Training samples; None for half.
     n_test
         The most test samples; None for all the rest.
+    n_columns
+        How many of the first columns to keep; None for all.
     """
 
     kernels = "columns"
 
     n_train: int | None = None
     n_test: int | None = None
+    n_columns: int | None = None
 
     @classmethod
     def standard(cls, dataset: str, scale: str) -> Self:
         if scale == "smoke":
             return cls(dataset, 45, 45)
-        return cls(dataset, 300, 600) if dataset == "digits" else cls(dataset)
+        return cls(dataset, 300, 600) if dataset in ("digits", XOR) else cls(dataset)
+
+    def samples(self) -> Dataset:
+        data, kept = super().samples(), slice(self.n_columns)
+        if self.n_columns is None:
+            return data
+        return replace(data, X=data.X[:, kept], names=data.names and data.names[kept])
 
     def split(self, seed: int) -> Split:
         y = self.samples().y

@@ -41,7 +41,14 @@ _PAGES: dict[str, tuple[str, int] | None] = {
     "lmklnet_multiclass": ("lmklnet", 2),
     "lmklnet_caltech101": ("lmklnet", 0),
     **dict.fromkeys(
-        ("lmklnet_gates", "beyond_svm", "beyond_peers", "beyond_pretrained", "beyond_gate")
+        (
+            "lmklnet_gates",
+            "beyond_svm",
+            "beyond_peers",
+            "beyond_pretrained",
+            "beyond_gate",
+            "lmmk_local",
+        )
     ),
 }
 _OWN_METHODS = ("LMMK", "LMKL-Net")
