@@ -9,6 +9,8 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.offsetbox import HPacker
 
 from reproduce.report.downloads import data_url, download_links
 from reproduce.report.tables import Html
@@ -67,29 +69,40 @@ def _stack_panels(figure: Figure) -> None:
         elif (place := ax.get_subplotspec()) is not None:
             panels.setdefault(place, []).append(ax)
     height = figure.get_figheight()
-    heights = [max(_PANEL_HEIGHT, height * ax.get_position().height) for ax, *_ in panels.values()]
+    heights = [
+        max(_PANEL_HEIGHT, height * ax.get_position(original=True).height)
+        for ax, *_ in panels.values()
+    ]
     grid = figure.add_gridspec(len(panels), 1, height_ratios=heights)
     for row, axes in enumerate(panels.values()):
         _label_shared_axes(axes[0])
+        place = grid[row].subgridspec(1, 1)[0]  # with margins of its own
         for ax in axes:
-            ax.set_subplotspec(grid[row])
+            ax.set_subplotspec(place)
             ax.title.set_text(fill(ax.get_title(), _PHONE_CHARACTERS))
-    legend_rows = 0
-    for legend in list(figure.legends):
-        labels = [text.get_text() for text in legend.get_texts()]
-        n_columns = max(1, _PHONE_CHARACTERS // (max(map(len, labels), default=0) + 3))
-        legend.remove()
-        handles: list[Any] = legend.legend_handles
-        figure.legend(
-            handles,
-            labels,
-            loc="outside lower center",
-            ncols=n_columns,
-            fontsize="small",
-            title=legend.get_title().get_text(),
-        )
-        legend_rows += -(-len(labels) // n_columns)
+    legend_rows = sum(map(_narrow_legend, figure.legends))
     figure.set_size_inches(_PHONE_WIDTH, sum(heights) + 0.6 * len(heights) + 0.2 * legend_rows)
+
+
+def _narrow_legend(legend: Legend) -> int:
+    """Deal a legend's entries into as many columns as fit, and return the number of rows.
+
+    The entries are moved, since a legend made again from ``legend_handles`` loses the markers of
+    error bars.
+    """
+    if not (texts := legend.get_texts()):
+        return 0
+    longest = max(len(text.get_text()) for text in texts)
+    columns = legend.findobj(HPacker)[-1].get_children()  # the outermost comes last
+    entries = [entry for column in columns for entry in column.get_children()]
+    n_columns = min(len(columns), max(1, _PHONE_CHARACTERS // (longest + 5)))
+    n_rows = -(-len(entries) // n_columns)
+    for place, column in enumerate(columns):
+        column.get_children()[:] = entries[place * n_rows : (place + 1) * n_rows]
+    columns[:] = [column for column in columns if column.get_children()]
+    plt.setp(texts, fontsize="small")
+    legend.set_loc("outside lower center")
+    return n_rows
 
 
 def _label_shared_axes(ax: Axes) -> None:

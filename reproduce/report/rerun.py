@@ -8,6 +8,7 @@ from typing import Any
 from reproduce.core.files import committed_results
 from reproduce.core.text import count
 from reproduce.datasets import CATALOGUE
+from reproduce.datasets.entry import STAND_INS
 from reproduce.report.tables import Html, provenance_note
 from reproduce.runs.estimates import estimate
 from reproduce.runs.planning import plan_study
@@ -56,9 +57,20 @@ def rerun_section(results: Results, short: Mapping[str, Any] | None = None, **wh
     text += _commands(name, whole, records)
     if short:
         text += f"<p>This is a shorter check {_commands(name, short, records)}"
+    text += "<p>"
+    if larger := [r for r in records if r["scale"] == "paper" and whole.get("scale") != "paper"]:
+        text += (
+            f"That leaves out the {count(len(larger), 'record')} at the paper's size, for which "
+            "there is <code>-p scale paper</code>. "
+        )
+    if any(record["copy"] in STAND_INS for record in records):
+        text += (
+            "The fetch command gets the official files, whereas some of our records are of "
+            "stand-ins. On those sets your results will differ, and may take longer. "
+        )
     source, folder = f"reproduce/experiments/{name}.py", f"book/results/{name}"
     text += (
-        "<p>The times are those of the recorded fits. Downloading the data, building its "
+        "The times are those of the recorded fits. Downloading the data, building its "
         "kernels and this page's worked run come on top. Your results appear beside ours in "
         f'<code>out.ipynb</code>. The experiment is <a href="../{source}"><code>{source}</code></a>'
     )
