@@ -21,9 +21,9 @@ VARIANTS = (
 )
 
 _BOOK_SIZE = {"n_train": 1_000, "n_test": 2_000}
-# The design choices get fewer samples but all the paper's epochs, so that a network which only
-# learns more slowly is not counted as less accurate.
+# The design choices get fewer samples, and more epochs to make up the same 200 steps.
 _BOOK_CHOICES_SIZE = {"n_train": 300, "n_test": 2_000}
+_BOOK_CHOICES_EPOCHS = 100
 
 
 def _plan(scale: str, repeats: int | None) -> list[Run]:
@@ -46,7 +46,7 @@ def _protocol(run: Run) -> Protocol:
 
 def _measure(run: Run, task: Task) -> Record:
     if run.method in networks.CHOICES and run.scale == "book":
-        return networks.measure_network(run, task, epochs=networks.EPOCHS["paper"])
+        return networks.measure_network(run, task, epochs=_BOOK_CHOICES_EPOCHS)
     return networks.measure_network(run, task)
 
 
