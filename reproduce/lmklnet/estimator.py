@@ -35,8 +35,8 @@ class LMKLNet(StackClassifier):
 
     For a sample z with kernel values K(z), of shape (n_train, n_kernels), the class scores are
     g(Σ_m h(K(z)) ⊗ K(z)) (Eq. 9). The gate h gives every entry a weight, and g is a perceptron.
-    Both are trained by Adam on the cross-entropy. The stack is read a batch at a time, so it may
-    be a memory map or a lazy stack of any size.
+    Adam trains both, by default on the cross-entropy. The stack is read a batch at a time, so it
+    may be a memory map or a lazy stack of any size.
 
     Parameters
     ----------
