@@ -70,8 +70,8 @@ def reading(options: argparse.Namespace, trained: "Schema | None" = None) -> Ite
     from reproduce.apply import load_samples
     from reproduce.readers import Request
 
-    given = {each.name: getattr(options, each.name, each.default) for each in fields(Request)}
-    request = Request(**given | {"trained": trained})
+    given = {each.name for each in fields(Request)} & vars(options).keys()
+    request = Request(**{name: getattr(options, name) for name in given}, trained=trained)
     samples = load_samples(options.file, request, progress=True)
     show_notes(samples.notes)
     shown = len(samples.notes)

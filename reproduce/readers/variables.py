@@ -132,7 +132,7 @@ def _from_hdf5(node: Any, reserve: Any) -> Any:
     if hasattr(node, "keys"):
         return {name: _from_hdf5(node[name], reserve) for name in node if name[0] != "#"}
     reserve(node.nbytes)
-    values = np.empty(0) if "MATLAB_empty" in node.attrs else np.asarray(node[()]).T
+    values: Array = np.empty(0) if "MATLAB_empty" in node.attrs else np.asarray(node[()]).T
     if values.dtype == object:
         cells = (_from_hdf5(node.file[reference], reserve) for reference in values.flat)
         return np.fromiter(cells, dtype=object)
