@@ -9,25 +9,37 @@ import pandas as pd
 
 from reproduce.apply import training
 from reproduce.apply.builders import Builder, TableBuilder, is_tabular, new_builder
+from reproduce.apply.costs import NETWORK_CACHE, Job
+from reproduce.apply.imbalance import are_unequal, choose_class_weight, majority_note
+from reproduce.apply.rows import groups_of, in_order, labels_of, subsample, training_rows
+from reproduce.apply.training import Recipe, Trained
+from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack
 from reproduce.core.validation import check_choice, check_number
+from reproduce.lmmk import LMMKSelector
 from reproduce.readers import Samples, Schema
 from reproduce.readers.samples import listing, position
 
 _BLOCK_ENTRIES = 2**22
+_ROWS_CHECKED = 1000  # of those that an untuned model was trained on
 _UNTUNED = "With -p, λ is not tuned, so noise may keep much weight."
 
 
 @dataclass
 class Model:
-    """A method's name, how its training file was read, its kernels' names, and its fitted parts."""
+    """A method's name, how its training file was read, its kernels' names, and its fitted parts.
+
+    ``estimator`` takes what ``builder.transform`` gives. ``n_train`` counts the samples that it
+    learnt from; it is None in a model that was saved without it.
+    """
 
     method: str
     schema: Schema
     kernel_names: tuple[str, ...]
     builder: Builder
     estimator: Any
+    n_train: int | None = None
 
     def weights(self) -> dict[str, float]:
         """See :func:`shares`. Empty if the method weighs kernels sample by sample."""
@@ -36,7 +48,9 @@ class Model:
         return shares(self.kernel_names, self.estimator.weights_)
 
     def predict(self, samples: Samples) -> pd.DataFrame:
-        """Each sample's ``prediction`` and, if the method has them, ``p(class)`` for each class.
+        """Each sample's ``prediction`` and, for each class, ``p(class)`` or ``score(class)``.
+
+        Methods that end in a margin have scores, and the others probabilities.
 
         The samples come from ``load_samples(path, Request(trained=model.schema))``, or are the
         training samples. The index is the file's identifier, or else counts the samples from 1.
@@ -48,35 +62,54 @@ class Model:
                 "own. Read them with load_samples(path, Request(trained=model.schema))."
             )
         self._note_new_categories(samples)
-        X, classes = samples.X, self.estimator.classes_
+        X = samples.X
         first = next(iter(X.values())) if isinstance(X, dict) else X
         n = len(first) if isinstance(first, list) else first.shape[0]
-        blocks = stacks(self.builder, X, np.arange(n), self.estimator)
-        if hasattr(self.estimator, "predict_proba"):
-            p = np.concatenate([self.estimator.predict_proba(Ks) for Ks in blocks])
-            columns = {f"p({label})": p[:, index] for index, label in enumerate(classes)}
-            frame = pd.DataFrame({"prediction": classes[p.argmax(axis=1)], **columns})
-        else:
-            labels = np.concatenate([self.estimator.predict(Ks) for Ks in blocks])
-            frame = pd.DataFrame({"prediction": labels})
+        frame = self._predict_rows(X, np.arange(n))
         self._note_accuracy(samples, frame["prediction"].to_numpy())
         if samples.ids is None:
             return frame.set_axis(pd.RangeIndex(1, n + 1, name="row"))
         return frame.set_axis(pd.Index(samples.ids, name=self.schema.identifier))
 
+    def _predict_rows(self, X: Any, rows: Array) -> pd.DataFrame:
+        kind = "p" if hasattr(self.estimator, "predict_proba") else "score"
+        score = getattr(self.estimator, "predict_proba" if kind == "p" else "decision_function")
+        values = np.concatenate(list(map(score, blocks(self.builder, X, rows, self.estimator))))
+        values = np.column_stack([-values, values]) if values.ndim == 1 else values
+        classes = self.estimator.classes_
+        columns = {f"{kind}({label})": values[:, index] for index, label in enumerate(classes)}
+        return pd.DataFrame({"prediction": classes[values.argmax(axis=1)], **columns})
+
     def _note_accuracy(self, samples: Samples, predicted: Array) -> None:
         if samples.y is None:
             return
         classes, given = list(self.estimator.classes_), samples.y != ""
-        places = {label: position(label, classes) for label in set(samples.y[given])}
+        places = {label: position(label, classes) for label in sorted(set(samples.y[given]))}
         known = {label: classes[place] for label, place in places.items() if place is not None}
-        if not known:  # placeholders for labels, or folders that are no classes
+        if not known:
+            if places and self.schema.kind != "images":  # whose folders need not be classes
+                samples.notes.append(
+                    f"None of the file's labels, {listing(places)}, is one of the model's, "
+                    f"{listing(classes)}, so there is no accuracy. If they look garbled, give "
+                    "--encoding."
+                )
             return
-        truth = np.array([known.get(label) for label in samples.y[given]], dtype=object)
-        accuracy = (predicted[given] == truth).mean()
+        truth = np.array([known.get(label, label) for label in samples.y[given]], dtype=object)
+        found = scores(truth, predicted[given])
         samples.notes.append(
-            f"Accuracy on the {given.sum():,} samples that have a label: {accuracy:.1%}."
+            f"Accuracy on the {given.sum():,} samples that have a label: {found['accuracy']:.1f}%."
         )
+        seen = np.isin(truth, classes)
+        weighted = getattr(self.estimator, "class_weight", None) is not None
+        if weighted or are_unequal(truth[seen]):
+            samples.notes.append(
+                f"Balanced accuracy, the mean over the classes, is {found['balanced_accuracy']:.1f}"
+                f"%. Always predicting the majority class would have an accuracy of "
+                f"{found['majority_rate']:.1f}%."
+            )
+        if len(known) > 1:
+            score = found["balanced_accuracy" if weighted else "accuracy"] / 100
+            samples.notes += majority_note("The model", score, truth, weighted, "here")
         if new := sorted(places.keys() - known.keys()):
             samples.notes.append(f"Training never saw {listing(new)}; these labels count as wrong.")
 
@@ -97,48 +130,27 @@ def shares(names: tuple[str, ...], weights: Array) -> dict[str, float]:
     return {names[m]: float(weights[m] / total) for m in np.argsort(-weights, kind="stable")}
 
 
-def stacks(builder: Builder, X: Any, rows: Array, estimator: Any) -> Iterator[Stack]:
-    """These rows against the estimator's training samples, a block at a time."""
-    step = max(16, _BLOCK_ENTRIES // (estimator.n_features_in_ * estimator.n_kernels_))
+def blocks(builder: Builder, X: Any, rows: Array, estimator: Any) -> Iterator[Stack]:
+    """These rows as the estimator takes them, a block at a time."""
+    n_kernels = 1 if isinstance(estimator, LMMKSelector) else estimator.n_kernels_
+    step = max(16, _BLOCK_ENTRIES // (estimator.n_features_in_ * n_kernels))
     for start in range(0, len(rows), step):
         yield builder.transform(X, rows[start : start + step])
 
 
-def labels_of(samples: Samples) -> Array:
-    """The labels, which every sample must have."""
-    if samples.y is None or (samples.y == "").any():
-        raise InputError("Training needs a label for each sample. Read the file without `trained`.")
-    return samples.y
-
-
-def training_rows(samples: Samples, max_rows: int | None, notes: list[str]) -> Array:
-    """The rows that a final model trains on."""
-    assert samples.y is not None
-    if max_rows is not None:
-        check_number("--max-rows", max_rows, 2 * len(set(samples.y)), integer=True)
-    rows = training.subsample(samples.y, np.arange(len(samples.y)), max_rows)
-    if len(rows) < len(samples.y):
-        notes.append(
-            f"Training uses a stratified subsample of {len(rows):,} of the {len(samples.y):,} "
-            "samples; --max-rows changes that."
-        )
-    return rows
-
-
-def note_tuning(y: Array, notes: list[str]) -> None:
-    """Say so if LMMK is tuned on fewer than these training samples."""
-    if (n := training.tuning_rows(y)) < len(y):
-        notes.append(f"LMMK is tuned on a stratified subsample of {n:,} training samples.")
-
-
-def note_clipping(builder: Builder, samples: Samples, notes: list[str]) -> None:
-    """Say so if the fitted builder clipped any training value."""
-    if clipped := getattr(builder, "clipped", None):
+def note_shortcuts(
+    samples: Samples, builder: Builder, trained: Trained, n_train: int, notes: list[str]
+) -> None:
+    """Say so if any training value was clipped, or LMMK was tuned on only some of the samples."""
+    clipped = getattr(builder, "clipped", getattr(trained.estimator, "clipped_", ()))
+    if len(clipped):
         notes.append(
             "Clipped values that lie far outside the rest of their column, in "
             f"{listing(samples.schema.names[index] for index in clipped)}. If they stand for "
             "missing values, empty those cells."
         )
+    if trained.y is not None and (n := len(trained.y)) < n_train:
+        notes.append(f"LMMK is tuned on a stratified subsample of {n:,} training samples.")
 
 
 def fit_model(
@@ -151,52 +163,90 @@ def fit_model(
     max_rows: int | None = None,
     max_memory: float | None = None,
     progress: bool = False,
+    class_weight: str | None = "auto",
+    max_minutes: float | None = None,
 ) -> Model:
     """Train a method, and add to ``samples.notes``.
 
     Without ``params``, every method but LMKL-Net is tuned by cross-validation. ``kernels`` is
-    ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features.
-    ``max_kernels`` limits the kernels that LMMK or LMMK+SVM keeps.
+    ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features without views.
+    ``max_kernels`` limits the kernels that LMMK or LMMK+SVM keeps. ``class_weight`` is
+    ``"balanced"``, None, or ``"auto"`` for the first if the classes are clearly unequal. A job that
+    would take over ``max_minutes`` on one core, by default 30, is refused.
     """
-    labels, method, kind = labels_of(samples), training.method_name(method), samples.schema.kind
+    labels, method, schema = labels_of(samples), training.method_name(method), samples.schema
+    params, notes = params or {}, samples.notes
     check_choice("kernels", kernels, (None, "columns", "rbf"))
-    if kernels is not None and not is_tabular(kind):
+    if kernels is not None and not is_tabular(schema.kind):
         raise InputError("--kernels applies only to tables and LIBSVM files.")
-    rbf = kernels == "rbf" or (kernels is None and method == "LMKL-Net" and is_tabular(kind))
+    plain = method == "LMKL-Net" and is_tabular(schema.kind) and not schema.views
+    rbf = kernels == "rbf" or (kernels is None and plain)
     training.check_max_kernels(max_kernels, method)
-    limit = {} if max_kernels is None else {"max_kernels": max_kernels}
-    estimator = training.new_estimator(method, (params or {}) | limit)
-    max_kernels = getattr(estimator, "max_kernels", None)
-    if (anchors := getattr(estimator, "anchors", None)) is not None:
-        check_number("anchors", anchors, 1, integer=True)
-    rows = training_rows(samples, max_rows, samples.notes)
-    training.check_job(samples, len(rows), max_memory, method, rbf, anchors, max_kernels)
+    if "class_weight" in params:
+        class_weight = "balanced" if params["class_weight"] == "balanced" else None
+    recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, labels, notes))
+    given = training.new_estimator(recipe, params) if params or method == "LMKL-Net" else None
+    if method == "LMKL-Net":
+        _check_network(given, max_memory)
+    rows = training_rows(samples, in_order(samples), max_rows, recipe.balanced, notes)
+    job = Job(samples, recipe, len(rows), rbf, given)
+    job.check(max_memory, max_minutes, progress)
 
-    y, groups = labels[rows], None if samples.groups is None else samples.groups[rows]
-    builder: Any = new_builder(kind, rbf)
-    with training.noting_warnings(samples.notes):
-        shown = {"progress": progress} if kind == "images" else {}
-        Ks = builder.fit(samples.X, rows, **shown)
-        note_clipping(builder, samples, samples.notes)
-        if method == "LMKL-Net":
-            try:
-                estimator.set_params(verbose=progress).fit(Ks, y)
-            except FloatingPointError as error:
-                raise InputError(str(error)) from None
-            # The model may be applied on a machine without the device that trained it.
-            estimator.set_params(device="auto")
-        elif params and method == "LMMK+SVM":
-            if "lam_ratios" not in params:
-                samples.notes.append(_UNTUNED)
-            training.fit_in_folds(estimator, Ks, y, groups)
-        elif params:
-            if method == "LMMK" and "lam" not in params:
-                samples.notes.append(_UNTUNED)
-            estimator.fit(Ks, y)
+    y, groups = labels[rows], groups_of(samples, rows)
+    builder: Any = recipe.new_builder(samples) if job.by_selector else new_builder(schema, rbf)
+    with training.noting_warnings(notes):
+        shown = {"progress": progress} if schema.kind == "images" else {}
+        X = builder.fit(samples.X, rows, **shown)
+        if given is not None:
+            if {"LMMK": "lam", "LMMK+SVM": "lam_ratios"}.get(method) not in (None, *params):
+                notes.append(_UNTUNED)
+            trained = Trained(_fit_as_given(given, method, X, y, groups, progress))
         elif method in training.SELECTORS:
-            note_tuning(y, samples.notes)
-            estimator, _ = training.train_lmmk(Ks, y, groups, progress, method, max_kernels)
+            trained = training.train_lmmk(builder, X, y, groups, recipe, progress)
         else:
-            estimator = training.train_baseline(method, Ks, y, groups)
-    names = tuple(builder.kernels.get_feature_names_out()) if rbf else samples.schema.names
-    return Model(method, samples.schema, names, builder, estimator)
+            trained = training.train_baseline(recipe, X, y, groups)
+    del X
+    note_shortcuts(samples, builder, trained, len(rows), notes)
+    names = tuple(builder.kernels.get_feature_names_out()) if rbf else schema.names
+    model = Model(method, schema, names, builder, trained.estimator, len(rows))
+    notes += _majority_note(model, samples, rows, trained, recipe.balanced)
+    return model
+
+
+def _check_network(network: Any, max_memory: float | None) -> None:
+    """Check the sizes that the job's costs are worked out from."""
+    for name in ("anchors", "hidden", "epochs"):
+        if name != "anchors" or network.anchors is not None:
+            check_number(name, getattr(network, name), 1, integer=True)
+    if max_memory is not None and network.cache_size is None:
+        network.set_params(cache_size=NETWORK_CACHE / 1e6)
+
+
+def _fit_as_given(
+    estimator: Any, method: str, Ks: Stack, y: Array, groups: Array | None, progress: bool
+) -> Any:
+    if method == "LMMK+SVM":
+        return training.fit_in_folds(estimator, Ks, y, groups)
+    if method != "LMKL-Net":
+        return estimator.fit(Ks, y)
+    try:
+        estimator.set_params(verbose=progress).fit(Ks, y)
+    except FloatingPointError as error:
+        raise InputError(str(error)) from None
+    # The model may be applied on a machine without the device that trained it.
+    return estimator.set_params(device="auto")
+
+
+def _majority_note(
+    model: Model, samples: Samples, rows: Array, trained: Trained, balanced: bool
+) -> list[str]:
+    """Judged by the tuning folds or, for a model that was not tuned, by its own training rows."""
+    if trained.score is not None and trained.y is not None:
+        return majority_note(model.method, trained.score, trained.y, balanced, "while tuning")
+    if samples.schema.kind in ("series", "images"):
+        return []  # their kernels would have to be computed again
+    rows = subsample(labels_of(samples), rows, _ROWS_CHECKED, balanced)
+    y = labels_of(samples)[rows]
+    found = scores(y, model._predict_rows(samples.X, rows)["prediction"].to_numpy())
+    score = found["balanced_accuracy" if balanced else "accuracy"] / 100
+    return majority_note(model.method, score, y, balanced, "on its own training samples")

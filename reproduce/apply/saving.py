@@ -19,12 +19,14 @@ from scipy import sparse
 
 from reproduce.apply.builders import BUILDERS
 from reproduce.apply.model import Model
+from reproduce.apply.training import EncodedRows, SparseRows
 from reproduce.baselines import BASELINES
 from reproduce.core.errors import InputError
 from reproduce.core.files import replacing
 from reproduce.core.memory import check_memory
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
-from reproduce.lmmk import LMMK, LMMKSVM
+from reproduce.kernels.columns import ColumnKernels
+from reproduce.lmmk import LMMK, LMMKSVM, LMMKSelector
 from reproduce.readers import Schema
 from reproduce.readers.variables import read_npy
 
@@ -32,6 +34,7 @@ FORMAT_VERSION = 1
 _MANIFEST = "model.json"
 _ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
+_ALLOWED += [LMMKSelector, ColumnKernels, EncodedRows, SparseRows]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 
 

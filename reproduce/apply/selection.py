@@ -8,23 +8,22 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 from sklearn.metrics import confusion_matrix
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from reproduce.apply import training
-from reproduce.apply.builders import new_builder
-from reproduce.apply.model import (
-    labels_of,
-    note_clipping,
-    note_tuning,
-    shares,
-    stacks,
-    training_rows,
-)
+from reproduce.apply.costs import SELECTOR_THREADS, Job
+from reproduce.apply.imbalance import choose_class_weight, majority_note
+from reproduce.apply.model import blocks, note_shortcuts, shares
+from reproduce.apply.rivals import ADDITIVE, Rivals
+from reproduce.apply.rows import folds, groups_of, in_order, labels_of, subsample, training_rows
+from reproduce.apply.training import Recipe
 from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
 from reproduce.core.folds import Split
+from reproduce.core.interrupts import in_threads
 from reproduce.core.stack import Array
-from reproduce.lmmk import stability
+from reproduce.lmmk import LMMKSelector, stability
 from reproduce.lmmk.tuning import can_train
 from reproduce.readers import Samples
 
@@ -35,6 +34,7 @@ _FOLDS = 5
 _MOST_TESTED = 2000  # in a fold
 _RESAMPLES, _FEWEST_RESAMPLES = 40, 10
 _THREADS = 4  # the memory check allows for this many copies of a resample
+_FAR_AHEAD = 10  # points of accuracy
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Selection:
     max_kernels: int | None = None
     stability: dict[str, float] = field(default_factory=dict)
     n_resamples: int = 0
+    class_weight: str | None = None
 
     def stable(self) -> list[str]:
         """The kernels that most resamples selected, with or without a weight in the final fit."""
@@ -92,45 +93,46 @@ def select(
     max_rows: int | None = None,
     max_memory: float | None = None,
     progress: bool = False,
+    class_weight: str | None = "auto",
+    max_minutes: float | None = None,
 ) -> Selection:
     """Tune LMMK and fit its weights, and score that whole procedure by outer cross-validation.
 
     Scales, fillings and hyper-parameters are learnt again in each fold, from its training part.
     ``method`` is LMMK or LMMK+SVM, and ``max_kernels`` the most kernels that it may keep.
+    ``class_weight`` and ``max_minutes`` are as in :func:`fit_model`.
     """
     method = training.method_name(method, training.SELECTORS)
     training.check_max_kernels(max_kernels, method)
     y, names, notes = labels_of(samples), samples.schema.names, list(samples.notes)
+    recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, y, notes))
     max_rows = max(MAX_ROWS, 6 * len(set(y))) if max_rows is None else max_rows
-    rows = training_rows(samples, max_rows, notes)
-    training.check_job(samples, len(rows), max_memory, method, max_kernels=max_kernels)
-    note_tuning(y[rows], notes)
-    splits = [
-        (training.subsample(y, train, max_rows), training.subsample(y, test, _MOST_TESTED))
-        for train, test in _outer_folds(samples)
+    order = in_order(samples)
+    rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
+    job = Job(samples, recipe, len(rows), selecting=True)
+    job.check(max_memory, max_minutes, progress)
+    outer = [
+        (train, subsample(y, test, _MOST_TESTED)) for train, test in _outer_folds(samples, order)
     ]
-    truth = np.concatenate([y[test] for _, test in splits])
-    if any(len(test) == _MOST_TESTED for _, test in splits) and len(truth) < len(y):
+    truth = np.concatenate([y[test] for _, test in outer])
+    if any(len(test) == _MOST_TESTED for _, test in outer) and len(truth) < len(y):
         notes.append(f"Accuracy is measured on a stratified subsample of {len(truth):,} samples.")
     if samples.schema.kind == "images" and len(rows) == len(y):
         samples = _as_distances(samples, progress)
 
-    bar = tqdm(desc="Selecting", total=len(splits) + 1, unit="fit", disable=not progress)
-    with bar, training.noting_warnings(notes):
-        outcomes = []
-        for split in splits:
-            outcomes.append(_one_fold(samples, split, method, max_kernels))
-            bar.update()
-        builder = new_builder(samples.schema.kind)
-        Ks = np.asarray(builder.fit(samples.X, rows))
-        note_clipping(builder, samples, notes)
-        groups = None if samples.groups is None else samples.groups[rows]
-        lmmk, tried = training.train_lmmk(Ks, y[rows], groups, False, method, max_kernels)
-        params = getattr(lmmk, "best_params_", None) or {
-            name: getattr(lmmk, name) for name in ("n_neighbors", "mu", "lam")
-        }
-        resampled = _resampled(lmmk, params["lam"], Ks, y[rows], groups)
+    def task(split: Split | None) -> Any:
+        if split is None:
+            outcome: Any = _final_fit(samples, rows, recipe, notes)
+        else:
+            outcome = _one_fold(samples, split, max_rows, recipe)
         bar.update()
+        return outcome
+
+    # The selector needs little memory, so its fits go side by side. Stacks go one at a time.
+    n_threads = min(cpu_count(), SELECTOR_THREADS) if job.by_selector else 1
+    bar = tqdm(desc="Selecting", total=len(outer) + 1, unit="fit", disable=not progress)
+    with bar, training.noting_warnings(notes), threadpool_limits(1):
+        (trained, resampled), *outcomes = in_threads(task, [None, *outer], n_threads)
 
     predicted = {
         name: np.concatenate([labels[name] for labels, _ in outcomes]) for name in outcomes[0][0]
@@ -139,31 +141,68 @@ def select(
         name: {k: float(v) for k, v in scores(truth, labels).items() if k.endswith("accuracy")}
         for name, labels in predicted.items()
     }
-    own = scored.pop(method)
-    if own["balanced_accuracy"] < scored[MAJORITY]["balanced_accuracy"] + 100 / len(truth) ** 0.5:
-        notes.append(f"{method} does little better than guessing here, so its weights mean little.")
+    notes += _judgement(scored, truth, recipe)
+    own, lmmk = scored.pop(method), trained.estimator
+    scored.pop(ADDITIVE, None)
     weights, classes = shares(names, lmmk.weights_), lmmk.classes_.tolist()
     kept = dict(zip(names, np.sum([each for _, each in outcomes], axis=0).tolist(), strict=True))
     often = dict(zip(names, resampled.frequencies.tolist(), strict=True)) if resampled else {}
     return Selection(
         n_samples=len(y),
         n_tested=len(truth),
-        n_folds=len(splits),
+        n_folds=len(outer),
         classes=classes,
         accuracy=own["accuracy"],
         balanced_accuracy=own["balanced_accuracy"],
         baselines=scored,
         weights={name: float(f"{weight:.6g}") for name, weight in weights.items()},
         folds_selected={name: kept[name] for name in weights},
-        params=params,
-        path=_path(tried),
+        params=_params(lmmk),
+        path=_path(trained.cv_results),
         confusion=confusion_matrix(truth, predicted[method], labels=classes).tolist(),
         notes=notes,
         method=method,
         max_kernels=max_kernels,
         stability={name: often[name] for name in weights if often},
         n_resamples=len(resampled.weights) if resampled else 0,
+        class_weight=recipe.class_weight,
     )
+
+
+def _judgement(scored: dict[str, dict[str, float]], truth: Array, recipe: Recipe) -> list[str]:
+    """What the held-out scores say of the selection."""
+    method, own = recipe.method, scored[recipe.method]
+    if notes := majority_note(method, own["balanced_accuracy"] / 100, truth, True, "when held out"):
+        return [f"{notes[0]} That is little better than guessing, so its weights mean little."]
+    if not recipe.balanced:
+        notes = majority_note(method, own["accuracy"] / 100, truth, False, "when held out")
+    if ADDITIVE in scored:
+        metric = "balanced_accuracy" if recipe.balanced else "accuracy"
+        lead = own[metric] - max(scored[name][metric] for name in (ADDITIVE, "SVM-ave"))
+        if lead >= max(_FAR_AHEAD, 100 / len(truth) ** 0.5):
+            notes.append(
+                f"LMMK's nearest neighbours are {lead:.0f} points ahead of an SVM on the same "
+                "kernels, which can only add up their separate effects. So the selected ones "
+                "probably act together: judge them jointly, and use a classifier that allows for "
+                "interactions."
+            )
+    return notes
+
+
+def _params(lmmk: Any) -> dict[str, float]:
+    names = ("n_neighbors", "mu", "lam")
+    return getattr(lmmk, "best_params_", None) or {name: getattr(lmmk, name) for name in names}
+
+
+def _final_fit(
+    samples: Samples, rows: Array, recipe: Recipe, notes: list[str]
+) -> tuple[training.Trained, stability.Stability | None]:
+    y, groups = labels_of(samples)[rows], groups_of(samples, rows)
+    builder = recipe.new_builder(samples)
+    X = builder.fit(samples.X, rows)
+    trained = training.train_lmmk(builder, X, y, groups, recipe, n_jobs=1)
+    note_shortcuts(samples, builder, trained, len(rows), notes)
+    return trained, _resampled(trained.estimator, X, y, groups)
 
 
 def _as_distances(samples: Samples, progress: bool) -> Samples:
@@ -174,28 +213,27 @@ def _as_distances(samples: Samples, progress: bool) -> Samples:
     return replace(samples, schema=replace(samples.schema, kind="distances"), X=distances)
 
 
-def _resampled(
-    lmmk: Any, lam: float, Ks: Array, y: Array, groups: Array | None
-) -> stability.Stability | None:
+def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.Stability | None:
     """LMMK on halves of the samples; None if the halves are too small or too few.
 
-    λ has a floor, since the one that predicts best may be so small that noise is always selected.
+    On a stack λ has a floor: the one that predicts best may be so small that noise always stays.
     """
-    tuned = lam / lmmk.lam_max_ if lmmk.lam_max_ > 0 else 0.0
     try:
-        found = stability.lmmk_stability(
-            Ks,
-            y,
-            groups=groups,
-            n_resamples=_RESAMPLES,
-            max_samples=training.tuning_rows(y),
-            lam_ratio=max(tuned, stability.LAM_RATIO),
-            max_kernels=lmmk.max_kernels,
-            n_neighbors=lmmk.n_neighbors,
-            mu=lmmk.mu,
-            n_rounds=lmmk.n_rounds,
-            n_jobs=min(cpu_count(), _THREADS),
-        )
+        if isinstance(lmmk, LMMKSelector):
+            found = lmmk.stability(X, y, groups=groups, n_resamples=_RESAMPLES)
+        else:
+            tuned = _params(lmmk)["lam"] / lmmk.lam_max_ if lmmk.lam_max_ > 0 else 0.0
+            shared = ("max_kernels", "n_neighbors", "mu", "n_rounds", "class_weight")
+            found = stability.lmmk_stability(
+                X,
+                y,
+                groups=groups,
+                n_resamples=_RESAMPLES,
+                max_samples=training.tuning_rows(y),
+                lam_ratio=max(tuned, stability.LAM_RATIO),
+                n_jobs=min(cpu_count(), _THREADS),
+                **{name: getattr(lmmk, name) for name in shared},
+            )
     except stability.CannotResampleError as error:
         warnings.warn(str(error), stacklevel=2)
         return None
@@ -209,41 +247,38 @@ def _resampled(
     return found
 
 
-def _outer_folds(samples: Samples) -> list[Split]:
-    assert samples.y is not None
-    y, groups = samples.y, samples.groups
+def _outer_folds(samples: Samples, order: Array) -> list[Split]:
+    y, groups = labels_of(samples)[order], groups_of(samples, order)
     if groups is not None and len(set(groups)) < 2:
         raise InputError("--groups names only one group, so none can be held out.")
-    splits = training.folds(y, groups, _FOLDS)
+    splits = folds(y, groups, _FOLDS)
     if not all(can_train(y[train]) for train, _ in splits):
         raise InputError(
             f"There are too few {'samples' if groups is None else 'groups'} to hold any out: what "
             "is left must have two classes, one of them with two samples."
         )
-    return splits
+    return [(order[train], order[test]) for train, test in splits]
 
 
 def _one_fold(
-    samples: Samples, split: Split, method: str, max_kernels: int | None
+    samples: Samples, split: Split, max_rows: int, recipe: Recipe
 ) -> tuple[dict[str, Array], Array]:
     """Each method's predictions for the held-out rows, and 1 for each kernel that LMMK kept."""
-    assert samples.y is not None
-    train, test = split
-    y, groups = samples.y[train], None if samples.groups is None else samples.groups[train]
-    builder = new_builder(samples.schema.kind)
-    Ks = np.asarray(builder.fit(samples.X, train))
-    lmmk, _ = training.train_lmmk(Ks, y, groups, False, method, max_kernels)
-    mean = Ks.mean(axis=2)
-    rivals = {m: training.train_baseline(m, mean, y, groups) for m in ("kNN-ave", "SVM-ave")}
-    parts: dict[str, list[Any]] = {name: [] for name in (method, *rivals)}
-    for block in map(np.asarray, stacks(builder, samples.X, test, lmmk)):
-        parts[method].append(lmmk.predict(block))
-        mean = block.mean(axis=2)
-        for name, rival in rivals.items():
-            parts[name].append(rival.predict(mean))
-    parts[MAJORITY] = [np.full(len(test), Counter(sorted(y)).most_common(1)[0][0], dtype=object)]
-    labels = {name: np.concatenate(blocks) for name, blocks in parts.items()}
-    return labels, (lmmk.weights_ > 0).astype(int)
+    (train, test), labels = split, labels_of(samples)
+    largest = Counter(sorted(labels[train])).most_common(1)[0][0]
+    train = subsample(labels, train, max_rows, recipe.balanced)
+    y, groups = labels[train], groups_of(samples, train)
+    builder = recipe.new_builder(samples)
+    X = builder.fit(samples.X, train)
+    lmmk = training.train_lmmk(builder, X, y, groups, recipe, n_jobs=1).estimator
+    rivals = Rivals(lmmk, X, y, groups, recipe)
+    parts = [
+        {recipe.method: lmmk.predict(block), **rivals.predict(block)}
+        for block in blocks(builder, samples.X, test, lmmk)
+    ]
+    predicted = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    predicted[MAJORITY] = np.full(len(test), largest, dtype=object)
+    return predicted, (lmmk.weights_ > 0).astype(int)
 
 
 def _path(tried: dict[str, Array] | None) -> list[dict[str, float]]:

@@ -1,22 +1,22 @@
-"""Tuning and training any method on a stack, within sizes that keep it quick."""
+"""Tuning and training any method, within sizes that keep it quick."""
 
 import re
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
+from reproduce.apply.builders import Builder, TableBuilder, is_tabular, new_builder
+from reproduce.apply.rows import folds, subsample
 from reproduce.baselines import BASELINES
 from reproduce.benchmarks.tuning import tune
 from reproduce.core.errors import InputError
-from reproduce.core.folds import Split, stratified_folds, stratified_split
-from reproduce.core.memory import check_memory, memory_limit
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_number
-from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, problem
+from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKSelector
 from reproduce.lmmk.rounds import first_problem
 from reproduce.lmmk.tuning import can_train
 from reproduce.readers import Samples
@@ -50,22 +50,54 @@ def check_max_kernels(max_kernels: int | None, method: str) -> None:
             raise InputError(f"--max-kernels applies only to {' and '.join(SELECTORS)}.")
 
 
-def subsample(y: Array, rows: Array, most: int | None) -> Array:
-    """A stratified sample of at most ``most`` of these rows."""
-    if most is None or len(rows) <= most:
-        return rows
-    return rows[stratified_split(y[rows], most, 0)[0]]
+@dataclass(frozen=True)
+class Recipe:
+    """A method's name, and the commands' options that shape its training."""
+
+    method: str = "LMMK"
+    max_kernels: int | None = None
+    class_weight: str | None = None
+
+    @property
+    def balanced(self) -> bool:
+        return self.class_weight is not None
+
+    def by_selector(self, samples: Samples) -> bool:
+        """Whether the tuned method is LMMKSelector, which reads rows and not a stack."""
+        return self.method == "LMMK" and is_tabular(samples.schema.kind)
+
+    def new_builder(self, samples: Samples) -> Builder:
+        """What makes the tuned method's input."""
+        if not self.by_selector(samples):
+            return new_builder(samples.schema)
+        if samples.schema.kind == "table":
+            return EncodedRows(rbf=False, views=samples.schema.views)
+        return SparseRows()
 
 
-def folds(y: Array, groups: Array | None, n_folds: int) -> list[Split]:
-    """Stratified folds that keep each group whole."""
-    if groups is None or len(set(groups)) < 2:
-        return stratified_folds(y, n_folds, 0)
-    n_folds = min(n_folds, len(set(groups)))
-    stratify = np.unique(y, return_counts=True)[1].max() >= n_folds
-    splitter = StratifiedGroupKFold(n_folds) if stratify else GroupKFold(n_folds)
-    with warnings.catch_warnings(action="ignore"):  # about classes smaller than n_folds
-        return [split for split in splitter.split(y, y, groups) if len(split[1])]
+class EncodedRows(TableBuilder):
+    """A table's rows for LMMKSelector: encoded, but not turned into a stack."""
+
+    fit, transform = TableBuilder.learn, TableBuilder.encode
+
+
+class SparseRows:
+    """LIBSVM rows for LMMKSelector, as they are."""
+
+    def fit(self, X: Any, rows: Array) -> Any:
+        return X[rows]
+
+    transform = fit
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A fitted estimator. If it was tuned, ``score`` is the best validation score on ``y``."""
+
+    estimator: Any
+    score: float | None = None
+    y: Array | None = None
+    cv_results: dict[str, Array] | None = None
 
 
 def tuning_rows(y: Array) -> int:
@@ -74,38 +106,65 @@ def tuning_rows(y: Array) -> int:
 
 
 def train_lmmk(
-    Ks: Stack,
+    builder: Builder,
+    X: Any,
     y: Array,
     groups: Array | None,
+    recipe: Recipe,
     progress: bool = False,
-    method: str = "LMMK",
-    max_kernels: int | None = None,
-) -> tuple[Any, dict[str, Array] | None]:
-    """One of ``SELECTORS`` fitted to all samples after tuning on some, and the ``cv_results_``.
+    n_jobs: int = -1,
+) -> Trained:
+    """One of ``SELECTORS``, tuned and fitted on what the builder made of the training rows."""
+    if not isinstance(builder, EncodedRows | SparseRows):
+        return _train_on_stack(X, y, groups, recipe, progress)
+    grouped = isinstance(builder, EncodedRows) and (builder.levels or builder.views)
+    selector = LMMKSelector(
+        max_features=recipe.max_kernels,
+        feature_groups=builder.groups if grouped else None,
+        cv=folds(y, groups, _TUNING_FOLDS),
+        max_samples=None,
+        n_jobs=n_jobs,
+        class_weight=recipe.class_weight,
+    )
+    tried = selector.fit(X, y).set_params(cv=_TUNING_FOLDS).cv_results_
+    return (
+        Trained(selector, tried["mean_test_score"].max(), y, tried) if tried else Trained(selector)
+    )
 
-    The search knows nothing of ``max_kernels``, which limits the final fit alone.
-    """
-    kept = subsample(y, np.arange(len(y)), tuning_rows(y))
+
+def _train_on_stack(
+    Ks: Stack, y: Array, groups: Array | None, recipe: Recipe, progress: bool
+) -> Trained:
+    """Tune on some samples and fit to all. ``max_kernels`` limits the final fit alone."""
+    kept = subsample(y, np.arange(len(y)), tuning_rows(y), recipe.balanced)
     splits = folds(y[kept], None if groups is None else groups[kept], _TUNING_FOLDS)
+    model: Any = LMMK(lam=0) if recipe.method == "LMMK" else LMMKSVM()
+    model.set_params(max_kernels=recipe.max_kernels, class_weight=recipe.class_weight)
     if not any(can_train(y[kept][train]) for train, _ in splits):
-        warnings.warn(f"Too few samples to tune {method} on; it keeps its defaults.", stacklevel=2)
-        untuned = LMMK(lam=0) if method == "LMMK" else LMMKSVM()
-        return untuned.set_params(max_kernels=max_kernels).fit(Ks, y), None
+        message = f"Too few samples to tune {recipe.method} on; it keeps its defaults."
+        warnings.warn(message, stacklevel=2)
+        return Trained(model.fit(Ks, y))
     Ks = np.asarray(Ks)
     sample = Ks if len(kept) == len(y) else substack(Ks, kept, kept), y[kept]
-    if method == "LMMK+SVM":
-        tried = LMMKSVM(lam_ratios=_GRID["lam_ratios"], cv=splits).fit(*sample).cv_results_
+    if recipe.method == "LMMK+SVM":
+        search = LMMKSVM(
+            lam_ratios=_GRID["lam_ratios"], cv=splits, class_weight=recipe.class_weight
+        )
+        tried = search.fit(*sample).cv_results_
         tried["on_path"] = np.ones(len(tried["lam_ratio"]), dtype=bool)
-        model = LMMKSVM(max_kernels, lam_ratios=sparsest_good_ratio(tried, len(splits)))
-        return fit_in_folds(model, Ks, y, groups), tried
-    search = LMMKCV(**_GRID, cv=splits, n_jobs=-1, verbose=progress).fit(*sample)
-    del sample
-    k, mu = search.n_neighbors_, search.best_params_["mu"]
-    # λ grows with the square of the number of samples, so carry over its share of λ_max.
-    whole = problem.Samples(Ks, np.unique(y, return_inverse=True)[1])
-    lam_max = max(first_problem(whole, k, mu, 0, "all").lam_max, 0)
-    ratio = sparsest_good_ratio(search.cv_results_, len(splits))
-    return LMMK(k, mu, ratio * lam_max, max_kernels=max_kernels).fit(Ks, y), search.cv_results_
+        model.set_params(lam_ratios=sparsest_good_ratio(tried, len(splits)))
+        fit_in_folds(model, Ks, y, groups)
+    else:
+        cv = LMMKCV(
+            **_GRID, cv=splits, n_jobs=-1, verbose=progress, class_weight=recipe.class_weight
+        )
+        tried, k, mu = cv.fit(*sample).cv_results_, cv.n_neighbors_, cv.best_params_["mu"]
+        del sample
+        # λ grows with the square of the number of samples, so carry over its share of λ_max.
+        lam_max = max(first_problem(model._samples(Ks, y), k, mu, 0, "all").lam_max, 0)
+        lam = sparsest_good_ratio(tried, len(splits)) * lam_max
+        model.set_params(n_neighbors=k, mu=mu, lam=lam).fit(Ks, y)
+    return Trained(model, tried["mean_test_score"].max(), y[kept], tried)
 
 
 def fit_in_folds(model: LMMKSVM, Ks: Stack, y: Array, groups: Array | None) -> LMMKSVM:
@@ -129,8 +188,9 @@ def sparsest_good_ratio(tried: dict[str, Array], n_folds: int) -> float:
     return float(path["lam_ratio"][np.where(good, path["mean_n_selected"], np.inf).argmin()])
 
 
-def new_estimator(method: str, params: dict[str, Any]) -> Any:
-    """An unfitted estimator with the user's parameters and a fixed seed."""
+def new_estimator(recipe: Recipe, params: dict[str, Any]) -> Any:
+    """An unfitted estimator with the recipe's options, a fixed seed and the user's parameters."""
+    method = recipe.method
     estimator: Any
     if method == "LMKL-Net":
         from reproduce.lmklnet import LMKLNet
@@ -141,60 +201,24 @@ def new_estimator(method: str, params: dict[str, Any]) -> Any:
     known = estimator.get_params()
     if unknown := set(params) - set(known):
         raise InputError(f"{method} has no parameter {min(unknown)!r}. It has {', '.join(known)}.")
-    return estimator.set_params(**({"random_state": 0} if "random_state" in known else {}) | params)
+    given = {"random_state": 0, "class_weight": recipe.class_weight}
+    limit = {} if recipe.max_kernels is None else {"max_kernels": recipe.max_kernels}
+    return estimator.set_params(**{k: v for k, v in given.items() if k in known} | params | limit)
 
 
-def train_baseline(method: str, Ks: Stack, y: Array, groups: Array | None) -> Any:
+def train_baseline(recipe: Recipe, Ks: Stack, y: Array, groups: Array | None) -> Trained:
     """A baseline fitted with the best point of its grid."""
-    tuned = tune(method, Ks, y, 0, None if groups is None else folds(y, groups, _TUNING_FOLDS))
+    splits = None if groups is None else folds(y, groups, _TUNING_FOLDS)
+    tuned = tune(recipe.method, Ks, y, 0, splits, class_weight=recipe.class_weight)
     if tuned.note:
-        warnings.warn(f"{method}: {tuned.note}", stacklevel=2)
-    return tuned.model
+        warnings.warn(f"{recipe.method}: {tuned.note}", stacklevel=2)
+    return Trained(tuned.model, tuned.score, y)
 
 
 @contextmanager
 def noting_warnings(notes: list[str]) -> Iterator[None]:
-    """Turn the block's warnings into notes, each once."""
+    """Turn the block's warnings into notes, each once, in an order that threads cannot change."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield
-    notes.extend(dict.fromkeys(str(warning.message) for warning in caught))
-
-
-def check_job(
-    samples: Samples,
-    n_train: int,
-    max_memory: float | None,
-    method: str = "LMMK",
-    rbf: bool = False,
-    anchors: int | None = None,
-    max_kernels: int | None = None,
-) -> None:
-    """Work out the memory that training needs, and refuse if it is over the limit."""
-    kind, n_kernels = samples.schema.kind, 10 if rbf else len(samples.schema.names)
-    held = samples.X.nbytes if kind in ("kernels", "distances") else 0
-    copies = {"distances": 2, "images": 3}.get(kind, 1)
-
-    def needed(n: int) -> float:
-        stack = n * n * n_kernels * (4 if rbf else 8)
-        if method == "LMKL-Net":
-            columns = min(anchors or n, n)
-            working = 256 * (columns * (24 * n_kernels + 40) + 24 * n) + min(stack, 2**28)
-            return held + working + (0 if rbf else copies * stack)
-        if method in SELECTORS:  # the tuning sample, and a copy of a fold of it on each thread
-            working = 4 * 8 * min(n, TUNING_ROWS) ** 2 * n_kernels + 32 * n_kernels**2
-            working += 0 if max_kernels is None else 3 * stack // 2  # two steps of dropping
-            return held + copies * stack + working + 40 * n * n
-        return held + (copies + 2) * stack + 100 * n * n
-
-    limit = memory_limit(max_memory)
-    fitting = (int(n_train * 0.9**step) for step in range(150))
-    rows = next((n for n in fitting if n >= 20 and needed(n) <= limit), None)
-    ways = [f"Train on a subsample with --max-rows {rows}" if rows else "Keep fewer columns"]
-    if kind in ("table", "libsvm"):
-        ways.append(
-            "use a lazy stack and anchors with `reproduce fit --method LMKL-Net --kernels rbf "
-            "-p anchors 500`"
-        )
-    job = f"{method} on {n_train:,} samples with {n_kernels:,} kernels"
-    check_memory(needed(n_train), max_memory, job, ", or ".join(ways))
+    notes.extend(sorted({str(warning.message) for warning in caught}))

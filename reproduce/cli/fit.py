@@ -1,9 +1,14 @@
 """``reproduce fit``."""
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 
-from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading, show
+from reproduce.cli.training import add_training_options, ending_at_once
+from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
+
+# These factorise matrices of all the samples, in calls during which Python sees no Ctrl-C.
+_IN_LAPACK = ("DLK", "MKL-DR", "MKL-TR")
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -37,6 +42,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     )
     add_max_kernels(parser)
     parser.add_argument("--max-rows", type=int, metavar="N", help="train on a stratified subsample")
+    add_training_options(parser)
     parser.set_defaults(handler=_fit)
 
 
@@ -50,20 +56,23 @@ def _fit(options: argparse.Namespace) -> None:
     method = method_name(options.method)
     check_max_kernels(options.max_kernels, method)
     with reading(options) as samples:
-        model = fit_model(
-            samples,
-            method,
-            {name: parse_value(value) for name, value in options.parameters},
-            kernels=options.kernels,
-            max_kernels=options.max_kernels,
-            max_rows=options.max_rows,
-            max_memory=options.max_memory,
-            progress=True,
-        )
+        with ending_at_once() if method in _IN_LAPACK else nullcontext():
+            model = fit_model(
+                samples,
+                method,
+                {name: parse_value(value) for name, value in options.parameters},
+                kernels=options.kernels,
+                max_kernels=options.max_kernels,
+                max_rows=options.max_rows,
+                max_memory=options.max_memory,
+                progress=True,
+                class_weight=options.class_weight,
+                max_minutes=options.max_minutes,
+            )
         save_model(model, options.out)
-    show(
-        f"Trained {method} on {model.estimator.n_features_in_:,} samples in "
+    print(
+        f"Trained {method} on {model.n_train:,} samples in "
         f"{len(model.estimator.classes_)} classes, and saved it as {options.out}."
     )
     if kept := [[name, f"{weight:.3f}"] for name, weight in model.weights().items() if weight]:
-        show(columns([["name", "weight"], *kept]))
+        print(columns([["name", "weight"], *kept]))

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading, show
+from reproduce.cli.training import add_training_options
+from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
 
 if TYPE_CHECKING:
     from reproduce.apply import Selection
@@ -32,6 +33,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     parser.add_argument(
         "--max-rows", type=int, metavar="N", help="train on a stratified subsample (default: 1500)"
     )
+    add_training_options(parser)
     parser.set_defaults(handler=_select)
 
 
@@ -40,7 +42,7 @@ def _select(options: argparse.Namespace) -> None:
     from reproduce.apply.outputs import check_output
     from reproduce.apply.training import SELECTORS, check_max_kernels, method_name
     from reproduce.core.files import write_text
-    from reproduce.readers.content import tidy
+    from reproduce.core.text import tidy
 
     check_output(options.report, options.file, options.labels)
     method = method_name(options.method, SELECTORS)
@@ -53,9 +55,11 @@ def _select(options: argparse.Namespace) -> None:
             max_rows=options.max_rows,
             max_memory=options.max_memory,
             progress=True,
+            class_weight=options.class_weight,
+            max_minutes=options.max_minutes,
         )
         samples.notes = selection.notes
-    show(json.dumps(asdict(selection), indent=2) if options.json else _summary(selection))
+    print(json.dumps(asdict(selection), indent=2) if options.json else _summary(selection))
     if options.report:
         from reproduce.report.selection import selection_page
 

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from reproduce.apply import Selection
 from reproduce.lmmk.stability import THRESHOLD
 from reproduce.readers.samples import excerpt
+from reproduce.report.fields import Text
 from reproduce.report.style import BLUE, GREY
 from reproduce.report.tables import Html, paragraph, table
 
@@ -63,7 +64,7 @@ def weights_section(selection: Selection) -> Html:
         "selected is an unstable choice, often one of several that carry the same information."
     )
     bars = _figure(draw, 0.8 + 0.22 * len(shown), "Bar chart of the weights")
-    return Html(bars + table(["Name", "Weight", "Folds that selected it"], rows, note))
+    return Html(bars + table(["Name", "Weight", "Folds that selected it"], rows, note, "Weights"))
 
 
 def stability_section(selection: Selection) -> Html:
@@ -95,7 +96,9 @@ def stability_section(selection: Selection) -> Html:
     )
     bars = _figure(draw, 0.8 + 0.22 * len(shown), "Bar chart of how often each was selected")
     header = ["Name", "Resamples that selected it, %", "Stable"]
-    return Html(paragraph(selection.stability_summary()) + bars + table(header, rows, note))
+    return Html(
+        paragraph(selection.stability_summary()) + bars + table(header, rows, note, "Stability")
+    )
 
 
 def accuracy_section(selection: Selection) -> Html:
@@ -109,25 +112,26 @@ def accuracy_section(selection: Selection) -> Html:
         "cross-validation by a model that was scaled, tuned and trained without it. Balanced "
         "accuracy is the mean over the classes."
     )
-    return table(["Method", "Accuracy, %", "Balanced accuracy, %"], rows, note)
+    return table(["Method", "Accuracy, %", "Balanced accuracy, %"], rows, note, "Held-out accuracy")
 
 
 def path_section(selection: Selection) -> Html:
-    """Validation accuracy against the kernels kept, as λ grows."""
+    """Validation accuracy against the kernels kept."""
     if not selection.path:
-        return paragraph("There were too few samples to try several penalties.")
+        return paragraph("There were too few samples to try several numbers of kernels.")
     path = pd.DataFrame(selection.path)
+    metric = "balanced accuracy" if selection.class_weight else "accuracy"
 
     def draw(ax: Axes) -> None:
         ax.plot(path["n_selected"], path["accuracy"], "o-", color=BLUE)
-        ax.set(xlabel="Kernels kept (mean over the tuning folds)", ylabel="Validation accuracy, %")
+        ax.set(xlabel="Kernels kept (mean over the tuning folds)", ylabel=f"Validation {metric}, %")
         ax.set_xlim(left=0)
 
     note = (
-        "Each point is one value of λ, scored while tuning. The one chosen keeps the fewest "
+        "Each point is one setting, scored while tuning. The one chosen keeps the fewest "
         "kernels within one standard error of the best."
     )
-    if selection.max_kernels is not None:
+    if selection.max_kernels is not None and path["n_selected"].max() > selection.max_kernels:
         note += f" The limit of {selection.max_kernels} is applied after that choice."
     return Html(_figure(draw, 3, "Accuracy against kernels kept") + paragraph(note, "table-note"))
 
@@ -143,7 +147,7 @@ def confusion_section(selection: Selection) -> Html:
         [label, *(cell(n, sum(counts)) for n in counts)]
         for label, counts in zip(selection.classes, selection.confusion, strict=True)
     ]
-    return table(["True \\ predicted", *selection.classes], rows)
+    return table(["True \\ predicted", *selection.classes], rows, title="Confusion matrix")
 
 
 def notes_section(notes: list[str]) -> Html:
@@ -154,12 +158,12 @@ def notes_section(notes: list[str]) -> Html:
 def predictions_section(predictions: pd.DataFrame, notes: list[str]) -> Html:
     """The first predictions, after any notes."""
     rows = (
-        [name, label, *(f"{p:.2f}" for p in probabilities)]
-        for name, label, *probabilities in predictions.head().itertuples()
+        [name, Text(label), *(f"{score:.2f}" for score in scores)]
+        for name, label, *scores in predictions.head().itertuples()
     )
     header = [predictions.index.name, *predictions.columns]
     note = f"The first of {len(predictions):,} predictions."
-    return Html("".join(map(paragraph, notes)) + table(header, rows, note))
+    return Html("".join(map(paragraph, notes)) + table(header, rows, note, "Predictions"))
 
 
 def selection_page(selection: Selection, source: str) -> str:

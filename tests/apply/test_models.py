@@ -38,8 +38,10 @@ def test_every_method_predicts_the_same_after_saving(load, table, reloaded, meth
     predictions = loaded.predict(new)
     pd.testing.assert_frame_equal(predictions, model.predict(new))
     assert (predictions["prediction"] == new.y).mean() >= 0.8
-    if method in ("LMMK", "LMKL-Net"):
-        np.testing.assert_allclose(predictions["p(a)"] + predictions["p(b)"], 1)
+    kind = "p" if method in ("LMMK", "LMKL-Net", "kNN-ave", "DLK", "MKL-DR", "MKL-TR") else "score"
+    a, b = predictions[f"{kind}(a)"], predictions[f"{kind}(b)"]
+    np.testing.assert_allclose(a + b, kind == "p")
+    assert list(np.where(a > b, "a", "b")) == list(predictions["prediction"])
 
 
 @pytest.mark.parametrize("params", [{}, {"mu": 0.7}])
@@ -90,6 +92,19 @@ def test_every_kind_of_file(load, reloaded, kind):
     fresh = reloaded(fit_model(samples, "SVM-ave", {"C": 100}, kernels=kernels, max_rows=10))
     for model in (fresh, stored(kind)):
         assert list(model.predict(load(new, trained=model.schema))["prediction"]) == ["0", "1"] * 2
+
+
+def test_the_selector_on_libsvm_rows(load, reloaded):
+    model = reloaded(fit_model(load(KINDS["libsvm"][0])))
+    new = load(KINDS["libsvm"][1], trained=model.schema)
+    assert list(model.predict(new)["prediction"]) == ["0", "1"] * 2
+
+
+def test_labels_that_match_no_class_get_a_note(load, table):
+    model = stored("LMMK")
+    samples = load(table.assign(**{"class": ["u", "v"] * 20}), trained=model.schema)
+    model.predict(samples)
+    assert "None of the file's labels, 'u', 'v', is one of the model's" in samples.notes[-1]
 
 
 @pytest.mark.parametrize("name", [*METHODS, "agreement-gate"])

@@ -53,6 +53,22 @@ def test_a_limit_holds_in_the_final_fit_the_folds_and_the_resamples(load, method
     assert ("C" in result.params) == (method != "LMMK")
 
 
+def test_columns_that_act_together_get_a_note(load):
+    X = np.random.default_rng(0).normal(size=(160, 4))
+    for combine, together in ((np.prod, True), (np.sum, False)):
+        y = np.where(combine(X[:, :2], axis=1) > 0, "p", "n")
+        result = select(load(pd.DataFrame(X, columns=list("abcd")).assign(y=y)))
+        assert set(result.stable()) == {"a", "b"}
+        assert any("act together" in note for note in result.notes) == together
+        assert list(result.baselines) == ["kNN-ave", "SVM-ave", "majority class"]
+
+
+def test_views_are_kept_or_dropped_whole(load, table):
+    table = table.rename(columns={"noise": "u:1", "site": "u:2", "signal": "v:1"})
+    result = select(load(table.assign(**{"v:2": table["u:1"][::-1].to_numpy()}), views=":"))
+    assert result.weights == {"v": 1, "u": 0}
+
+
 def test_other_methods_and_impossible_limits_are_refused(load, table):
     with pytest.raises(InputError, match=r"Known: LMMK, LMMK\+SVM\."):
         select(load(table), method="SVM-ave")
@@ -87,22 +103,26 @@ def test_a_builder_learns_nothing_from_other_rows(load, table):
     np.testing.assert_equal(*stacks)
 
 
-def test_no_fold_trains_on_what_it_tests(load, table, monkeypatch):
+@pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM"])
+def test_no_fold_trains_on_what_it_tests(load, table, monkeypatch, method):
     calls = []
+    builder = training.EncodedRows if method == "LMMK" else TableBuilder
     for name in ("fit", "transform"):
 
-        def spy(self, X, rows, original=getattr(TableBuilder, name)):  # noqa: B008
+        def spy(self, X, rows, original=getattr(builder, name)):  # noqa: B008
             calls.append(set(rows))
             return original(self, X, rows)
 
-        monkeypatch.setattr(TableBuilder, name, spy)
+        monkeypatch.setattr(builder, name, spy)
     monkeypatch.setattr(training, "TUNING_ROWS", 16)
-    result = select(load(table), max_rows=24)
-    trained, tested = calls[0:10:2], calls[1:10:2]
+    monkeypatch.setattr(selection, "cpu_count", lambda: 1)
+    result = select(load(table), method=method, max_rows=24)
+    trained, tested = calls[1::2], calls[2::2]  # the final fit comes first
     assert all(len(a) == 24 and not a & b for a, b in zip(trained, tested, strict=True))
     assert set.union(*tested) == set(range(40))
-    assert "subsample of 24 of the 40" in result.notes[-2]
-    assert "tuned on a stratified subsample of 16" in result.notes[-1]
+    notes = " ".join(result.notes)
+    assert "subsample of 24 of the 40" in notes
+    assert ("tuned on a stratified subsample of 16" in notes) == (method != "LMMK")
     assert result.accuracy == 100
 
 

@@ -1,0 +1,64 @@
+"""The simple methods that ``select`` scores beside LMMK, in the same folds."""
+
+from typing import Any
+
+import numpy as np
+
+from reproduce.apply.rows import folds
+from reproduce.apply.training import Recipe
+from reproduce.baselines import AverageKNN, AverageSVM
+from reproduce.baselines.search import search_grid
+from reproduce.baselines.svm import C_GRID
+from reproduce.core.estimator import class_weights, encode_labels
+from reproduce.core.stack import Array, combine
+from reproduce.core.svm_search import Fold, best_C
+from reproduce.kernels.columns import ColumnKernels
+from reproduce.lmmk import LMMKSelector
+from reproduce.lmmk.tuning import scorer
+
+#: An SVM on LMMK's own kernel. It is not reported; it shows whether the kernels act together.
+ADDITIVE = "additive"
+_FOLDS = 3
+_EFFORT = 10  # libsvm's steps a sample, past which a tenfold C would take seconds
+_ADDITIVE_C = 10.0
+
+
+class Rivals:
+    """kNN-ave and SVM-ave, tuned and fitted on the input ``X`` that ``lmmk`` was fitted on."""
+
+    def __init__(self, lmmk: Any, X: Any, y: Array, groups: Array | None, recipe: Recipe) -> None:
+        self._columns = None
+        if isinstance(lmmk, LMMKSelector):
+            self._columns = ColumnKernels(lmmk.feature_groups).fit(X)
+            self._encoded = self._columns.encode(X)
+        self._equal = np.full(len(lmmk.weights_), 1 / len(lmmk.weights_))
+        self._learnt = lmmk.weights_ / (lmmk.weights_.sum() or 1)
+
+        K, (classes, labels) = self._summed(X, self._equal), encode_labels(y)
+        knn = AverageKNN(class_weight=recipe.class_weight)
+        svm = AverageSVM(class_weight=recipe.class_weight)
+        if splits := [s for s in folds(y, groups, _FOLDS) if len(set(labels[s[0]])) > 1]:
+            tried = search_grid(knn, K[:, :, None], labels, splits)
+            knn.set_params(**max(tried, key=lambda point: point[1])[0])
+            weights = class_weights(recipe.class_weight, classes, labels)
+            parts = [Fold.of(K, labels, split) for split in splits]
+            svm.C, _ = best_C(parts, C_GRID, weights, scorer(None, classes, weights), _EFFORT)
+        self._models = {"kNN-ave": knn.fit(K, y), "SVM-ave": svm.fit(K, y)}
+        self._additive = None
+        if recipe.method == "LMMK":
+            additive = AverageSVM(_ADDITIVE_C, recipe.class_weight)
+            self._additive = additive.fit(self._summed(X, self._learnt), y)
+
+    def predict(self, X: Any) -> dict[str, Array]:
+        """Each method's labels for new input."""
+        K = self._summed(X, self._equal)
+        predicted = {name: model.predict(K) for name, model in self._models.items()}
+        if self._additive is not None:
+            predicted[ADDITIVE] = self._additive.predict(self._summed(X, self._learnt))
+        return predicted
+
+    def _summed(self, X: Any, weights: Array) -> Array:
+        if self._columns is None:
+            return combine(X, weights)
+        K = self._columns.combined(self._columns.encode(X), self._encoded, weights)
+        return K.astype(np.float64)
