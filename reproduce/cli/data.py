@@ -55,7 +55,7 @@ def _fetch(options: argparse.Namespace) -> int:
             status = 1
             continue
         if not files:
-            print(f"{name}: comes with scikit-learn")
+            print(f"{name}: needs no download")
         for file, path in zip(files, paths, strict=True):
             checked = "matches the published checksum" if file.checksum else "no published checksum"
             print(f"{name}: {path} ({checked})")

@@ -7,12 +7,21 @@ from pathlib import Path
 
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import data_folder
-from reproduce.datasets import bundled, image_sets, libsvm, mfeat, timeseries, uea_sets, wide
+from reproduce.datasets import (
+    bundled,
+    image_sets,
+    libsvm,
+    mfeat,
+    synthetic,
+    timeseries,
+    uea_sets,
+    wide,
+)
 from reproduce.datasets.entry import Copy, Dataset, Entry
 
 CATALOGUE: dict[str, Entry] = {
     entry.name: entry
-    for module in (image_sets, timeseries, libsvm, uea_sets, mfeat, wide, bundled)
+    for module in (image_sets, timeseries, libsvm, uea_sets, mfeat, wide, bundled, synthetic)
     for entry in module.ENTRIES
 }
 

@@ -42,8 +42,8 @@ def _check_bytes(stream: Any, file: File) -> None:
         raise _Unsound("it is not compressed, as its name says it is")
     label, _, expected = (file.checksum or "decompressed-md5:").partition(":")
     inner, _, algorithm = label.rpartition("-")
-    new_hash = partial(hashlib.new, algorithm, usedforsecurity=False)
-    found = hashlib.file_digest(content if inner else stream, new_hash).hexdigest()
+    digest = hashlib.new(algorithm, usedforsecurity=False)
+    found = hashlib.file_digest(content if inner else stream, lambda: digest).hexdigest()
     if expected and found != expected:
         raise _Unsound(f"its {label} checksum is {found}, but {expected} is published")
 
@@ -116,7 +116,7 @@ def _download(file: File, target: Path, announce: Callable[[str], object]) -> li
 
 
 def downloadable(name: str) -> tuple[File, ...]:
-    """The official files of a set; none if it comes with scikit-learn."""
+    """The official files of a set; none if it is bundled or synthetic."""
     if name not in CATALOGUE:
         raise InputError(f"Unknown data set {name!r}. Known: {', '.join(CATALOGUE)}.")
     return tuple(file for file in CATALOGUE[name].copies[0].files if file.url)

@@ -5,7 +5,7 @@ import re
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +41,8 @@ class _WithoutPadding(io.BufferedReader):
 
 def _read_file(path: Path, n_features: int) -> tuple[Any, Array]:
     try:
-        with path.open("rb") as file, _WithoutPadding(decompressed(file)) as lines:
+        with path.open("rb") as file:
+            lines = _WithoutPadding(cast(Any, decompressed(file)))
             X, y = load_svmlight_file(lines, n_features=n_features, zero_based=False)
     except (ValueError, OverflowError, OSError, *DAMAGED) as error:
         raise InputError(f"{path} is not a sound LIBSVM file: {error}") from None
