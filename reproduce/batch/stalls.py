@@ -52,20 +52,20 @@ class Watch:
             time.sleep(0.02)
             if time.monotonic() - self._checked > _CHECK_SECONDS:
                 self._checked = time.monotonic()
-                with suppress(ConnectionError):  # if the scheduler is gone, the futures will tell
-                    self._check(futures)
+                self._check(futures)
         return next(finished)
 
     def _check(self, futures: Iterable[Any]) -> None:
         workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
-        if self._client.status != "running":
+        if self._client.status != "running":  # the scheduler is gone, and the futures will tell
             return
         # The scheduler hears of a pause before it hears of the run in hand, so look twice.
         before, self._stuck = self._stuck, {key for key in workers if _is_stuck(workers[key])}
         stuck = sorted(before & self._stuck)
         if stuck:
             self._report({address: workers[address] for address in stuck})
-            held = {key for keys in self._client.processing(stuck).values() for key in keys}
+            keys = self._client.processing()
+            held = {key for address in stuck for key in keys.get(address, ())}
             self._client.cancel([future for future in futures if future.key in held])
         if len(stuck) < len(workers):
             self._stalled_since = None
