@@ -13,12 +13,19 @@
 # one distance, which leaves it [little to choose](lmklnet_gates.ipynb). Here the kernels are the
 # six views of mfeat's handwritten digits, and a different view is corrupt in each sample. We test
 # the paper's gate, and one of our own, `LMKLNet(gate="agreement")`.
+#
+# **Our answer.** The paper's gate does not find the corrupt view reliably, and a swapped one not at
+# all. Our agreement gate finds it, but that gains it less than a point of accuracy on this easy
+# set.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import beyond_gate
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -31,25 +38,69 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "beyond_gate",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "beyond_gate", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 targets_table(beyond_gate.claims(results))
 
 # %% [markdown]
 # Leads are in points of accuracy. A gate beats its rivals
 # if all four [95% intervals](../book/verdicts.md) lie above zero, and partly if all four means do.
 #
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again.
+#
+# ## One run, step by step
+#
+# Here is the agreement gate's first run, with one view of every sample swapped for another
+# sample's.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "beyond_gate",
+    "mfeat",
+    "LMKL-Net (agreement gate)",
+    bundled="digits",
+    setting="one swapped",
+    example=example,
+    scale=scale,
+)
+worked
+
+# %% [markdown]
+# Split the samples in half, standardise them, and corrupt them. `struck` marks the corrupt views.
+
+# %%
+from reproduce import LMKLNet
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import ViewKernels
+
+protocol = load_protocol(worked.dataset, kernels="views", n_train=None, corruption="one swapped")
+y, (train, test) = protocol.samples().y, protocol.split(seed=0)
+(X_train, _), (X_test, struck) = protocol.corrupted(seed=0)
+
+# %% [markdown]
+# Compute one kernel for each view, and train the network.
+
+# %%
+kernels = ViewKernels(protocol.views)
+Ks_train, Ks_test = kernels.fit_transform(X_train), kernels.transform(X_test)
+model = LMKLNet(gate="agreement", epochs=50, device=device, random_state=0).fit(Ks_train, y[train])
+
+# %% [markdown]
+# See what weight the gate gives to corrupt views and to sound ones, and score the network.
+
+# %%
+weights = model.kernel_weights(Ks_test)
+print(f"mean weight: corrupt {weights[struck].mean():.3f}, sound {weights[~struck].mean():.3f}")
+worked.beside_record(accuracy=100 * model.score(Ks_test, y[test]), tolerance=1)
+
+# %% [markdown]
 # ## The corruption
 #
 # Training and test samples are corrupted alike. The targets judge the two settings with one view.
@@ -67,14 +118,18 @@ targets_table(beyond_gate.claims(results))
 # where it is sound; 0.5 is a guess. "Weight kept" is a corrupt view's mean weight over a sound
 # one's.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_gate.detection(results)
 
 # %% [markdown]
 # A gate that finds the corrupt view has each column's smallest number on the diagonal.
 
-# %% tags=["remove-input"]
-_ = beyond_gate.plot_gates(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_gate.plot_gates(results),
+    "Mean weight of each view by which view is corrupt, as a grid for each gate and kind of "
+    "corruption. Only the agreement gate has a pale diagonal under both.",
+)
 
 # %% [markdown]
 # The paper's gate scores each kernel's values alone, and the kernels meet only in its softmax.
@@ -85,13 +140,14 @@ _ = beyond_gate.plot_gates(results)
 #
 # ## Does it help?
 #
-# Accuracy is in percent, as the mean ± standard deviation over the runs. The last row is no rival:
-# it is told which views are corrupt, in training and in testing, and leaves them out.
+# Accuracy is in percent, as the mean ± standard deviation over the runs. One SVM is told which
+# views are corrupt, in training and in testing, and leaves them out. No real method could know
+# that, so the row only shows how much there is to gain.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_gate.accuracies(results)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_gate.leads(results)
 
 # %% [markdown]
@@ -118,12 +174,6 @@ beyond_gate.leads(results)
 #   raw features as the original does.
 #
 # ## Rerun
-#
-# ```shell
-# papermill notebooks/beyond_gate.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p repeats 1` for a shorter run.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"methods": "SVM-ave,LMKL-Net (agreement gate)", "repeats": 1})

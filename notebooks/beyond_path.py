@@ -12,12 +12,19 @@
 # The paper sets λ and sees how many kernels are left. A user more often knows how many sensors they
 # can afford. `lmmk_path` gives the weights for every λ at once, and `LMMK(max_kernels=n)` keeps at
 # most n kernels.
+#
+# **Our answer.** The whole path costs about as much as a few single fits, and each of its points is
+# exact. As a way to choose n kernels, LMMK is about as good as ranking them by mutual information
+# or by a random forest: ahead on one set, and slightly behind on two.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import beyond_path
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -30,35 +37,73 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "beyond_path",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "beyond_path", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 targets_table(beyond_path.claims(results))
 
 # %% [markdown]
-# ```python
-# from reproduce import LMMK, lmmk_path
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again.
 #
-# path = lmmk_path(Ks, y)  # path.lams, path.weights, path.n_selected
-# model = LMMK(max_kernels=5).fit(Ks, y)
-# ```
+# ## One run, step by step
 #
-# ## The path
-#
-# Each line is one kernel, on the training part of the first run.
+# Here LMMK chooses five pixels of the digits, and an SVM classifies from those alone.
 
 # %% tags=["remove-input"]
-_ = beyond_path.plot_paths(results)
+worked = worked_cell(
+    "beyond_path", "digits", "LMMK", bundled="wine", setting="n=5", example=example, scale=scale
+)
+worked
+
+# %% [markdown]
+# Split the table, and compute one kernel for each column.
+
+# %%
+from reproduce import LMMK, LMMKSVM, lmmk_path
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import FeatureKernels
+
+protocol = load_protocol(worked.dataset)
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+kernels = FeatureKernels()
+Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data.X[test])
+
+# %% [markdown]
+# The path solves LMMK at 20 values of λ. These are the numbers of kernels that they keep.
+
+# %%
+lmmk_path(Ks_train, data.y[train]).n_selected
+
+# %% [markdown]
+# Ask for five kernels instead, and train an SVM on their average. Given a single kernel, `LMMKSVM`
+# is a plain SVM that tunes its C.
+
+# %%
+kept = LMMK(max_kernels=5).fit(Ks_train, data.y[train]).weights_ > 0
+equal = kept / kept.sum()
+svm = LMMKSVM(mu=1, random_state=0).fit(Ks_train @ equal, data.y[train])
+accuracy = 100 * svm.score(Ks_test @ equal, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=kept.sum())
+
+# %% [markdown]
+# ## The path
+#
+# Each line is one kernel, on the training part of the first run. The four that are heaviest at the
+# largest λ are named, and the others are grey.
+
+# %% tags=["hide-input"]
+show_figure(
+    beyond_path.plot_paths(results),
+    "Each kernel's share of the weight as λ grows, and the number of kernels kept, for each "
+    "set. A few named kernels take over as the others drop to zero.",
+)
 
 # %% [markdown]
 # ## What it costs
@@ -70,7 +115,7 @@ _ = beyond_path.plot_paths(results)
 # of one round at the same values of λ. `LMMK().fit`, which a user would time, does up to three
 # rounds. The targets above give the cost in both units.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_path.timing_table(results)
 
 # %% [markdown]
@@ -89,14 +134,18 @@ beyond_path.timing_table(results)
 #
 # The fifth line, [LMMK+SVM](beyond_svm.ipynb), is `LMMKSVM(max_kernels=n)` with its own weights.
 
-# %% tags=["remove-input"]
-_ = beyond_path.plot_accuracy(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_path.plot_accuracy(results),
+    "Accuracy against the number of kernels allowed, with a panel for each set and a line for "
+    "each way of choosing. All rise towards the accuracy of all kernels.",
+)
 
 # %% [markdown]
 # "LMMK's lead" is its paired difference from that row, averaged over n, with its [95%
 # interval](../book/verdicts.md).
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_path.accuracy_tables(results)
 
 # %% [markdown]
@@ -124,12 +173,6 @@ beyond_path.accuracy_tables(results)
 # - Timings are the best of up to five tries, on the first run's training part.
 #
 # ## Rerun
-#
-# ```shell
-# papermill notebooks/beyond_path.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p datasets utkinect` or `-p repeats 1` for a shorter run.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "digits", "repeats": 1})

@@ -12,12 +12,18 @@
 # The LMMK paper's baselines are algorithms from older papers. Someone who wants to weigh kernels
 # today would install himalaya (Dupré la Tour and others) or MKLpy, with its EasyMKL (Aiolli and
 # Donini). Here they meet LMMK and LMMK+SVM on the same kernels and splits.
+#
+# **Our answer.** LMMK+SVM is faster than both libraries on every set, and mostly keeps fewer
+# kernels. But on most sets one of them is more accurate, and on NATOPS by a wide margin.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import beyond_peers
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -30,19 +36,14 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "beyond_peers",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "beyond_peers", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 targets_table(beyond_peers.claims(results))
 
 # %% tags=["remove-input"]
@@ -53,12 +54,57 @@ beyond_peers.left_out(results)
 # non-zero weights and also for the count that holds nearly all of the weight, so that a peer is not
 # charged for weights that it could drop.
 #
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again.
+#
+# ## One run, step by step
+#
+# Here is LMMK+SVM's first run on six views of handwritten digits. The peers get the same kernels.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "beyond_peers", "mfeat", "LMMK+SVM", bundled="digits", example=example, scale=scale
+)
+worked
+
+# %% [markdown]
+# Load the samples, and split them.
+
+# %%
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from reproduce import LMMKSVM
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import ViewKernels
+
+protocol = load_protocol(worked.dataset, kernels="views")
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Standardise the columns, and compute one kernel for each view.
+
+# %%
+kernels = make_pipeline(StandardScaler(), ViewKernels(protocol.views))
+Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data.X[test])
+
+# %% [markdown]
+# Fit and score. `compare` [runs any other classifier](../book/extending.md) on the same kernels.
+
+# %%
+model = LMMKSVM(random_state=0).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+
+# %% [markdown]
 # ## Set by set
 #
 # The best peer is the one with the higher test accuracy on that set, which favours the peers. Our
-# lead is the paired difference in points, with a 95% interval where there are several splits.
+# lead is the paired difference in points, with a 95% interval where there are several splits. †
+# marks times from separate runs, rather than from one that timed the methods side by side.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_peers.against_the_best(results)
 
 # %% [markdown]
@@ -72,18 +118,25 @@ beyond_peers.losses(results)
 #
 # Up and to the left is better. Each panel has its own range of accuracy.
 
-# %% tags=["remove-input"]
-_ = beyond_peers.plot_accuracy_against_kernels(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_peers.plot_accuracy_against_kernels(results),
+    "Accuracy against kernels kept, with a panel for each set and a mark for each method. Our "
+    "methods mostly lie to the left of the peers, and often below them.",
+)
 
 # %% [markdown]
 # ## Time
 #
 # CPU time on one thread and the first split, from the finished kernels to the predictions. It
-# includes each method's tuning, and leaves out imports and compilation. Here and below, † marks
-# times from separate runs rather than from one that timed the methods side by side.
+# includes each method's tuning, and leaves out imports and compilation.
 
-# %% tags=["remove-input"]
-_ = beyond_peers.plot_times(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_peers.plot_times(results),
+    "Seconds to tune, fit and predict, with a row for each set, on a logarithmic axis. LMMK+SVM "
+    "lies to the left of both peers in every row.",
+)
 
 # %% [markdown]
 # ## Every method
@@ -92,7 +145,7 @@ _ = beyond_peers.plot_times(results)
 # and the next column counts the heaviest kernels that hold that share of the weight. EasyMKL has a
 # weight vector for each class; we count their mean, since a prediction needs them all.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_peers.every_method(results)
 
 # %% [markdown]
@@ -141,16 +194,9 @@ beyond_peers.every_method(results)
 #
 # ## Rerun
 #
-# MKLpy is under the GPL and is not a dependency of this project. Without it, a rerun does the other
-# methods.
-#
-# ```shell
-# pip install himalaya MKLpy
-# papermill notebooks/beyond_peers.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p datasets NATOPS` for a shorter run. `-p methods timing` only times the methods side by
-# side, which needs an idle machine.
+# MKLpy is under the GPL and is not a dependency of this project. Get both peers with
+# `pip install himalaya MKLpy`; a rerun leaves out one that is absent. `-p methods timing` only
+# times the methods side by side, which needs an idle machine.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "NATOPS"})

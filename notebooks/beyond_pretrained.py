@@ -13,12 +13,18 @@
 # it. Here nine layers of DINOv2 and ResNet-50 join the classic descriptors, and LMMK chooses among
 # them all. **Pretraining may have seen these images**, so the figures below are no like-for-like
 # comparison with the paper's: see [Limits](#limits).
+#
+# **Our answer.** With these kernels LMMK passes the paper's accuracy on all three sets. But the
+# credit goes to the networks: the best single kernel is about as accurate as any weighting of them.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import beyond_pretrained
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -31,31 +37,79 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "beyond_pretrained",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "beyond_pretrained", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 targets_table(beyond_pretrained.claims(results))
 
 # %% [markdown]
-# A target is met if LMMK itself reaches it, and partly met if it takes an SVM on LMMK's kernel.
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again.
+# A target is met if LMMK itself reaches it, and partly met
+# if it takes an SVM on LMMK's kernel.
 #
+# ## One run, step by step
+#
+# Here is the first run of LMMK+SVM. On the bundled digits the two networks are tiny and untrained,
+# so that nothing is downloaded. The real run needs the `deep` extra.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "beyond_pretrained",
+    "flowers17",
+    "LMMK+SVM",
+    bundled="digits",
+    slow=True,
+    example=example,
+    scale=scale,
+)
+worked
+
+# %% [markdown]
+# Load the images and split them.
+
+# %%
+import numpy as np
+
+from reproduce import LMMKSVM
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import ViewKernels
+
+protocol = load_protocol(worked.dataset, kernels="pretrained", device=device)
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Each layer and each classic descriptor gives a matrix of distances between the images. Turn each
+# matrix into a Gaussian kernel.
+
+# %%
+distances = np.stack(list(protocol.distances().values()), axis=2, dtype=np.float32)
+kernels = ViewKernels("precomputed")
+Ks_train = kernels.fit_transform(distances[np.ix_(train, train)])
+Ks_test = kernels.transform(distances[np.ix_(test, train)])
+
+# %% [markdown]
+# Let LMMK weigh the kernels, train an SVM on their weighted sum, and score it.
+
+# %%
+model = LMMKSVM(random_state=0).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+
+# %% [markdown]
 # ## Accuracy
 #
 # Accuracy is the mean ± standard deviation over the runs. The first three rows of a table end in
 # kNN, and the last three in an SVM. For the classic descriptors alone, on the same splits, see
 # [Caltech-101](lmmk_caltech101.ipynb), [Flowers17](lmmk_flowers17.ipynb) and [VOC](lmmk_voc.ipynb).
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_pretrained.accuracies(results)
 
 # %% [markdown]
@@ -65,7 +119,7 @@ beyond_pretrained.accuracies(results)
 # plain average and the best single kernel, under the same classifier. Leads are in points, with a
 # [95% interval](../book/verdicts.md); on VOC's one split it is taken over the test images.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_pretrained.leads(results)
 
 # %% [markdown]
@@ -74,10 +128,15 @@ beyond_pretrained.leads(results)
 # On the left is each kernel's leave-one-out accuracy with one neighbour. Both sides are means over
 # the runs.
 
-# %% tags=["remove-input"]
-_ = beyond_pretrained.plot_kernels(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_pretrained.plot_kernels(results),
+    "Each kernel's accuracy alone beside its share of LMMK's weight, for each set. DINOv2's "
+    "last layers are the most accurate, and get most of the weight.",
+    stack=False,
+)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_pretrained.classic_share(results)
 
 # %% [markdown]
@@ -130,17 +189,13 @@ beyond_pretrained.classic_share(results)
 #   says which copy of the data was used here.
 # - Both networks are usually run at 224 pixels. The smaller size nearly halves the cost, and
 #   probably loses some accuracy.
+# - The SVMs set one class against another. With many classes, one against the rest may be stronger.
 # - Three runs give wide intervals, and small leads are within them.
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/beyond_pretrained.ipynb out.ipynb -p rerun all
-# ```
-#
-# This needs the `deep` and `images` extras. The first run describes every image, which takes most
-# of the time; `-p device cuda` moves the networks to a GPU. Add `-p datasets flowers17` for a
-# shorter run.
+# This needs the `deep` and `images` extras. The first run describes every image, which takes far
+# longer than the fits below; `-p device cuda` moves the networks to a GPU.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "flowers17", "repeats": 1})

@@ -13,12 +13,19 @@
 # `lmmk_stability` fits it to many random halves of the samples and counts, after Meinshausen and
 # Bühlmann's stability selection. A kernel is *stable* if at least three quarters of the halves
 # select it. This page tests that on data where the truth is known.
+#
+# **Our answer.** Where there is a signal, the stable channels are true ones, and noise is left out.
+# Weak channels beside strong ones are often missed. On pure noise a few channels look stable all
+# the same, so check the held-out accuracy before you trust a selection.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import beyond_stability
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -31,28 +38,63 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "beyond_stability",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "beyond_stability", scale=scale, datasets=datasets, methods=methods,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 targets_table(beyond_stability.claims(results))
 
 # %% [markdown]
-# ```python
-# from reproduce import lmmk_stability
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again.
 #
-# found = lmmk_stability(Ks, y)  # found.frequencies, found.stable()
-# ```
+# ## One run, step by step
 #
+# Here is the first run of the strong case.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "beyond_stability",
+    "synthetic",
+    "stability",
+    bundled="synthetic",
+    setting="strong",
+    example=example,
+    scale=scale,
+)
+worked
+
+# %% [markdown]
+# Make 120 series of 40 channels, of which the first five depend on the class, and compute one
+# kernel for each channel.
+
+# %%
+from reproduce import lmmk_stability
+from reproduce.benchmarks.planted import planted_series
+from reproduce.kernels import AlignmentKernels
+
+strengths = [1.0] * 5
+X, y = planted_series(120, 40, strengths, seed=0)
+Ks = AlignmentKernels().fit_transform(X)
+
+# %% [markdown]
+# Fit LMMK to 40 random halves. This is the share of them that select each channel.
+
+# %%
+found = lmmk_stability(Ks, y, n_resamples=40, random_state=0)
+found.frequencies
+
+# %% [markdown]
+# Count the stable channels, and those among them that are noise.
+
+# %%
+stable = found.stable()
+worked.beside_record(n_selected=len(stable), n_false=(stable >= len(strengths)).sum())
+
+# %% [markdown]
 # [`reproduce select`](../book/your_files.md#select) reports these frequencies for your own file.
 #
 # ## How often each channel is selected
@@ -66,8 +108,12 @@ targets_table(beyond_stability.claims(results))
 # - **Decoys** is a training half of UTKinect: its 60 channels, and a copy of each with the
 #   recordings shuffled, which is noise by construction.
 
-# %% tags=["remove-input"]
-_ = beyond_stability.plot_frequencies(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_stability.plot_frequencies(results),
+    "How often each channel is selected, true channels beside noise, in each case. With a "
+    "signal the noise stays below the threshold; with none, some of it rises above.",
+)
 
 # %% [markdown]
 # ## What is found, and what is selected falsely
@@ -83,7 +129,7 @@ _ = beyond_stability.plot_frequencies(results)
 # are kept. The bound is Meinshausen and Bühlmann's on their expected number, $q^2/((2\pi-1)M)$,
 # where a half selects $q$ of the $M$ kernels and $\pi$ is the threshold.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_stability.rates(results)
 
 # %% [markdown]
@@ -103,11 +149,7 @@ beyond_stability.rates(results)
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/beyond_stability.ipynb out.ipynb -p rerun all
-# ```
-#
 # There are 10 runs of each case, and 100 at the `paper` scale.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "synthetic", "repeats": 1})

@@ -12,13 +12,20 @@
 # LMMK learns a sparse kernel, and then only lets the nearest neighbours vote on it. LMMK+SVM trains
 # an SVM on that kernel instead. The aim is the accuracy of an SVM on all channels, from a few of
 # them.
+#
+# **Our answer.** It works. With a few of the channels, LMMK+SVM is clearly more accurate than
+# LMMK's own vote, and about as accurate as an SVM on all of them. On UTKinect it narrowly misses
+# our target.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.experiments.beyond_svm import SUBJECTS
 from reproduce.report import beyond_svm
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -31,37 +38,70 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is present
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "beyond_svm",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "beyond_svm", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 targets_table(beyond_svm.claims(results))
 
 # %% [markdown]
-# ```python
-# from reproduce import LMMKSVM
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again.
 #
-# model = make_pipeline(AlignmentKernels(), LMMKSVM(max_kernels=20)).fit(series, y)
-# ```
+# ## One run, step by step
 #
+# A cell of the tables below is a mean over several random splits. Here is the first.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "beyond_svm", "utkinect", "LMMK+SVM", bundled="digits", example=example, scale=scale
+)
+worked
+
+# %% [markdown]
+# Load the series, and draw a half of them for training.
+
+# %%
+from reproduce import LMMKSVM
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import AlignmentKernels
+
+protocol = load_protocol(worked.dataset, kernels="alignment")
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Compute one kernel for each channel.
+
+# %%
+kernels = AlignmentKernels(length=protocol.length)
+Ks_train = kernels.fit_transform([data.X[row] for row in train])
+Ks_test = kernels.transform([data.X[row] for row in test])
+
+# %% [markdown]
+# Let LMMK keep at most 20 channels, train an SVM on their weighted sum, and score it on the other
+# half.
+
+# %%
+model = LMMKSVM(max_kernels=20, random_state=0).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+
+# %% [markdown]
 # On [your own files](../book/your_files.md), `select` and `fit` take `--method LMMK+SVM`.
 #
 # ## On the splits of Table 4
 #
 # The splits and kernels are those of [Table 4](lmmk_mts.ipynb), and the rows for LMMK and SVM-ave
 # are that page's committed records. Accuracy is the mean ± standard deviation over the runs. The
-# lead is a paired difference with its [95% interval](../book/verdicts.md).
+# last column is LMMK+SVM's accuracy minus that row's on the same splits, with its
+# [95% interval](../book/verdicts.md).
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_svm.comparison(results)
 
 # %% [markdown]
@@ -71,7 +111,7 @@ beyond_svm.comparison(results)
 # UTKinect's ten people and tests on the other five. Every method is tuned on folds that each hold
 # out one training subject.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 beyond_svm.comparison(results, SUBJECTS)
 
 # %% [markdown]
@@ -79,8 +119,12 @@ beyond_svm.comparison(results, SUBJECTS)
 #
 # Up and to the left is better.
 
-# %% tags=["remove-input"]
-_ = beyond_svm.plot_runs(results)
+# %% tags=["hide-input"]
+show_figure(
+    beyond_svm.plot_runs(results),
+    "Every run's accuracy against the kernels that it kept, with a panel for each set and kind "
+    "of split. LMMK+SVM lies about as high as SVM-ave, and further to the left.",
+)
 
 # %% [markdown]
 # ## Method
@@ -103,16 +147,12 @@ _ = beyond_svm.plot_runs(results)
 #   and their k, μ and λ are tuned.
 # - The weights are learnt for nearest neighbours, not for the SVM, and C is validated on samples
 #   that helped to learn them. Neither step sees the test half.
+# - Both SVMs set one class against another. With many classes, one against the rest may be
+#   stronger.
 # - AUSLAN has one signer, so there are no subjects to hold out.
 # - The paper gives no split, so its figures come from other test samples than ours.
 #
 # ## Rerun
-#
-# ```shell
-# papermill notebooks/beyond_svm.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p datasets utkinect` for a shorter run.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "utkinect", "repeats": 2})

@@ -20,9 +20,10 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from reproduce import LMMKCV, LMKLNet
+from reproduce import LMMKCV, LMKLNet, LMMKSelector
 from reproduce.baselines import BASELINES
 from reproduce.kernels import FeatureKernels, RBFBank
+from reproduce.report.figures import show_figure
 from reproduce.report.lmmk_figures import plot_weights
 from reproduce.report.style import use_style
 
@@ -61,7 +62,16 @@ for name, model in (("LMMK", lmmk), ("kNN-ave", equal)):
 
 # %%
 names = lmmk[0].get_feature_names_out()
-_ = plot_weights(names, lmmk[-1].weights_, marked=~np.isin(names, wine.columns))
+bars = plot_weights(names, lmmk[-1].weights_, marked=~np.isin(names, wine.columns))
+show_figure(bars, "LMMK's weight on each column that it selected, as bars, with noise in red.")
+
+# %% [markdown]
+# To choose columns for any other model, use `LMMKSelector`. It takes the table itself, and copes
+# with thousands of columns.
+
+# %%
+selector = LMMKSelector(n_features=5).fit(X.iloc[train], y[train])
+selector.get_feature_names_out()
 
 # %% [markdown]
 # For time series, put `AlignmentKernels()` first and the weights select channels. For groups of
@@ -85,4 +95,5 @@ network.kernel_weights(model[:-1].transform(wine.iloc[test[:3]])).round(3)
 
 # %% [markdown]
 # See [how LMKL-Net works](../book/lmklnet.md), or run either method
-# [on a file of yours](../book/your_files.md) without writing code.
+# [on a file of yours](../book/your_files.md) without writing code. To set a method of your own
+# against the book's tables, see [`compare`](../book/extending.md).

@@ -104,6 +104,11 @@ class Views(Protocol):
         super().__post_init__()
         check_choice("corruption", self.corruption, CORRUPTIONS)
 
+    @property
+    def views(self) -> Mapping[str, slice]:
+        """The columns of each view."""
+        return VIEWS[self.dataset]
+
     def samples(self) -> Dataset:
         data = load(self.dataset)
         if self.dataset != "digits":
@@ -118,10 +123,11 @@ class Views(Protocol):
         """What :func:`corrupt` makes of the standardised training part, and of the test part."""
         X, parts = self.samples().X, self.split(seed)
         scaler, rng = StandardScaler().fit(X[parts[0]]), np.random.default_rng(seed)
-        views = VIEWS[self.dataset]
-        return [corrupt(scaler.transform(X[part]), views, self.corruption, rng) for part in parts]
+        return [
+            corrupt(scaler.transform(X[part]), self.views, self.corruption, rng) for part in parts
+        ]
 
     def _stacks(self, data: Dataset, train: Array, test: Array, seed: int) -> Stacks:
         (X_train, _), (X_test, _) = self.corrupted(seed)
-        builder = ViewKernels(VIEWS[self.dataset])
-        return builder.fit_transform(X_train), builder.transform(X_test), list(VIEWS[self.dataset])
+        builder = ViewKernels(self.views)
+        return builder.fit_transform(X_train), builder.transform(X_test), list(self.views)

@@ -8,6 +8,7 @@ from reproduce.benchmarks.views import VIEWS
 from reproduce.experiments.beyond_gate import AGREEMENT, GATED, JUDGED, SETTINGS, TOLD
 from reproduce.report import verdicts
 from reproduce.report.cells import by_scale, judged, title, where
+from reproduce.report.fields import numbers
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, Difference
@@ -74,7 +75,9 @@ def accuracies(results: Results) -> Html:
                 for setting, cell in cells.items()
             ]
             counts = sorted({len(cell) for cell in cells.values()} - {0})
-            rows.append([method, *shown, " or ".join(map(str, counts))])
+            fewest, most = min(counts, default=0), max(counts, default=0)
+            runs = numbers("{fewest} or {}", most, fewest=fewest) if fewest < most else most or ""
+            rows.append([method, *shown, runs])
         note = ""
         if len(frame):
             first = frame.iloc[0]
@@ -83,7 +86,7 @@ def accuracies(results: Results) -> Html:
                 note += f" {', '.join(noted['method'].unique())}: {text}"
         heading = f"{title(frame, results.datasets[0])}: {source.lower()} at {scale} scale"
         header = ["Method", *map(str.capitalize, settings), "Runs"]
-        parts += [paragraph(heading, "table-title"), table(header, rows, note)]
+        parts.append(table(header, rows, note, heading))
     return Html("".join(parts))
 
 
@@ -118,7 +121,8 @@ def leads(results: Results) -> Html:
             "suggests how much any gate has to gain."
         )
     header = ["Lead", *map(str.capitalize, settings)]
-    return Html(table(header, rows) + paragraph(" ".join(sentences)))
+    heading = "Each gate's lead, in points"
+    return Html(table(header, rows, title=heading) + paragraph(" ".join(sentences)))
 
 
 def detection(results: Results) -> Html:
@@ -131,7 +135,8 @@ def detection(results: Results) -> Html:
             if len(cell):
                 shown = [mean_and_spread(cell[name], 2) for name in ("gate_auc", "gate_ratio")]
             rows.append([setting.capitalize(), method, *shown])
-    return table(["Setting", "Method", "AUC", "Weight kept"], rows)
+    header = ["Setting", "Method", "AUC", "Weight kept"]
+    return table(header, rows, title="How well each gate marks the corrupt view")
 
 
 def plot_gates(results: Results, ax: Canvas = None) -> Drawn:

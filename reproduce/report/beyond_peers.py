@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from reproduce.experiments.beyond_peers import METHODS, OURS, PEERS, REFERENCE, TIMING
 from reproduce.report import verdicts
+from reproduce.report.cells import column
+from reproduce.report.fields import numbers
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import looks
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
@@ -49,17 +52,17 @@ class Cell:
     @property
     def kernels(self) -> float:
         """The mean count of non-zero weights."""
-        return self.records["n_selected"].mean()
+        return column(self.records, "n_selected").mean()
 
     @property
     def bulk(self) -> float:
         """The mean of :func:`n_bulk`."""
-        return self.records["weights"].map(n_bulk).mean()
+        return column(self.records, "weights").map(n_bulk).mean()
 
     @property
     def time(self) -> str:
         """The seconds as tables show them."""
-        return _figure(self.seconds) + "†" * self.apart
+        return numbers("{}" + "†" * self.apart, Decimal(_figure(self.seconds)))
 
 
 def _figure(value: float) -> str:
@@ -74,15 +77,20 @@ def _cells(frame: pd.DataFrame, dataset: str) -> dict[str, Cell]:
     timing = chosen[chosen["method"] == TIMING]
     times = timing.iloc[0]["times"] if len(timing) else {}
     cells = {}
-    for method in METHODS:
-        if len(records := chosen[chosen["method"] == method]):
+    for method in dict.fromkeys((*METHODS, *chosen["method"])):
+        if method != TIMING and len(records := chosen[chosen["method"] == method]):
             seconds = times.get(method, records.iloc[0]["cpu_seconds"])
             cells[method] = Cell(method, records, seconds, method not in times)
     return cells
 
 
+def _n_kernels(cells: dict[str, Cell]) -> int:
+    lengths = (len(each) for cell in cells.values() for each in column(cell.records, "weights"))
+    return max(lengths, default=0)
+
+
 def _measured(results: Results) -> dict[str, dict[str, Cell]]:
-    frame = series(results.frame)[0].frame
+    frame = series(results.frame, results.added)[0].frame
     return {name: cells for name in results.datasets if (cells := _cells(frame, name))}
 
 
@@ -180,20 +188,27 @@ def against_the_best(results: Results) -> Html:
     found = contests(results)
     if not found:
         return paragraph("Not measured: no set has a record of LMMK+SVM and of both peers.")
-    header = ["Set", "Best peer", "Accuracy, %", "Our lead", "Kernels", "Seconds"]
-    rows = [
-        [
-            each.title,
-            each.best.method,
-            f"{each.ours.accuracy:.1f} / {each.best.accuracy:.1f}",
-            str(each.lead),
-            f"{each.ours.kernels:.3g} / {each.best.kernels:.3g}",
-            f"{each.ours.time} / {each.best.time}",
-        ]
-        for each in found
+    accuracy = [
+        [c.title, c.best.method, f"{c.ours.accuracy:.1f}", f"{c.best.accuracy:.1f}", c.lead]
+        for c in found
     ]
-    apart = any(each.ours.apart or each.best.apart for each in found)
-    return table(header, rows, f"Each pair is {ENTRANT} / the peer. " + _APART * apart)
+    costs = [
+        [
+            c.title,
+            *(f"{c.ours.kernels:.3g}", f"{c.best.kernels:.3g}"),
+            f"{c.ours.kernels / c.best.kernels:.0%}",
+            *(c.ours.time, c.quickest.time, f"{c.speed_up:.1f}"),
+        ]
+        for c in found
+    ]
+    apart = any(c.ours.apart or c.quickest.apart for c in found)
+    first = ["Set", "Best peer", f"{ENTRANT}, %", "Best peer, %", "Our lead"]
+    second = ["Set", "Our kernels", "Best peer's kernels", "Our share of its count"]
+    second += ["Our seconds", "Quicker peer's seconds", "Times as fast"]
+    return Html(
+        table(first, accuracy, title=f"{ENTRANT} against the best peer: accuracy")
+        + table(second, costs, _APART * apart, f"{ENTRANT} against the peers: kernels and time")
+    )
 
 
 def losses(results: Results) -> Html:
@@ -235,9 +250,10 @@ def every_method(results: Results) -> Html:
     shown = [method for method in results.methods if method != TIMING]
     tables: list[str] = []
     for dataset in results.datasets:
-        parts = [part for part in series(results.frame) if (part.frame["dataset"] == dataset).any()]
+        every = series(results.frame, results.added)
+        parts = [part for part in every if (part.frame["dataset"] == dataset).any()]
         if not parts:
-            tables.append(paragraph(f"{dataset_title(dataset)}: not measured.", "table-title"))
+            tables.append(paragraph(f"{dataset_title(dataset)}: not measured."))
         for part in parts:
             cells, rows, notes = _cells(part.frame, dataset), [], []
             timing = part.frame.query("dataset == @dataset and method == @TIMING")
@@ -248,17 +264,16 @@ def every_method(results: Results) -> Html:
                     rows.append([method, NOT_MEASURED, "", "", time, ""])
                     continue
                 accuracy = mean_and_spread(cell.records["accuracy"])
-                counts = f"{cell.kernels:.1f}", f"{cell.bulk:.1f}"
+                counts = ("" if np.isnan(n) else f"{n:.1f}" for n in (cell.kernels, cell.bulk))
                 rows.append([method, accuracy, *counts, cell.time, str(len(cell.records))])
                 written = cell.records.get("note", pd.Series()).dropna().unique()
                 notes += [f"{method}: {note}" for note in written]
             if cells:
                 first = next(iter(cells.values())).records.iloc[0]
                 sizes = f"{first.n_train:,.0f} training and {first.n_test:,.0f} test samples"
-                notes.insert(0, f"{sizes}; {len(first['weights'])} kernels.")
+                notes.insert(0, f"{sizes}; {_n_kernels(cells)} kernels.")
             label = "" if part.label == "Measured" else f": {part.label.lower()}"
-            heading = paragraph(dataset_title(dataset) + label, "table-title")
-            tables.append(heading + table(header, rows, " ".join(notes)))
+            tables.append(table(header, rows, " ".join(notes), dataset_title(dataset) + label))
     return Html("".join(tables))
 
 
@@ -267,7 +282,7 @@ def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:
     measured = _measured(results)
     if not measured:
         return None
-    n_columns, style = min(len(measured), 3), looks(METHODS)
+    n_columns, style = min(len(measured), 3), looks([*METHODS, *results.added])
     n_rows = -(-len(measured) // n_columns)
     panels = Panels(ax, n_rows, n_columns, figsize=(7, 0.6 + 2.3 * n_rows))
     for spare in panels.axes.flat[len(measured) :]:
@@ -276,12 +291,11 @@ def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:
     for number, (dataset, cells) in enumerate(measured.items()):
         panel = panels.axes.flat[number]
         for method, cell in cells.items():  # hollow, since the dense methods often coincide
+            kept = np.nan_to_num(cell.kernels, nan=_n_kernels(cells))  # no weights: all count
             (handles[method],) = panel.plot(
-                cell.kernels, cell.accuracy, **style[method], ms=8, ls="", mfc="none", mew=1.3
+                kept, cell.accuracy, **style[method], ms=8, ls="", mfc="none", mew=1.3
             )
-        panel.set(
-            title=dataset_title(dataset), xlim=(0, 1.1 * max(c.kernels for c in cells.values()))
-        )
+        panel.set(title=dataset_title(dataset), xlim=(0, 1.1 * max(_n_kernels(cells), 1)))
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         panel.margins(y=0.15)
         panel.set(xlabel="kernels kept", ylabel="accuracy (%)" * (number % n_columns == 0))
@@ -296,7 +310,7 @@ def plot_times(results: Results, ax: Canvas = None) -> Drawn:
         return None
     panels = Panels(ax, figsize=(7, 1.2 + 0.35 * len(measured)))
     panel = panels.axes[0, 0]
-    handles, names, style = {}, [], looks(METHODS)
+    handles, names, style = {}, [], looks([*METHODS, *results.added])
     for row, (dataset, cells) in enumerate(measured.items()):
         names.append(dataset_title(dataset) + "†" * any(cell.apart for cell in cells.values()))
         for method, cell in cells.items():

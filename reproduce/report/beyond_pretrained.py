@@ -11,6 +11,7 @@ from reproduce.experiments.beyond_pretrained import SINGLE_KNN, SINGLE_SVM
 from reproduce.report import verdicts
 from reproduce.report.cells import by_scale, column, judged, percent, title, where
 from reproduce.report.comparisons import gap
+from reproduce.report.fields import numbers
 from reproduce.report.image_pages import cost_notes, data_note
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, ORANGE
@@ -64,12 +65,13 @@ def _sets(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
 
 def _kept(records: pd.DataFrame) -> str:
     """How many kernels a cell's runs kept; their names, if each run kept one."""
-    if records.empty:
-        return ""
+    if column(records, "kernels").empty:  # no record, or a reader's method
+        return f"{counts.mean():.1f}" if len(counts := column(records, "n_selected")) else ""
     if (records["n_selected"] == 1).all():
         pairs = zip(records["kernels"], records["weights"], strict=True)
         return "; ".join(dict.fromkeys(names[np.argmax(weights)] for names, weights in pairs))
-    return f"{records['n_selected'].mean():.1f} of {len(records['kernels'].iloc[0])}"
+    total = len(records["kernels"].iloc[0])
+    return numbers("{:.1f} of {total}", records["n_selected"].mean(), total=total)
 
 
 def accuracies(results: Results) -> Html:
@@ -89,7 +91,7 @@ def accuracies(results: Results) -> Html:
             note = f"{data_note(records)} {cost_notes(records)}"
             if scale == "smoke":
                 note += " The networks are tiny and untrained."
-            parts += [paragraph(heading, "table-title"), table(header, rows, note)]
+            parts.append(table(header, rows, note, heading))
     return Html("".join(parts))
 
 
@@ -113,7 +115,8 @@ def leads(results: Results) -> Html:
     if not sentences:
         return paragraph("Not measured.")
     header = ["Set", "Method", "Lead over the average", "Lead over the best single kernel"]
-    return Html(table(header, rows) + paragraph(" ".join(sentences)))
+    heading = "Lead of the learnt weights, in points"
+    return Html(table(header, rows, title=heading) + paragraph(" ".join(sentences)))
 
 
 def _is_deep(kernel: str) -> bool:

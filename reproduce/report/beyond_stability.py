@@ -69,12 +69,12 @@ def rates(results: Results) -> Html:
             if not cells:
                 continue
             some = next(iter(cells.values()))
-            header = ["Method", "True channels kept", "Noise kept", "False-selection rate, %"]
-            header += ["Bound on noise kept", "Runs"]
+            header = ["Method", "True channels kept", "True channels kept, %", "Noise kept"]
+            header += ["False-selection rate, %", "Bound on noise kept", "Runs"]
             n_real, n_noise = some[["n_real", "n_noise"]].iloc[0]
-            note = f"{part.label}, with {n_real:.0f} true channels and {n_noise:.0f} of noise."
+            note = f"There are {n_real:.0f} true channels and {n_noise:.0f} of noise."
             rows = [_row(method, runs) for method, runs in cells.items()]
-            parts += [paragraph(_title(some), "table-title"), table(header, rows, note)]
+            parts.append(table(header, rows, note, f"{_title(some)}: {part.label.lower()}"))
     return Html("".join(parts)) or paragraph("Not measured: no run is recorded.")
 
 
@@ -83,6 +83,7 @@ def _row(method: str, runs: pd.DataFrame) -> list[object]:
     return [
         method,
         f"{(runs['n_selected'] - false).mean():.1f}",
+        f"{_recovered(runs):.0f}" if runs["n_real"].any() else "",
         f"{false.mean():.1f}",
         f"{100 * false.sum() / runs['n_noise'].sum():.1f}",
         f"{bounds.mean():.1f}" if len(bounds) else "",
