@@ -16,7 +16,7 @@
 # papermill notebooks/your_data.ipynb out.ipynb -p path patients.csv -p target diagnosis
 # ```
 #
-# [The manual](../book/your_files.md) describes the formats, and the options behind the parameters.
+# [Your own files](../book/your_files.md) describes the formats and the parameters for reading them.
 
 # %%
 from dataclasses import replace
@@ -57,6 +57,8 @@ series = ""  # the column that names each row's series, if each row is a time st
 time = ""  # the column that orders those steps; for an array, the number of its axis of time
 ucr = False  # whether each row is a label and then a series
 encoding = ""  # the text's encoding, such as cp1250; empty to guess it
+class_weight = "auto"  # balanced makes all classes count equally; auto does so if they are unequal
+max_minutes = None  # refuse a job that would take longer on one core; None for 30
 
 # %% [markdown]
 # ## Read the file
@@ -115,12 +117,14 @@ samples = load_samples(source, training)
 # notes say what was dropped, filled in or assumed on the way.
 
 # %%
+options = {
+    "max_rows": max_rows,
+    "max_memory": max_memory,
+    "max_minutes": max_minutes,
+    "class_weight": class_weight,
+}
 selection = select(
-    samples,
-    method=method if method in SELECTORS else "LMMK",
-    max_kernels=max_kernels,
-    max_rows=max_rows,
-    max_memory=max_memory,
+    samples, method=method if method in SELECTORS else "LMMK", max_kernels=max_kernels, **options
 )
 if report_file:
     write_text(report_file, show.selection_page(selection, source.name))
@@ -161,7 +165,7 @@ show.path_section(selection)
 # %%
 samples.notes.clear()
 limit = max_kernels if method in SELECTORS else None
-model = fit_model(samples, method, max_kernels=limit, max_rows=max_rows, max_memory=max_memory)
+model = fit_model(samples, method, max_kernels=limit, **options)
 if model_file:
     save_model(model, model_file)
 new_samples = load_samples(new or source, replace(reading, trained=model.schema))

@@ -206,24 +206,22 @@ class ImageBuilder:
         return self.kernels.transform(compare(new, self.training, edition=self.edition))
 
 
-_TABULAR: dict[str, Any] = {"table": TableBuilder, "libsvm": SparseBuilder}
 _OTHERS: dict[str, type[Builder]] = {
     "series": SeriesBuilder,
     "kernels": KernelBuilder,
     "distances": DistanceBuilder,
     "images": ImageBuilder,
 }
-BUILDERS = (*_TABULAR.values(), *_OTHERS.values())
+BUILDERS = (TableBuilder, SparseBuilder, *_OTHERS.values())
 
 
 def is_tabular(kind: str) -> bool:
     """Whether samples of this kind are rows of features, which the RBF bank needs."""
-    return kind in _TABULAR
+    return kind in ("table", "libsvm")
 
 
-def new_builder(schema: Schema | str, rbf: bool = False) -> Any:
-    """The builder for a schema, or for a kind of samples without views."""
-    kind, views = (schema, ()) if isinstance(schema, str) else (schema.kind, schema.views)
-    if kind == "table":
-        return TableBuilder(rbf, views)
-    return _TABULAR[kind](rbf) if kind in _TABULAR else _OTHERS[kind]()
+def new_builder(schema: Schema, rbf: bool = False) -> Any:
+    """The builder for samples of this schema."""
+    if schema.kind == "table":
+        return TableBuilder(rbf, schema.views)
+    return SparseBuilder(rbf) if schema.kind == "libsvm" else _OTHERS[schema.kind]()

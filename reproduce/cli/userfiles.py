@@ -91,12 +91,6 @@ def show_notes(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def show(text: str) -> None:
-    """Print, escaping what the terminal's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
 def columns(rows: Sequence[Sequence[str]]) -> str:
     """Rows as lines: the first column to the left, and the others to the right."""
 

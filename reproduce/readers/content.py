@@ -10,7 +10,6 @@ from typing import IO
 from reproduce.core.archives import decompressed, is_hidden
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory, memory_limit
-from reproduce.core.text import tidy as tidy
 from reproduce.readers.samples import listing
 
 ZIP, NUMPY, MATLAB = b"PK\x03\x04", b"\x93NUMPY", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
