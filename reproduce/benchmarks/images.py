@@ -54,7 +54,8 @@ def classic_distances(dataset: str) -> dict[str, Array]:
     from reproduce.descriptors import distance_matrices  # pages that only read need no OpenCV
 
     train, _ = Images.standard(dataset, "book").split(0)
-    return distance_matrices(image_set(dataset).X, DESCRIPTORS_OF[dataset], train)
+    images, names = image_set(dataset).X, DESCRIPTORS_OF[dataset]
+    return distance_matrices(images, names, train, progress=dataset != "digits")
 
 
 def kernels_from(distances: Mapping[str, Array], train: Array, test: Array) -> tuple[Array, Array]:
