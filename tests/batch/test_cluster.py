@@ -65,11 +65,13 @@ def test_a_cluster_gives_the_serial_records_though_a_worker_dies(
     command += ["--scheduler", address]
 
     def kill_once_held(find_victim):
-        held = toy.wait_for(lambda: [s for s in toy.starts()[seen:] if s[1] == "median-1"])
-        victim = find_victim(psutil.Process(int(held[0][2])))
-        kill_with_children(victim)
-        victim.wait()
-        toy.release("hold-median-1")
+        try:
+            held = toy.wait_for(lambda: [s for s in toy.starts()[seen:] if s[1] == "median-1"])
+            victim = find_victim(psutil.Process(int(held[0][2])))
+            kill_with_children(victim)
+            victim.wait()
+        finally:  # or a failure here would leave the batch waiting
+            toy.release("hold-median-1")
 
     with ThreadPoolExecutor(1) as pool:
         seen = 0
