@@ -7,16 +7,22 @@
 # ---
 
 # %% [markdown]
-# # The image descriptors
+# # The image descriptors behind LMMK's tables
 #
 # The LMMK paper names 15 descriptors and gives no settings for them. A verdict on its image tables
-# is worth only as much as ours are, so this page says what each one is, and what it costs.
-# [Table 2](lmmk_descriptor_weights.ipynb) has the accuracy of each alone.
+# is worth only as much as ours are, so this page says what each one is, and what it costs. [Table
+# 2](lmmk_descriptor_weights.ipynb) has the accuracy of Caltech-101's ten, each alone.
+#
+# **Our answer.** Our copies of the three image sets can be described on a laptop, well within an
+# afternoon. That takes shortcuts in four of the descriptors, which change their distances little
+# and cost a little accuracy on average.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import image_descriptors
-from reproduce.report.tables import provenance_note, targets_table
+from reproduce.report.rerun import rerun_section
+from reproduce.report.tables import targets_table
+from reproduce.report.worked import worked_cell
 
 # %% tags=["parameters", "hide-input"]
 scale = "book"  # smoke, book or paper
@@ -27,83 +33,144 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+example = "auto"  # the set of the worked run: real, or else the bundled digits
+
+# %% tags=["verdicts"]
+results = run_study(
+    "image_descriptors", scale=scale, datasets=datasets, methods=methods,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
+targets_table(image_descriptors.claims(results))
+
+# %% [markdown]
+# That call stands behind the measurements on this page. It reads the committed records, and with
+# `rerun="all"` it computes them again.
+#
+# ## One run, step by step
+#
+# A descriptor turns each image into values, and gives a distance between two images' values. Here
+# is SIFT-Dist, scored as in the table of shortcuts below.
 
 # %% tags=["remove-input"]
-results = run_study(
-    "image_descriptors",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
-targets_table(image_descriptors.claims(results))
+worked = worked_cell(
+    "image_descriptors", "caltech101", "SIFT-Dist", setting="as used",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Draw 10 training images from each of at most 25 classes.
+
+# %%
+import io
+
+import numpy as np
+
+from reproduce.benchmarks import load_protocol
+from reproduce.descriptors import DESCRIPTORS, load_image
+
+protocol = load_protocol(worked.dataset, kernels="descriptors", n_per_class=10)
+data = protocol.samples()
+train, _ = protocol.split(seed=0)
+classes = np.random.default_rng(0).permutation(np.unique(data.y[train]))[:25]
+rows = train[np.isin(data.y[train], classes)]
+
+# %% [markdown]
+# Describe each image at its edge points. Then learn the principal axes of those descriptions,
+# without labels, and compress each image's points along them.
+
+# %%
+descriptor = DESCRIPTORS["SIFT-Dist"]
+points = [descriptor.describe(load_image(io.BytesIO(data.X[row]))) for row in rows]
+vocabulary = descriptor.vocabulary(points)
+values = np.array([descriptor.values(each, vocabulary) for each in points])
+values.shape
+
+# %% [markdown]
+# Match every image with every other, and count how often the nearest one is of the same class.
+
+# %%
+D = descriptor.distance(values, values)
+np.fill_diagonal(D, np.inf)
+y = data.y[rows]
+worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_train=len(y))
 
 # %% [markdown]
 # ## What each one is
 #
-# SIFT and geometric blur see the image at an area of 224² pixels, and self-similarity at 100².
-# HSV shrinks it to a square of 96 pixels, C2-ML to one of 140, and the rest to one of 128.
+# SIFT and geometric blur see the image scaled to an area of 224² pixels, and self-similarity to
+# 100². HSV shrinks it to a square of 96 pixels, C2-ML to one of 140, and the rest to one of 128.
+# The list under the table explains its terms.
 #
 # | Descriptor | Values | Distance |
 # |---|---|---|
 # | SIFT-Dist | OpenCV's upright SIFT of 64-pixel patches at edge points | matching, displacement |
-# | GB-Dist | Geometric blur there: 4 edge channels at 51 offsets | matching, displacement |
-# | GB | The same | matching |
-# | SS-Dist | Self-similarity there, in 3 rings × 12 angles | matching, displacement |
+# | GB-Dist | Geometric blur at edge points: 4 edge channels, 51 offsets | matching, displacement |
+# | GB | The values of GB-Dist | matching |
+# | SS-Dist | Self-similarity at edge points, in 3 rings × 12 angles | matching, displacement |
 # | SIFT-SPM | SIFT on a grid at 3 scales; 1,024 words in a pyramid | Euclidean |
 # | SS-SPM | Self-similarity on a grid; 512 words in a pyramid | Euclidean |
 # | DSIFT | SIFT of 16-pixel patches on a grid; 1,024 words in regions | Euclidean, centred |
-# | DCSIFT | The same on three opponent colour channels, joined | Euclidean, centred |
+# | DCSIFT | DSIFT on three opponent colour channels, joined | Euclidean, centred |
 # | C2-SWP | The best match anywhere to each of 1,000 patches | Euclidean, standardised |
-# | C2-ML | The same near its origin, for 4,000 sparse patches | Euclidean, standardised |
+# | C2-ML | The best nearby match to each of 4,000 sparse patches | Euclidean, standardised |
 # | PHOG | 20 orientations at Canny edges, in a pyramid | χ² |
 # | HOG | scikit-image's, with 9 orientations in 8 × 8 cells | Euclidean, centred |
 # | GIST | Gabor magnitudes at 4 scales and 8 orientations, in 4 × 4 cells | Euclidean |
-# | Gabor | Their mean and spread, at 4 scales and 6 orientations | Euclidean, standardised |
+# | Gabor | Mean and spread of 4 × 6 Gabor filters' magnitudes | Euclidean, standardised |
 # | HSV | A histogram of 24 × 6 × 4 colours, weighted towards the middle | Euclidean |
 #
-# - **Edge points** are up to 400 of Canny's, spread over the image. Geometric blur reads up to 48
-#   pixels from one, blurred by a quarter of the offset. Self-similarity compares the 3 × 3 patch
-#   there with those within 15 pixels.
-# - A **pyramid** has grids of 1, 4 and 16 cells. The **regions** are the whole image, its middle,
-#   its top and its bottom.
+# - **Edge points** are up to 400 of the points that Canny's detector finds, spread over the image.
+#   Geometric blur samples the edges at offsets of up to 48 pixels from a point, each blurred by a
+#   quarter of its offset. Self-similarity compares the 3 × 3 patch at a point with those within 15
+#   pixels.
+# - **Matching.** Each point of one image is paired with its best match in the other. D² is the mean
+#   cost of those matches, over both directions. A match costs the squared distance between the two
+#   points' values, which are whitened and of unit length.
+# - **Displacement** adds to that cost twice the squared distance between the two points' positions,
+#   measured in shares of the image's sides.
+# - **Words** are k-means centres of the points' values. A point shares its vote among its 5 nearest
+#   words. Histograms of words and of colours are compared by their fourth roots, so that a repeated
+#   texture counts for less.
+# - A **pyramid** has a histogram for each cell of three grids, of 1, 4 and 16 cells. The
+#   **regions** are the whole image, its middle, its top and its bottom.
 # - **C2** patches are cut from the local maxima of Gabor responses: at 16 sizes and 4 orientations
-#   for C2-SWP, and at 10 scales and 8 orientations, with inhibition, for C2-ML.
-# - **Matching.** D² is the mean cost of a point's best match in the other image, over both
-#   directions. A match costs the squared distance between the two descriptors, whitened and of
-#   unit length. Displacement adds twice its square, in shares of the image's sides.
-# - **Words** are k-means centres. A point shares its vote among its 5 nearest. Histograms of words
-#   and of colours are compared by their fourth roots, so that a repeated texture counts for less.
-# - **Centred** values lose their mean over the training images and get unit length, which keeps
-#   any image from being near all others. **Standardised** ones get unit spread.
-# - SIFT takes square roots. In SIFT-Dist and SIFT-SPM, each direction also gets 0.3 of its
-#   opposite, since an object may be lighter or darker than its background.
+#   for C2-SWP, and at 10 scales and 8 orientations, with inhibition, for C2-ML. C2-ML looks for a
+#   patch only near the place that it was cut from.
+# - The **Gabor** descriptor's filters have 4 scales and 6 orientations.
+# - **Centred** values have their mean over the training images subtracted and are scaled to unit
+#   length, which keeps any image from being near all others. **Standardised** ones get unit spread.
+# - We take the square roots of SIFT's histograms. In SIFT-Dist and SIFT-SPM, each gradient
+#   direction also gets 0.3 of its opposite, since an object may be lighter or darker than its
+#   background.
 #
-# Words, patches, principal axes and scales come from 240 training images of a set's first
-# repetition, without their labels. We chose the settings by cross-validation among that
-# repetition's training images. On Caltech-101 and Flowers17, other repetitions test on some of
-# those.
+# Words, patches, principal axes and scales are learnt from 240 training images of a set's first
+# run, without their labels. We chose the settings by cross-validation among that run's training
+# images. On Caltech-101 and Flowers17, other runs test on some of those images.
 #
 # ## What the shortcuts cost
 #
-# Matching compares every pair of points in every pair of images, so ours is an **approximation**:
-# each image keeps 192 of its points, and each point 34 principal components, rounded to bytes.
-# There is no codebook: every kept point is matched against every other.
+# Matching compares every pair of points in every pair of images, which is slow. So ours is an
+# **approximation**: each image keeps 192 of its points, and each point 34 principal components,
+# rounded to bytes. The points are not replaced by words: every kept point is matched against every
+# other.
+#
+# The table sets that form, "as used", beside two slower ones. "Exact" keeps all points and does not
+# round. "Exact and raw" also leaves out the principal components and their whitening. 1-NN gives
+# each image the class of its nearest other image. The last column is the rank correlation between
+# the distances as used and the exact ones.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 image_descriptors.shortcuts_table(results)
 
 # %% [markdown]
 # ## What extraction costs
 #
-# It uses every core, shows its progress, and resumes after a kill. The distances stay in the
-# [cache folder](../book/data.md), so only the first rerun of an image page pays for them.
+# Extraction uses every core, shows its progress, and resumes if it is interrupted. The distances
+# stay in the [cache folder](../book/data.md), so only the first rerun of an image page waits for
+# them.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 image_descriptors.extraction_table(results)
 
 # %% [markdown]
@@ -130,17 +197,16 @@ image_descriptors.extraction_table(results)
 #
 # - The paper refers to Lin, Liu and Fuh for its descriptors. Ours follow the descriptors' own
 #   papers in outline, with the settings above. So our kernels are not the paper's.
-# - It calls every distance Euclidean, which four of the descriptors, being sets of points, do not
-#   have. Matching distances give kernels that can be slightly indefinite.
+# - It calls every distance Euclidean. But four of the descriptors are sets of points, which have no
+#   Euclidean distance. We match the points, and that gives kernels that can be slightly indefinite.
 # - It does not say whether the flowers were cut out of their backgrounds. Ours are not.
+# - Our SVMs set one class against another. With many classes, setting each class against the rest
+#   may be considerably stronger, so the SVM's columns may be too low.
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/image_descriptors.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p methods SIFT-Dist,GB-Dist,GB,SS-Dist` to leave out the extraction.
+# Rerunning needs the `images` [extra](../book/install.md). The shorter check measures the shortcuts
+# and leaves out the extraction.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"methods": "SIFT-Dist,GB-Dist,GB,SS-Dist"})

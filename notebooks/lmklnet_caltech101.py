@@ -7,19 +7,22 @@
 # ---
 
 # %% [markdown]
-# # §4.2: LMKL-Net on Caltech-101
+# # LMKL-Net's §4.2: Caltech-101
 #
 # To show that it also works on small data, the paper trains LMKL-Net on 15 images of each
-# Caltech-101 class, with ten kernels that Oxford's Visual Geometry Group (VGG) published. **Our ten
-# kernels are different ones**: those of [LMMK's Table 1](lmmk_caltech101.ipynb).
+# Caltech-101 class, with ten kernels that Oxford's Visual Geometry Group (VGG) published. It claims
+# to beat the best earlier result on those kernels.
+#
+# **Our answer.** We cannot tell, because we do not have those kernels. On the ten of [LMMK's Table
+# 1](lmmk_caltech101.ipynb), LMKL-Net stays far below the published accuracy, but so does an SVM on
+# their average, and we find no lead of the network over that SVM.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
-from reproduce.report import lmklnet_caltech101
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
-
-use_style()
+from reproduce.report import image_pages, lmklnet_caltech101
+from reproduce.report.rerun import rerun_section
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 # %% tags=["parameters", "hide-input"]
 scale = "book"  # smoke, book or paper
@@ -30,33 +33,82 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, or else the bundled digits
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmklnet_caltech101",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmklnet_caltech101", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmklnet_caltech101.claims(results))
 
 # %% [markdown]
-# Differences are in points of accuracy, with a 95% interval; the [rules for
-# verdicts](../book/verdicts.md) explain both. The verdict rests on the runs at `paper` scale, which
-# have the paper's number of epochs, if there are any.
+# That call stands behind every table of this page. It reads the committed records, and with
+# `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95% interval;
+# the [rules for verdicts](../book/verdicts.md) explain both. The verdict rests on the runs at
+# `paper` scale, which have the paper's number of epochs, if there are any.
 #
-# ## Published and measured
+# ## One run, step by step
 #
-# UNIFORM, a tuned SVM on the average kernel, shows what our kernels are worth. The last two rows
-# are what was tried to raise the network's accuracy: leaving the gate out, and centring each kernel
-# on the training mean.
+# A cell of the tables below is a mean over several random splits. Here is the first of LMKL-Net's
+# runs at `book` scale.
 
 # %% tags=["remove-input"]
+worked = worked_cell(
+    "lmklnet_caltech101", "caltech101", "LMKL-Net",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Load the images, and draw the same number from each class for training. The paper counts
+# Caltech-101's background images as a class.
+
+# %%
+import numpy as np
+
+from reproduce import LMKLNet
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import ViewKernels
+
+options = {"n_per_class": 15 if worked.real else 10, "background": True}
+protocol = load_protocol(worked.dataset, kernels="descriptors", **options)
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Each descriptor gives a distance D between every two images. Turn it into the kernel exp(−D²/δ),
+# where δ is the mean of D² over the training images. The result is a stack, of images by training
+# images by descriptors.
+
+# %%
+distances = protocol.distances().values()
+kernels = ViewKernels("precomputed")
+Ks_train = kernels.fit_transform(np.dstack([D[np.ix_(train, train)] for D in distances]))
+Ks_test = kernels.transform(np.dstack([D[np.ix_(test, train)] for D in distances]))
+Ks_train.shape
+
+# %% [markdown]
+# Train the network with the paper's hyper-parameters, which are its defaults, but for 50 epochs.
+# Then score it on the test images. Rounding differs between processors, so the record may be a
+# little off.
+
+# %%
+model = LMKLNet(epochs=50, device="cpu", random_state=0).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, tolerance=2)
+
+# %% [markdown]
+# ## Published and measured
+#
+# The paper's figures are on VGG's kernels. UNIFORM, a tuned SVM on the average kernel, shows what
+# ours are worth. Two more networks are our attempts to raise the accuracy: one leaves out the gate
+# that weighs the kernels for each image, and one centres each kernel on the training mean. Accuracy
+# is the mean ± standard deviation over the runs. The networks train for 50 epochs at `book` scale,
+# and for the paper's 200 at `paper` scale.
+
+# %% tags=["hide-input"]
 lmklnet_caltech101.accuracy_table(results)
 
 # %% tags=["remove-input"]
@@ -66,31 +118,35 @@ lmklnet_caltech101.conclusion(results)
 # ## Method
 #
 # 1. **Splits.** Each run draws 15 training and 15 test images from each of the 102 classes, the
-#    background among them. UNIFORM has 10 runs and each network 3; the `paper` scale has 10 of all.
-#    To limit cost, the committed runs at that scale are the first 3, without the centred kernels.
+#    background among them. At `book` scale UNIFORM has 10 runs and each network 3. The `paper`
+#    scale plans 10 of each. To limit cost, we ran only the first 3 of those, and none with centred
+#    kernels.
 # 2. **Kernels.** Each [descriptor](image_descriptors.ipynb)'s distance D becomes exp(−D²/δ), where
 #    δ is the mean of D² over the training images.
-# 3. **Training.** LMKL-Net has the paper's hyper-parameters, and nothing is tuned. It trains for 50
-#    epochs at `book` scale, and for the paper's 200 at `paper` scale. UNIFORM's C is chosen in
-#    every run by five-fold cross-validation on the training images.
+# 3. **Training.** LMKL-Net has the paper's hyper-parameters, and nothing is tuned. UNIFORM's C is
+#    chosen in every run by five-fold cross-validation on the training images.
 #
 # ## What differs from the paper
 #
-# - The kernels, as said above. So a shortfall counts only if UNIFORM does well on them.
+# - The kernels are ours and not VGG's. So a shortfall would count against the network only if
+#   UNIFORM came near the best earlier result.
 # - The paper compares itself with a figure on VGG's web page, and runs no baseline here.
-# - The descriptors' vocabularies and prototypes come from the training images of Table 1's first
-#   run, without labels. Every run here can test on some of those images.
+# - Our SVMs set one class against another. With many classes, setting each class against the rest
+#   may be considerably stronger, so UNIFORM's row may be too low. Our kernels would then be better,
+#   and the network further behind, than the table shows.
+# - The descriptors learn their vocabularies and prototypes from the training images of Table 1's
+#   first run, without labels. Every run here can test on some of those images.
 # - The network has [our two additions](../book/lmklnet.md), the rescaled gate and the decaying
 #   learning rate.
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmklnet_caltech101.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p repeats 1` for a shorter run, or `-p device cuda` to train on a GPU. The first run
-# extracts the [descriptors](image_descriptors.ipynb), which are then kept in the cache folder.
+# Rerunning needs the `images` [extra](../book/install.md). Add `-p device cuda` to train on a GPU,
+# and `-p scale paper` for the paper's number of epochs. The [descriptors](image_descriptors.ipynb)
+# are kept in the cache folder.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+image_pages.extraction_note("caltech101")
+
+# %% tags=["remove-input"]
+rerun_section(results, short={"repeats": 1})

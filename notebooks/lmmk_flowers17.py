@@ -7,16 +7,23 @@
 # ---
 
 # %% [markdown]
-# # Table 3: Flowers17
+# # LMMK's Table 3: Flowers17
 #
 # With six descriptors of colour, texture and shape, LMMK is claimed to lift kNN far above every
 # baseline on the 17 species of Oxford Flowers (§4.4.3 of the paper).
+#
+# **Our answer.** LMMK is clearly more accurate than nearest neighbours with equal weights. But on
+# our descriptors most other baselines beat it, and it stays far below its published accuracy,
+# although our best baseline comes close to the paper's best.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
-from reproduce.report import lmmk_table3
+from reproduce.report import image_pages, lmmk_table3
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note, targets_table
+from reproduce.report.tables import claims_table, targets_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -29,62 +36,117 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, or else the bundled digits
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmmk_flowers17",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmmk_flowers17", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmmk_table3.claims(results))
 
 # %% [markdown]
-# Differences are in points of accuracy, with a 95% interval; the
-# [rules for verdicts](../book/verdicts.md) explain both. kNN-ave "keeps up" if its difference
-# comes as close to the published one as an accuracy must.
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
+# k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
+# up" if our difference is at most two points worse than the published one.
 #
 # A verdict on LMMK is worth little if the descriptors are poor, so we set them a target.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 targets_table(lmmk_table3.targets(results))
+
+# %% [markdown]
+# ## One run, step by step
+#
+# A cell of Table 3 is a mean over several splits. Here is the first of LMMK's runs.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "lmmk_flowers17", "flowers17", "LMMK",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Load the images and split them. On Flowers17, seed 0 trains on the first of the official lists.
+
+# %%
+import numpy as np
+
+from reproduce.benchmarks import book_method, load_protocol
+from reproduce.kernels import ViewKernels
+
+protocol = load_protocol(worked.dataset, kernels="descriptors")
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Each descriptor gives a distance D between every two images. Turn it into the kernel exp(−D²/δ),
+# where δ is the mean of D² over the training images. The result is a stack, of images by training
+# images by descriptors.
+
+# %%
+distances = protocol.distances().values()
+kernels = ViewKernels("precomputed")
+Ks_train = kernels.fit_transform(np.dstack([D[np.ix_(train, train)] for D in distances]))
+Ks_test = kernels.transform(np.dstack([D[np.ix_(test, train)] for D in distances]))
+Ks_train.shape
+
+# %% [markdown]
+# Fit LMMK and score it on the test images. `book_method` gives the table's LMMK, which chooses its
+# neighbours k, its trade-off μ and its penalty λ by cross-validation on the training images. That
+# search uses the table's own kernels, so if you change the kernels above, fit an `LMMKCV` instead.
+
+# %%
+model = book_method("LMMK", protocol.task(seed=0)).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
 # %% [markdown]
 # ## Published and measured
 #
-# Accuracy is the mean ± standard deviation over the runs, and "LMMK's lead" is its paired
-# difference from that row. The two LMMK rows are the [two readings of the
+# Accuracy is the mean ± standard deviation over the runs. "LMMK's lead" is LMMK's accuracy minus
+# that row's, and "Lead over SVM-ave" is the row's minus SVM-ave's. Both use only the runs that the
+# two methods share. The two LMMK rows are the [two readings of the
 # impostors](../book/lmmk.md#which-impostors); the paper has a single row. Every species has as many
 # test images as any other, so accuracy is also the mean per class.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_table3.table3(results)
 
-# %% tags=["remove-input"]
-_ = lmmk_table3.plot_table3(results)
+# %% [markdown]
+# In the figure, a grey line joins each method's published accuracy to ours. The blue bars are
+# standard deviations over the runs.
+
+# %% tags=["hide-input"]
+show_figure(
+    lmmk_table3.plot_table3(results),
+    "Published and measured accuracy of each method on Flowers17, as two marks joined by a line. "
+    "Most baselines are near their published figures, while LMMK and kNN-ave are far below "
+    "theirs.",
+)
 
 # %% [markdown]
 # ## What each method chose
 #
-# The figures are each descriptor's share of the weight in percent, averaged over the runs.
+# Each descriptor's share of a method's kernel weights is averaged over the runs. The last column
+# has the hyper-parameters that tuning chose most often.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_table3.weights_table(results)
 
 # %% [markdown]
 # ## What was tried to make the claims hold
 #
-# Each row changes one thing: the impostors, the kernels' widths or centre, the grid, or the
-# classifier. [Table 1's page](lmmk_caltech101.ipynb) defines them. The last row is an **oracle**,
-# not a method: its weights and k are searched to suit the test labels, to show how much any way of
-# learning the weights could give kNN.
+# None of these attempts closes the gap to the paper. Each changes one thing: the impostors, the
+# kernels' width or centre, the grid, or the classifier. [Table 1's page](lmmk_caltech101.ipynb)
+# defines them. The last row cheats on purpose: its weights and k are those that we found to do best
+# on the test images. It estimates the most that kNN could reach with any weights.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_table3.attempts(results)
 
 # %% [markdown]
@@ -103,25 +165,26 @@ lmmk_table3.attempts(results)
 # ## What differs from the paper
 #
 # - The descriptors are [our own implementations](image_descriptors.ipynb) of those that the paper
-#   names. It gives no parameters and no code for them, and they move every row.
+#   names. It gives no parameters and no code for them, and they affect every row.
 # - They describe the whole photograph, with extra weight on its middle for HSV and DCSIFT. The
 #   paper does not say whether it cut the flowers out first, as the set's authors did.
-# - Their vocabularies come from the first run's training images, without labels. The other runs
-#   test on some of those images.
+# - They learn their vocabularies from the first run's training images, without labels. The other
+#   runs test on some of those images.
 # - The paper counts 16 species; the set has 17. It has no figures for Can-MKL and GS-MKL here.
 # - The paper names no classifier for its multi-class baselines. Ours end in an SVM, or in kNN after
 #   a discriminant projection, while LMMK votes on the combined kernel as it is.
+# - Our SVMs set one class against another. With many classes, setting each class against the rest
+#   may be considerably stronger, so the rows that end in an SVM may be too low.
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmmk_flowers17.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p repeats 1` or `-p methods LMMK,kNN-ave,SVM-ave` for a shorter run.
-# The first run extracts the [descriptors](image_descriptors.ipynb). They and the outcome of each
-# search are kept in the cache folder; delete its `tuning` folder to search again.
+# Rerunning needs the `images` [extra](../book/install.md). The
+# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
+# the cache folder. Delete its `tuning` folder to search again.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+image_pages.extraction_note("flowers17")
+
+# %% tags=["remove-input"]
+rerun_section(results, short={"methods": "LMMK,kNN-ave,SVM-ave", "repeats": 1})

@@ -7,17 +7,25 @@
 # ---
 
 # %% [markdown]
-# # Fig. 2: λ, μ and k
+# # LMMK's Fig. 2: λ, μ and k
 #
-# The paper varies each of LMMK's three hyper-parameters on Flowers17 and VOC 2007. It finds that
-# the penalty λ both drops kernels and raises accuracy, that μ near 0.5 does well, and that k should
-# be small (§4.6).
+# LMMK has three hyper-parameters: a penalty λ on the kernels' weights, a trade-off μ between
+# pulling an image's own class in and pushing other classes away, and the number of neighbours k.
+# The paper varies each on Flowers17 and VOC 2007. It finds that λ both drops kernels and raises
+# accuracy, that μ near 0.5 does well, and that k should be small (§4.6).
+#
+# **Our answer.** We find no gain in accuracy from λ, and it drops kernels only far beyond the
+# paper's range. The advised μ and k come within a few points of the best, but on both sets the best
+# values are larger. We cannot decide whether a large k costs accuracy.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
-from reproduce.report import lmmk_hyperparameters
+from reproduce.report import image_pages, lmmk_hyperparameters
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -30,90 +38,150 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+example = "auto"  # the set of the worked run: real, or else the bundled digits
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmmk_hyperparameters",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmmk_hyperparameters", scale=scale, datasets=datasets, methods=methods,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmmk_hyperparameters.claims(results))
 
 # %% [markdown]
-# Differences are in points of accuracy, with a 95% interval; the [rules for
-# verdicts](../book/verdicts.md) explain both. The verdicts are on LMMK with all impostors, and this
-# page adds rules of its own:
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# interval; the [rules for verdicts](../book/verdicts.md) explain both. The verdicts are on LMMK
+# with [all impostors](../book/lmmk.md#which-impostors), and this page adds rules of its own:
 #
-# - The control for the accuracy at λ = 0 is the best baseline of Table 3.
-# - λ selects fewer kernels if one is gone by λ = 14, and costs accuracy if the loss by then is more
-#   than an accuracy's tolerance. Either holds partly if it happens only further on, by 0.9 λ_max.
-# - A range of μ or k does well if its best value keeps up with the best of the whole sweep.
-# - A large k costs accuracy if the best k under 10 beats each k from 10 on.
+# - A shortfall in accuracy at λ = 0 counts only if our best baseline in Table 3 is near the paper's
+#   best.
+# - A larger λ "selects fewer kernels" if one kernel is gone by λ = 14, where the paper's axis ends.
+#   It "costs accuracy" if more than two points are lost by then. Either claim holds partly if that
+#   happens only later, by nine tenths of λ_max, the penalty that zeroes every weight.
+# - A range of μ or k "does well" if its best value is at most two points behind the best of the
+#   whole sweep, and partly so if it is at most five behind.
+# - A large k "costs accuracy" if the best k under 10 beats each k from 10 on.
 #
-# ## The four panels
+# ## One run, step by step
 #
-# Solid lines have all impostors, and dashed lines [the nearest](../book/lmmk.md#which-impostors).
-# Bands are standard deviations over the runs. A fit with no kernel predicts the largest class.
+# A point of a curve is LMMK with one hyper-parameter set by hand and the other two tuned. Here is
+# the first run at λ = 14.
 
 # %% tags=["remove-input"]
-_ = lmmk_hyperparameters.plot_figure2(results)
+worked = worked_cell(
+    "lmmk_hyperparameters", "flowers17", "LMMK", setting="lam=14",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Load the split and its kernels, one for each descriptor. [Table 3's page](lmmk_flowers17.ipynb)
+# shows how they are made.
+
+# %%
+from reproduce import LMMK, load_task
+from reproduce.benchmarks import book_method
+
+task = load_task(worked.dataset, seed=0, kernels="descriptors")
+task
+
+# %% [markdown]
+# Tune all three by cross-validation on the training images, as for Table 3.
+
+# %%
+tuned = book_method("LMMK", task).fit(task.Ks_train, task.y_train)
+tuned.best_params_
+
+# %% [markdown]
+# Keep the tuned k and μ, set λ to 14, and fit again. Score that model on the test images.
+
+# %%
+model = LMMK(**tuned.best_params_).set_params(lam=14)
+model.fit(task.Ks_train, task.y_train)
+accuracy = 100 * model.score(task.Ks_test, task.y_test)
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+
+# %% [markdown]
+# ## The four panels
+#
+# These are the panels of the paper's figure, with our measurements. Solid lines have all impostors,
+# and dashed lines only the nearest. Bands are standard deviations over the runs. Where a fit keeps
+# no kernel it predicts the largest class, which is why some dashed lines drop so low.
+
+# %% tags=["hide-input"]
+show_figure(
+    lmmk_hyperparameters.plot_figure2(results),
+    "LMMK's kernels and accuracy as λ, μ and k vary, in four panels, on Flowers17 and VOC 2007. "
+    "With all impostors nothing changes between λ = 0 and 14, and accuracy rises with μ and with "
+    "k.",
+)
 
 # %% [markdown]
 # ## λ over its whole range
 #
-# λ competes with sums over all triples, so [the value that zeroes every
-# weight](../book/lmmk.md#choosing-λ), λ_max, can lie far beyond the paper's 14. These panels go all
-# the way to it.
+# λ is weighed against a loss that is summed over every image, neighbour and impostor. That sum is
+# large, so [λ_max](../book/lmmk.md#choosing-λ) can lie far beyond the paper's 14. These panels go
+# all the way to it.
 
-# %% tags=["remove-input"]
-_ = lmmk_hyperparameters.plot_whole_range(results)
+# %% tags=["hide-input"]
+show_figure(
+    lmmk_hyperparameters.plot_whole_range(results),
+    "Kernels kept and accuracy against λ up to its maximum, on a logarithmic axis. Both are flat "
+    "for small λ, and fall as λ nears the value that zeroes every weight.",
+)
 
 # %% [markdown]
 # ## Does λ > 0 gain accuracy?
 #
-# "Tuned λ" is chosen by cross-validation on the training images, and may be 0. "Gain at best" gives
-# the claim every chance: it takes the positive λ of both sweeps that does best **on the test
+# With all impostors it does not. "Tuned λ" is chosen by cross-validation on the training images,
+# and may be 0. "Gain" is its accuracy minus that at λ = 0. "Gain at best" gives the claim every
+# chance: of all the positive λ in the figures above, it takes the one that does best **on the test
 # images**, so it overstates what a user would get. λ_max is the median over the runs.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_hyperparameters.penalty_table(results)
+
+# %% [markdown]
+# ## The curves as tables
+#
+# These are the points of the solid lines, on which the other verdicts rest. "Against its best" is a
+# setting's accuracy minus that of the best setting in the same table, on the same set.
+
+# %% tags=["hide-input"]
+lmmk_hyperparameters.sweep_tables(results)
 
 # %% [markdown]
 # ## Method
 #
 # The splits, kernels and tuning are those of Table 3, on [Flowers17](lmmk_flowers17.ipynb) and [VOC
 # 2007](lmmk_voc.ipynb). Each sweep varies one of k, μ and λ, and holds the other two at that run's
-# tuned values. It holds λ as a share of λ_max, which itself changes with k and μ. The curves are
-# accuracies on the test images, and nothing in the book is chosen from them.
+# tuned values. When k or μ varies, so does λ_max, and λ is held at the same share of it. The curves
+# are accuracies on the test images, and nothing in the book is chosen from them.
 #
 # Flowers17 has 10 runs. VOC has one split and is swept once, with intervals taken over its test
-# images. The `paper` scale sweeps it 10 times, from differently tuned values.
+# images. The `paper` scale sweeps it 10 times, each time from the values that other folds chose.
 #
 # ## What differs from the paper
 #
 # - The paper does not say at which values it holds the other two hyper-parameters.
-# - We have its description of the figure but not the curves, so only the figures in its text are
-#   compared.
-# - Eq. 7 is solved with sums, as printed. If the authors took means, their λ of 14 lies further
-#   along our axis, within the range of the second figure.
-# - The descriptors are [our own](image_descriptors.ipynb). On Flowers17 their vocabularies come
-#   from the first run's training images, some of which the other runs test on.
+# - Our copy of the paper has the description of the figure but not its curves, so we compare only
+#   the numbers in its text.
+# - We solve Eq. 7 with sums, as it is printed. If the authors took means, their λ of 14 is a much
+#   larger one on our axis, and lies within the range of the second figure.
+# - The descriptors are [our own](image_descriptors.ipynb). On Flowers17 they learn their
+#   vocabularies from the first run's training images, some of which the other runs test on.
+# - Our SVMs set one class against another. With many classes, setting each class against the rest
+#   may be considerably stronger, so the best baseline of Table 3, against which a shortfall is
+#   checked, may be too low.
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmmk_hyperparameters.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p repeats 1` or `-p datasets flowers17` for a shorter run.
-# The first run extracts the [descriptors](image_descriptors.ipynb). They and the outcome of each
-# search are kept in the cache folder; delete its `tuning` folder to search again.
+# Rerunning needs the `images` [extra](../book/install.md). The
+# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
+# the cache folder. Delete its `tuning` folder to search again.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+image_pages.extraction_note("flowers17", "voc2007")
+
+# %% tags=["remove-input"]
+rerun_section(results, short={"datasets": "flowers17", "repeats": 1})

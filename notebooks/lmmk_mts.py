@@ -94,7 +94,7 @@ worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 # %% [markdown]
 # ## Published and measured
 #
-# Accuracy is the mean ± standard deviation over the runs, and "Kernels" is the mean count of
+# Accuracy is the mean ± standard deviation over the runs, and "kernels" is the mean count of
 # non-zero weights. "LMMK's lead" is its paired difference from that row. The two LMMK rows are the
 # [two readings of the impostors](../book/lmmk.md#which-impostors); the paper has a single row.
 
@@ -104,13 +104,14 @@ lmmk_mts.table4(results)
 # %% [markdown]
 # ## Accuracy against kernels selected
 #
-# Up and to the left is better. Bars are standard deviations over the runs.
+# Each method has a row, with its accuracy in one panel and the kernels that it keeps in the next.
+# Bars are standard deviations over the runs.
 
 # %% tags=["hide-input"]
 show_figure(
     lmmk_mts.plot_accuracy_against_kernels(results),
-    "Accuracy against the number of kernels kept, with a panel for each set and a mark for each "
-    "method. LMMK lies furthest to the left, and below the best baselines.",
+    "Accuracy and the number of kernels kept on each set, with a row for each method. LMMK keeps "
+    "the fewest kernels, and is less accurate than every baseline but kNN-ave.",
 )
 
 # %% [markdown]
@@ -150,6 +151,8 @@ show_figure(
 # - The paper names no classifier for its six MKL baselines. Ours end in an SVM, or in kNN after a
 #   discriminant projection, while LMMK votes on the combined kernel as it is. With this freedom
 #   they may be stronger opponents than the paper's were.
+# - Our SVMs set one class against another. With many classes, as on AUSLAN, setting each class
+#   against the rest may be considerably stronger, so the rows that end in an SVM may be too low.
 # - Random halves put recordings of one person on both sides. The accuracies say nothing about
 #   new people.
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.

@@ -7,16 +7,23 @@
 # ---
 
 # %% [markdown]
-# # Table 3: PASCAL VOC 2007
+# # LMMK's Table 3: PASCAL VOC 2007
 #
 # On cluttered photographs of 20 kinds of object, with five descriptors, LMMK is claimed to beat ten
 # baselines (§4.4.2 of the paper).
+#
+# **Our answer.** LMMK is slightly more accurate than nearest neighbours with equal weights, but
+# most other baselines beat it. We cannot judge its published accuracy, since on our descriptors and
+# our smaller copy of the set every method falls well short of the paper's figure.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
-from reproduce.report import lmmk_table3
+from reproduce.report import image_pages, lmmk_table3
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -29,73 +36,130 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, or else the bundled digits
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmmk_voc",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmmk_voc", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmmk_table3.claims(results))
 
 # %% [markdown]
-# Differences are in points of accuracy, with a 95% interval; the
-# [rules for verdicts](../book/verdicts.md) explain both. kNN-ave "keeps up" if its difference
-# comes as close to the published one as an accuracy must.
+# That call stands behind every table and figure of this page. It reads the committed records, and
+# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
+# k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
+# up" if our difference is at most two points worse than the published one.
 #
 # VOC has **one split**, so its runs differ only in the folds that tune them, and their spread says
-# nothing about other images. The intervals on this page are therefore taken over the test images:
-# for each, one method's share of correct runs less the other's.
+# nothing about other images. The intervals on this page are therefore taken over the test images.
+# For each image we take the share of runs in which one method is right, minus that share for the
+# other.
 #
+# ## One run, step by step
+#
+# Here is the first of LMMK's runs.
+
+# %% tags=["remove-input"]
+worked = worked_cell(
+    "lmmk_voc", "voc2007", "LMMK",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Load the images and split them. VOC's split is fixed, so there the seed has no effect on it.
+
+# %%
+import numpy as np
+
+from reproduce.benchmarks import book_method, load_protocol
+from reproduce.kernels import ViewKernels
+
+protocol = load_protocol(worked.dataset, kernels="descriptors")
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Each descriptor gives a distance D between every two images. Turn it into the kernel exp(−D²/δ),
+# where δ is the mean of D² over the training images. The result is a stack, of images by training
+# images by descriptors.
+
+# %%
+distances = protocol.distances().values()
+kernels = ViewKernels("precomputed")
+Ks_train = kernels.fit_transform(np.dstack([D[np.ix_(train, train)] for D in distances]))
+Ks_test = kernels.transform(np.dstack([D[np.ix_(test, train)] for D in distances]))
+Ks_train.shape
+
+# %% [markdown]
+# Fit LMMK and score it on the test images. `book_method` gives the table's LMMK, which chooses its
+# neighbours k, its trade-off μ and its penalty λ by three-fold cross-validation on the training
+# images. That search uses the table's own kernels, so if you change the kernels above, fit an
+# `LMMKCV` instead.
+
+# %%
+model = book_method("LMMK", protocol.task(seed=0)).fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+
+# %% [markdown]
 # ## Published and measured
 #
-# Accuracy is the mean ± standard deviation over the runs, and "LMMK's lead" is its paired
-# difference from that row. The two LMMK rows are the [two readings of the
-# impostors](../book/lmmk.md#which-impostors); the paper has a single row. The classes are far from
-# balanced, so compare accuracy with the majority-class rate under the table, and see the mean per
-# class.
+# Accuracy is the mean ± standard deviation over the runs. "LMMK's lead" is LMMK's accuracy minus
+# that row's, and "Lead over SVM-ave" is the row's minus SVM-ave's. Both use only the runs that the
+# two methods share. The two LMMK rows are the [two readings of the
+# impostors](../book/lmmk.md#which-impostors); the paper has a single row. The classes differ widely
+# in size, so the table also has the mean of their accuracies, and its note says what guessing the
+# largest class would score.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_table3.table3(results)
 
-# %% tags=["remove-input"]
-_ = lmmk_table3.plot_table3(results)
+# %% [markdown]
+# In the figure, a grey line joins each method's published accuracy to ours. The blue bars are
+# standard deviations over the runs.
+
+# %% tags=["hide-input"]
+show_figure(
+    lmmk_table3.plot_table3(results),
+    "Published and measured accuracy of each method on VOC 2007, as two marks joined by a line. "
+    "Every method is well below its published figure, and LMMK by more than any baseline.",
+)
 
 # %% [markdown]
 # ## What each method chose
 #
-# The figures are each descriptor's share of the weight in percent, averaged over the runs.
+# Each descriptor's share of a method's kernel weights is averaged over the runs. The last column
+# has the hyper-parameters that tuning chose most often.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_table3.weights_table(results)
 
 # %% [markdown]
 # ## What was tried to make the claims hold
 #
-# Each row changes one thing: the impostors, the kernels' widths or centre, the grid, or the
-# classifier. [Table 1's page](lmmk_caltech101.ipynb) defines them. The last row is an **oracle**,
-# not a method: its weights and k are searched to suit the test labels, to show how much any way of
-# learning the weights could give kNN.
+# None of these attempts closes the gap to the paper. Each changes one thing: the impostors, the
+# kernels' width or centre, the grid, or the classifier. [Table 1's page](lmmk_caltech101.ipynb)
+# defines them. The last row cheats on purpose: its weights and k are those that we found to do best
+# on the test images. It estimates the most that kNN could reach with any weights.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmmk_table3.attempts(results)
 
 # %% [markdown]
 # ## Method
 #
-# 1. **Split.** Only images that show exactly one class are used, "difficult" objects aside. Without
-#    the official test archive, *train* stands in for *trainval* and *val* for *test*. With it in
-#    the data folder, either scale trains on *trainval* and tests on *test*.
+# 1. **Split.** Only images that show exactly one class are used; objects that VOC marks as
+#    "difficult" do not count. VOC has three parts: *train*, *val* and *test*. Without the archive
+#    of the test part, we train on *train* and test on *val*. With it in the data folder, either
+#    scale trains on both and tests on *test*.
 # 2. **Kernels.** Each descriptor's distance D becomes exp(−D²/δ). δ and the descriptors'
 #    vocabularies come from the training images, so no run tests on an image that they have seen.
 # 3. **Tuning.** Every method is tuned in every run, by three-fold cross-validation on the training
-#    images, or on 750 of them for the three slowest. LMMK has the grid of [Table
+#    images. The three slowest methods are tuned on 750 of them. LMMK has the grid of [Table
 #    1](lmmk_caltech101.ipynb), and the [baselines](../book/baselines.md) their usual ones. LMMK,
 #    kNN-ave and SVM-ave have 10 runs, and the others 3.
 #
@@ -108,21 +172,22 @@ lmmk_table3.attempts(results)
 #   Keeping the images with one class is our choice, and the accuracies may not be comparable.
 # - The committed records train on about half as many images as the official split would give them.
 # - The descriptors are [our own implementations](image_descriptors.ipynb) of those that the paper
-#   names. It gives no parameters and no code for them, and they move every row.
+#   names. It gives no parameters and no code for them, and they affect every row.
 # - The paper quotes its Can-MKL and GS-MKL rows from other articles. Ours are run here.
 # - The paper names no classifier for its multi-class baselines. Ours end in an SVM, or in kNN after
 #   a discriminant projection, while LMMK votes on the combined kernel as it is.
+# - Our SVMs set one class against another. With many classes, setting each class against the rest
+#   may be considerably stronger, so the rows that end in an SVM may be too low.
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmmk_voc.ipynb out.ipynb -p rerun all
-# ```
-#
-# Add `-p repeats 1` or `-p methods LMMK,kNN-ave,SVM-ave` for a shorter run.
-# The first run extracts the [descriptors](image_descriptors.ipynb). They and the outcome of each
-# search are kept in the cache folder; delete its `tuning` folder to search again.
+# Rerunning needs the `images` [extra](../book/install.md). The
+# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
+# the cache folder. Delete its `tuning` folder to search again.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+image_pages.extraction_note("voc2007")
+
+# %% tags=["remove-input"]
+rerun_section(results, short={"methods": "LMMK,kNN-ave,SVM-ave", "repeats": 1})

@@ -16,6 +16,8 @@ from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, meets
 from reproduce.runs.study import Results
 
 MOST_HOURS, MOST_GB = 5, 8
+_FORMS = {AS_USED: "as used", EXACT: "exact", PLAIN: "exact and raw"}
+_SCORES = {"knn_accuracy": "1-NN", "accuracy": "SVM"}
 
 
 def claims(results: Results) -> list[Claim]:
@@ -39,57 +41,55 @@ def claims(results: Results) -> list[Claim]:
     ]
 
 
+def _costs(seconds: float, megabytes: float) -> tuple[str, str]:
+    return f"{seconds / 60:.1f}", f"{megabytes / 1000:.1f}"
+
+
 def extraction_table(results: Results) -> Html:
     """Processor time and memory for each set."""
     frame = results.frame[results.frame["method"] == EXTRACTION]
-    rows = [
-        (
-            dataset_title(row["dataset"], row["copy"]),
-            part.label,
-            f"{row['n_images']:,.0f}",
-            f"{row['n_descriptors']:.0f}",
-            f"{row['cpu_seconds'] / 60:.1f}",
-            f"{row['peak_memory_mb'] / 1000:.1f}",
-        )
-        for part in series(frame)
-        for _, row in part.frame.iterrows()
-    ]
+    rows = []
+    for part in series(frame):
+        for row in part.frame.itertuples():
+            sizes = f"{row.n_images:,.0f}", f"{row.n_descriptors:.0f}"
+            costs = _costs(row.cpu_seconds, row.peak_memory_mb)
+            rows.append((dataset_title(row.dataset, row.copy), part.label, *sizes, *costs))
+        if len(sets := part.frame) > 1:
+            costs = _costs(sets["cpu_seconds"].sum(), sets["peak_memory_mb"].max())
+            rows.append(("Together", part.label, f"{sets['n_images'].sum():,.0f}", "", *costs))
     if not rows:
         return paragraph("The cost of extraction is not measured: there is no record.")
     note = (
         "From the encoded images to every pair's distances, with an empty cache, on "
         f"{' and '.join(sorted(set(frame['hardware'])))}. Minutes are summed over the cores."
     )
-    return table(("Set", "Source", "Images", "Descriptors", "Core-minutes", "Peak GB"), rows, note)
+    header = "Set", "Source", "Images", "Descriptors", "Core-minutes", "Peak GB"
+    return table(header, rows, note, "The cost of extraction")
 
 
-def _both(cell: pd.DataFrame) -> str:
-    if cell.empty:
-        return NOT_MEASURED
-    return f"{cell['knn_accuracy'].iloc[0]:.1f} / {cell['accuracy'].iloc[0]:.1f}"
+def _value(cell: pd.DataFrame, field: str, digits: int = 1) -> str:
+    return NOT_MEASURED if cell.empty else f"{cell[field].iloc[0]:.{digits}f}"
 
 
 def _shortcuts(frame: pd.DataFrame, label: str) -> Html:
     rows = []
     for name, own in frame.groupby("method", sort=False):
-        cells = {setting: own[own["setting"] == setting] for setting in (AS_USED, EXACT, PLAIN)}
-        exact = cells[EXACT]
-        agreement = NOT_MEASURED if exact.empty else f"{exact['rank_correlation'].iloc[0]:.3f}"
-        rows.append((name, *map(_both, cells.values()), agreement))
+        cells = {setting: own[own["setting"] == setting] for setting in _FORMS}
+        accuracies = [_value(cell, score) for score in _SCORES for cell in cells.values()]
+        rows.append((name, *accuracies, _value(cells[EXACT], "rank_correlation", 3)))
     first = frame.iloc[0]
     note = (
-        f"{label}: accuracy in % of the nearest neighbour (leaving one out) / of an SVM "
-        f"(C = {SVM_C:g}, {FOLDS} folds), on {first['n_train']:.0f} training images from "
-        f"{first['n_classes']:.0f} classes of {dataset_title(first['dataset'], first['copy'])}. "
-        f"One image is {100 / first['n_train']:.1f} points. An image has "
-        f"{frame['mean_points'].mean():.0f} edge points on average. The last column compares the "
-        "distances of the first two."
+        f"On {first['n_train']:.0f} training images from {first['n_classes']:.0f} classes of "
+        f"{dataset_title(first['dataset'], first['copy'])}, so one image is "
+        f"{100 / first['n_train']:.1f} points of accuracy. The SVM has C = {SVM_C:g} and is scored "
+        f"on {FOLDS} folds. An image has {frame['mean_points'].mean():.0f} edge points on average."
     )
-    header = ("Descriptor", *(s.capitalize() for s in (AS_USED, EXACT, PLAIN)), "Rank correlation")
-    scores = [
-        frame.pivot(index="method", columns="setting", values=score)
-        for score in ("knn_accuracy", "accuracy")
-    ]
+    columns = [f"{score}, {form}" for score in _SCORES.values() for form in _FORMS.values()]
+    header = ("Descriptor", *columns, "Rank correlation")
+    title = (
+        f"Accuracy in % with and without the shortcuts, {label.lower()} at {first['scale']} scale"
+    )
+    scores = [frame.pivot(index="method", columns="setting", values=score) for score in _SCORES]
     summary = ""
     for setting, change in ((EXACT, "Without the shortcuts"), (PLAIN, "Without the whitening too")):
         if {setting, AS_USED} <= set(frame["setting"]):
@@ -98,7 +98,7 @@ def _shortcuts(frame: pd.DataFrame, label: str) -> Html:
                 f"{change}, the mean accuracy changes by {knn:+.1f} points for the nearest "
                 f"neighbour and {svm:+.1f} for the SVM. "
             )
-    return Html(table(header, rows, note) + paragraph(summary))
+    return Html(table(header, rows, note, title) + paragraph(summary))
 
 
 def shortcuts_table(results: Results) -> Html:

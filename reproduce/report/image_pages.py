@@ -9,7 +9,7 @@ from reproduce.benchmarks.image_rows import ATTEMPTS, ORACLE, WITH_SVM
 from reproduce.benchmarks.methods import READINGS
 from reproduce.datasets import CATALOGUE
 from reproduce.report import verdicts
-from reproduce.report.cells import by_scale, column, label, percent, tested_on, title, where
+from reproduce.report.cells import by_scale, column, judged, label, percent, tested_on, title, where
 from reproduce.report.comparisons import (
     accuracy_finding,
     best_finding,
@@ -18,19 +18,46 @@ from reproduce.report.comparisons import (
     gap,
     lead_finding,
 )
-from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, table
+from reproduce.report.rerun import duration
+from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import NO_RECORD, Claim
-from reproduce.runs.study import Results
+from reproduce.runs.study import Results, stored_results
 
 NEAREST = "LMMK (nearest)"
 
 
-def groups(results: Results) -> Iterator[tuple[Html, pd.DataFrame]]:
-    """The records that may share a table, each group under its heading."""
+def groups(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The records that may share a table, each group with the words that end its title."""
     for source, scale, frame in by_scale(results):
-        sets = ", ".join(title(frame, name) for name in frame["dataset"].unique())
-        heading = ": ".join(filter(None, (sets, f"{source.lower()} at {scale} scale")))
-        yield paragraph(heading if sets else "No run is recorded", "table-title"), frame
+        sets = " and ".join(title(frame, name) for name in results.datasets)
+        yield f"on {sets}, {source.lower()} at {scale} scale", frame
+
+
+def with_added(results: Results) -> pd.DataFrame:
+    """The records that the verdicts rest on, and those of the reader's own methods."""
+    ours, every = judged(results), series(results.frame, results.added)[0].frame
+    own = every[every["method"].isin(results.added)]
+    return pd.concat([ours[~ours["method"].isin(results.added)], own])
+
+
+def shown_methods(results: Results, rows: Sequence[str]) -> list[str]:
+    """Those of a table's rows that were asked for, then the reader's own methods."""
+    return [*(name for name in rows if name in results.methods), *results.added]
+
+
+def extraction_note(*datasets: str) -> Html:
+    """What these sets' descriptors add to the first rerun, by the records of their extraction."""
+    costs = [
+        f"{duration(row.cpu_seconds)} for {dataset_title(row.dataset, row.copy)}"
+        for row in where(
+            stored_results("image_descriptors").frame, method="extraction"
+        ).itertuples()
+        if row.dataset in datasets
+    ]
+    return paragraph(
+        f"The first rerun also extracts the descriptors. On one core that takes "
+        f"{' and '.join(costs)}, on top of the times below."
+    )
 
 
 def data_note(records: pd.DataFrame) -> str:
@@ -135,22 +162,33 @@ def quality_target(frame: pd.DataFrame, target: float, published: float, page: s
     )
 
 
-def attempts_table(frame: pd.DataFrame, paper: pd.Series) -> Html:
-    """Each attempt beside LMMK and SVM-ave on the same splits, and what they add up to."""
+def attempts_table(frame: pd.DataFrame, paper: pd.Series, rows: Sequence[str]) -> Html:
+    """Each attempt beside LMMK and SVM-ave on the same splits, and what they add up to.
+
+    ``rows`` are the methods of the paper's table.
+    """
     lmmk, svm = where(frame, method="LMMK"), where(frame, method="SVM-ave")
-    rows = []
+    lines = []
     for method in ("LMMK", NEAREST, *ATTEMPTS):
         records = where(frame, method=method)
         kept = f"{records['n_selected'].mean():.1f}" if len(records) else ""
         change = None if method == "LMMK" else gap(records, lmmk)
-        name = f"{method}: reads the test labels" if method == ORACLE else method
+        name = f"{method}, which reads the test labels" if method == ORACLE else method
         accuracy, lead = mean_and_spread(records["accuracy"]), gap(records, svm)
-        rows.append([name, accuracy, kept, len(records) or "", change or "", lead or ""])
-    header = ["Attempt", "Accuracy, %", "Kernels", "Runs", "Against LMMK", "Against SVM-ave"]
-    return Html(table(header, rows) + paragraph(_outcome(frame, paper)))
+        lines.append([name, accuracy, kept, len(records) or "", change or "", lead or ""])
+    header = [
+        "Attempt",
+        "Accuracy, %",
+        "Kernels kept",
+        "Runs",
+        "Lead over LMMK",
+        "Lead over SVM-ave",
+    ]
+    shown = table(header, lines, title="Attempts to reach LMMK's published accuracy")
+    return Html(shown + paragraph(_outcome(frame, paper, rows)))
 
 
-def _outcome(frame: pd.DataFrame, paper: pd.Series) -> str:
+def _outcome(frame: pd.DataFrame, paper: pd.Series, rows: Sequence[str]) -> str:
     means, published = frame.groupby("method")["accuracy"].mean(), paper["LMMK"]
     voting = means[means.index.isin({*READINGS, *ATTEMPTS} - {WITH_SVM, ORACLE})]
     sentences = [f"The paper's LMMK has {published}%."]
@@ -168,9 +206,10 @@ def _outcome(frame: pd.DataFrame, paper: pd.Series) -> str:
                 f"That is still {published - means[ORACLE]:.1f} points short, so on these kernels "
                 "no other way of learning the weights is likely to close the gap."
             )
-    if len(rivals := means.drop([*READINGS, *ATTEMPTS], errors="ignore")):
+    if len(rivals := means[means.index.isin({*rows} - {*READINGS})]):
         sentences.append(
-            f"As a measure of the kernels themselves, our best baseline, {label(rivals.idxmax())}, "
-            f"has {rivals.max():.1f}%, and the paper's best has {paper.drop('LMMK').max()}%."
+            f"The baselines show how good the kernels themselves are: our best, "
+            f"{label(rivals.idxmax())}, has {rivals.max():.1f}%, and the paper's best has "
+            f"{paper.drop('LMMK').max()}%."
         )
     return " ".join(sentences)

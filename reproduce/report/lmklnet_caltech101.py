@@ -54,9 +54,10 @@ def claims(results: Results) -> list[Claim]:
 def accuracy_table(results: Results) -> Html:
     """Each network beside UNIFORM on the same kernels and splits."""
     header = ["Method", "Paper, %", "Measured, %", "On training images, %", "Runs"]
-    parts = []
+    header.append("Lead over UNIFORM")
+    (theirs, earlier), parts = _paper(), []
     for heading, frame in image_pages.groups(results):
-        rows = []
+        rows: list[list[object]] = [["Best earlier result", earlier, "–", "", "", ""]]
         for method in results.methods:
             records = where(frame, method=method)
             lead = None if method == UNIFORM else gap(records, where(frame, method=UNIFORM))
@@ -64,27 +65,26 @@ def accuracy_table(results: Results) -> Html:
             rows.append(
                 [
                     method,
-                    _paper()[0] if method == NET else "–",
+                    theirs if method == NET else "–",
                     mean_and_spread(records["accuracy"]),
                     mean_and_spread(fit) if len(fit) else "",
                     len(records) or "",
                     lead or "",
                 ]
             )
-        parts.append(
-            heading + table([*header, "Against UNIFORM"], rows, image_pages.data_note(frame))
-        )
+        name = f"LMKL-Net's §4.2 {heading}"
+        parts.append(table(header, rows, image_pages.data_note(frame), name))
     return Html("".join(parts))
 
 
 def conclusion(results: Results) -> Html:
-    """How the distance to the published figure divides between the kernels and the network."""
+    """The published figure beside UNIFORM's, and the network beside UNIFORM on equal terms."""
     frame, theirs = _judged(results), _paper()[0]
     net, uniform = where(frame, method=NET), where(frame, method=UNIFORM)
     if (lead := gap(net, uniform)) is None:
         return paragraph("")
     return paragraph(
-        f"On our kernels UNIFORM is {uniform['accuracy'].mean() - theirs:+.1f} points from the "
-        f"published {theirs}%, and LMKL-Net is {lead} from UNIFORM. Only the second figure "
-        "compares like with like."
+        f"On our kernels UNIFORM has {uniform['accuracy'].mean():.1f}%, where the paper's LMKL-Net "
+        f"has {theirs}% on VGG's. That gap may be the kernels' doing. The fair comparison is on "
+        f"the same kernels, and there LMKL-Net's lead over UNIFORM is {lead} points."
     )

@@ -1,9 +1,10 @@
 """Tables, figures and verdicts of ``lmmk_caltech101``."""
 
-from html import escape
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
 from reproduce.benchmarks.methods import READINGS
 from reproduce.experiments.lmmk_caltech101 import PRINTED, ROWS, SIZES, SMOKE_SIZES, setting
@@ -12,23 +13,27 @@ from reproduce.report.cells import column, judged, label, tested_on, title, wher
 from reproduce.report.comparisons import doubt, gap
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
-from reproduce.report.style import look
+from reproduce.report.style import GREY, looks
 from reproduce.report.tables import Html, mean_and_spread, table
 from reproduce.report.verdicts import NOT_MEASURED, Claim
 from reproduce.runs.study import Results
 
 _PAGE = "lmmk_caltech101"
 _TARGET = 70
+#: The training sizes that fit side by side in one table, and the panels in a row of the figure.
+_SIZES_A_TABLE, _PANELS_A_ROW = 3, 4
 
 
 def _sizes(results: Results) -> tuple[int, ...]:
     return SMOKE_SIZES if results.scale == "smoke" else SIZES
 
 
-def _means(frame: pd.DataFrame, sizes: tuple[int, ...]) -> pd.DataFrame:
-    """Mean accuracies, with a row for each method of the table and a column for each size."""
+def _means(
+    frame: pd.DataFrame, sizes: Sequence[int], methods: Sequence[str] = ROWS
+) -> pd.DataFrame:
+    """Mean accuracies, with a row for each method and a column for each size."""
     means = frame.groupby(["method", "setting"])["accuracy"].mean().unstack()
-    means = means.reindex(index=list(ROWS), columns=list(map(setting, sizes)))
+    means = means.reindex(index=list(methods), columns=list(map(setting, sizes)))
     return means.set_axis(list(sizes), axis=1).astype(float)
 
 
@@ -88,64 +93,104 @@ def targets(results: Results) -> list[Claim]:
 
 
 def table1(results: Results) -> Html:
-    """Measured accuracies, each above the published one."""
+    """Published and measured accuracies, in a table for the small sizes and one for the large."""
     sizes, parts = _sizes(results), []
-    paper = _paper().reindex(columns=list(sizes))
+    methods = image_pages.shown_methods(results, ROWS)
     for heading, frame in image_pages.groups(results):
-        frame, rows = frame[frame["method"].isin(ROWS)], []
-        for method in (name for name in ROWS if name in results.methods):
-            cells = [where(frame, method=method, setting=setting(size)) for size in sizes]
-            theirs = paper.loc["LMMK" if method in READINGS else method]
-            counts = sorted({len(records) for records in cells} - {0})
-            runs = "–".join(map(str, dict.fromkeys(counts[:1] + counts[-1:])))
-            rows.append([label(method), *map(_cell, cells, theirs), runs])
-        largest = where(frame, setting=setting(sizes[-1]))
-        notes = [f"At {sizes[-1]} a class: " * len(largest[:1]) + image_pages.data_note(largest)]
-        notes.append(image_pages.collapse_note(frame))
-        if (frame["scale"] == "book").any():
-            notes.append("Each method is tuned once for each size, as “Method” below describes.")
-        stalled = [at for at, note in column(frame, "note").items() if "unconverged" in note]
-        if stalled:
-            names = ", ".join(frame.loc[stalled, "method"].unique())
-            notes.append(f"Stopped unconverged in some runs: {names}.")
-        header = ["Method", *(f"{size} a class" for size in sizes), "Runs"]
-        parts.append(heading + table(header, rows, " ".join(filter(None, notes))))
+        for start in range(0, len(sizes), _SIZES_A_TABLE):
+            some = sizes[start : start + _SIZES_A_TABLE]
+            parts.append(_part_of_table1(frame, methods, some, heading))
     return Html("".join(parts))
 
 
-def _cell(records: pd.DataFrame, theirs: float) -> str:
-    ours = mean_and_spread(records["accuracy"])
-    if np.isnan(theirs):
-        return ours if len(records) else "–"
-    ours = escape(ours).replace(" ", "&nbsp;")
-    return Html(f"{ours}<br><small>paper&nbsp;{theirs}</small>")
+def _part_of_table1(
+    frame: pd.DataFrame, methods: list[str], sizes: Sequence[int], heading: str
+) -> Html:
+    frame = frame[frame["method"].isin(methods) & frame["setting"].isin(map(setting, sizes))]
+    paper, rows = _paper_curves(methods, sizes), []
+    for method in methods:
+        cells = [where(frame, method=method, setting=setting(size)) for size in sizes]
+        row: list[object] = [label(method)]
+        for records, theirs in zip(cells, paper.loc[method], strict=True):
+            blank = np.isnan(theirs)
+            row.append("–" if blank else theirs)
+            row.append("–" if blank and records.empty else mean_and_spread(records["accuracy"]))
+        rows.append([*row, min(filter(None, map(len, cells)), default="")])
+    largest = where(frame, setting=setting(sizes[-1]))
+    notes = [f"At {sizes[-1]} a class: " * len(largest[:1]) + image_pages.data_note(largest)]
+    notes.append(image_pages.collapse_note(frame))
+    if stalled := [at for at, note in column(frame, "note").items() if "unconverged" in note]:
+        names = ", ".join(frame.loc[stalled, "method"].unique())
+        notes.append(f"Stopped unconverged in some runs: {names}.")
+    columns = [f"{source} at {size}, %" for size in sizes for source in ("Paper", "Ours")]
+    name = f"LMMK's Table 1 for {sizes[0]} to {sizes[-1]} images a class, {heading}"
+    return table(["Method", *columns, "Runs"], rows, " ".join(filter(None, notes)), name)
+
+
+def _paper_curves(methods: Sequence[str], sizes: Sequence[int]) -> pd.DataFrame:
+    """The published row of each of these methods. Both readings have the paper's one LMMK."""
+    names = ["LMMK" if method in READINGS else method for method in methods]
+    return _paper().reindex(index=names, columns=list(sizes)).set_axis(list(methods))
+
+
+def leads_table(results: Results) -> Html:
+    """At each size, the paired differences that the verdicts rest on, beside the paper's."""
+    frame, sizes, rows = judged(results), _sizes(results), []
+    paper, rivals = _paper().reindex(columns=list(sizes)), _means(frame, sizes).drop([*READINGS])
+    for size in (size for size in sizes if rivals[size].count()):
+        part, best, theirs = where(frame, setting=setting(size)), rivals[size].idxmax(), paper[size]
+        row = [size, label(best)]
+        for a, b, claimed in (
+            ("LMMK", best, _leads(paper)[size]),
+            ("LMMK", "kNN-ave", theirs["LMMK"] - theirs["kNN-ave"]),
+            ("kNN-ave", "SVM-ave", theirs["kNN-ave"] - theirs["SVM-ave"]),
+        ):
+            row.append(gap(where(part, method=a), where(part, method=b)) or "")
+            row.append("–" if np.isnan(claimed) else f"{claimed:+.1f}")
+        rows.append(row)
+    header = ["Images a class", "Our best baseline", "LMMK − best", "Paper's LMMK − best"]
+    header += ["LMMK − kNN-ave", "Paper's LMMK − kNN-ave"]
+    header += ["kNN-ave − SVM-ave", "Paper's kNN-ave − SVM-ave"]
+    return table(header, rows, title="Differences in points of accuracy") if rows else Html()
 
 
 def plot_curves(results: Results, ax: Canvas = None) -> Drawn:
-    """Accuracy against training size: published on the left, measured on the right."""
-    ours = _means(judged(results), _sizes(results))
-    panels = Panels(ax, 1, 2, figsize=(7.4, 5.2), sharey=True)
+    """Accuracy against training size, in a panel for each method that is set against LMMK."""
+    others = [name for name in image_pages.shown_methods(results, ROWS) if name != "LMMK"]
+    methods, sizes = ["LMMK", *others], _sizes(results)
+    ours = _means(image_pages.with_added(results), sizes, methods)
+    if ours.isna().all(axis=None):
+        return None
+    paper, marks, titles = _paper_curves(methods, sizes), looks(methods), others or ["LMMK"]
+    n_rows, n_columns = -(-len(titles) // _PANELS_A_ROW), min(len(titles), _PANELS_A_ROW)
+    figsize = 7.4, 0.9 + 1.85 * n_rows
+    panels = Panels(ax, n_rows, n_columns, figsize=figsize, sharey=True)
+    for panel, name in zip(panels.axes.flat, titles, strict=False):
+        for method in dict.fromkeys(("LMMK", name)):
+            panel.plot(ours.loc[method].dropna(), **marks[method], lw=1.5, ms=4)
+            if method == "LMMK" or method not in READINGS:
+                panel.plot(paper.loc[method].dropna(), color=marks[method]["color"], lw=1, ls="--")
+        panel.set_xticks(sizes)
+        panel.set_title(label(name), size=9, parse_math=False)
+    for panel in panels.axes.flat[len(titles) :]:
+        panel.set_visible(False)
+    for panel in panels.axes.flat[: len(titles)][-n_columns:]:
+        panel.set_xlabel("images a class")
+    for panel in panels.axes[:, 0]:
+        panel.set_ylabel("accuracy (%)")
     handles = {}
-    for panel, name, means in zip(
-        panels.axes[0], ("Published", "Measured"), (_paper(), ours), strict=True
-    ):
-        for method in (method for method in ROWS if method in results.methods):
-            if len(curve := means.loc[method].dropna()):
-                bold = method in ("LMMK", "kNN-ave", "SVM-ave")
-                style = {"lw": 2, "zorder": 3} if bold else {"lw": 0.7}
-                (handles[label(method)],) = panel.plot(curve, **look(method), **style)
-        panel.set(title=name, xlabel="training images a class", xticks=means.columns)
-    panels.axes[0, 0].set_ylabel("accuracy (%)")
-    panels.legend(4, handles)
+    for name, style in (("LMMK", marks["LMMK"]), ("the panel's method", {"color": GREY})):
+        handles[f"{name}, measured"] = Line2D([], [], **style, lw=1.5, ms=4)
+        handles[f"{name}, published"] = Line2D([], [], color=style["color"], lw=1, ls="--")
+    panels.legend(2, handles)
     return panels.drawn
 
 
 def sizes_table(results: Results) -> Html:
-    """For each training size: the test set, and what LMMK chose and gained."""
+    """For each training size: the test set, and what LMMK chose and scored."""
     frame, rows = judged(results), []
     for size in _sizes(results):
-        part = where(frame, setting=setting(size))
-        if len(ours := where(part, method="LMMK")):
+        if len(ours := where(frame, method="LMMK", setting=setting(size))):
             first = ours.iloc[0]
             rows.append(
                 [
@@ -154,15 +199,14 @@ def sizes_table(results: Results) -> Html:
                     f"{first.n_short:.0f}",
                     f"{first.fewest_tested:.0f}",
                     mean_and_spread(ours["balanced_accuracy"]),
-                    gap(ours, where(part, method="kNN-ave")) or "",
                     image_pages.usual_setting(ours),
                 ]
             )
-    header = ["Images a class", "Test images", "Short classes", "Fewest tested"]
-    header += ["LMMK's mean per class, %", "Its lead over kNN-ave", "Its setting"]
-    return table(header, rows) if rows else Html()
+    header = ["Images a class", "Test images", "Short classes", "Test images of the smallest"]
+    header += ["LMMK's mean per class, %", "LMMK's tuned setting"]
+    return table(header, rows, title="The test set at each training size") if rows else Html()
 
 
 def attempts(results: Results) -> Html:
     """What was tried to reach the published accuracy, at the largest training size."""
-    return image_pages.attempts_table(_largest(results), _paper()[SIZES[-1]])
+    return image_pages.attempts_table(_largest(results), _paper()[SIZES[-1]], ROWS)

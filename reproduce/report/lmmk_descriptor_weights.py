@@ -10,6 +10,7 @@ from reproduce.benchmarks.methods import READINGS
 from reproduce.report import image_pages, verdicts
 from reproduce.report.cells import column, judged, tested_on, title, where
 from reproduce.report.comparisons import gap
+from reproduce.report.fields import numbers
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, look
@@ -49,13 +50,17 @@ def _rank_correlation(a: pd.Series, b: pd.Series) -> float:
     return both.corr("spearman").iloc[0, 1]
 
 
+def _alone(frame: pd.DataFrame, classifier: str) -> pd.Series:
+    """The classifier's mean accuracy on each single descriptor."""
+    return where(frame, method=classifier).groupby("setting")["accuracy"].mean()
+
+
 def claims(results: Results) -> list[Claim]:
     """The claims of §4.4.1 on Table 2."""
     frame, paper = judged(results), _paper()
     weights = relative_weights(frame, "LMMK", _names(results))
     n_paper, kept = (paper["weight"] > 0).sum(), (weights > 0).sum(axis=1).mean()
-    alone = where(frame, method="kNN").groupby("setting")["accuracy"].mean()
-    agreement = _rank_correlation(weights.mean(), alone)
+    agreement = _rank_correlation(weights.mean(), _alone(frame, "kNN"))
 
     few = ordered = verdicts.NO_RECORD, NOT_MEASURED
     if len(weights):
@@ -95,9 +100,9 @@ def claims(results: Results) -> list[Claim]:
 
 def table2(results: Results) -> Html:
     """Each descriptor's own accuracy and its weights, published against measured."""
-    header = ["Descriptor", "Paper's kNN, %", "kNN, %", "SVM, %", "Paper's weight"]
+    header = ["Descriptor", "Paper's kNN, %", "Our kNN, %", "Our SVM, %", "Paper's weight"]
     for method in READINGS:
-        header += [method, "Kept"]
+        header += [f"{method}: weight", f"{method}: runs kept"]
     paper, parts = _paper(), []
     for heading, frame in image_pages.groups(results):
         weights = [relative_weights(frame, method, _names(results)) for method in READINGS]
@@ -108,59 +113,68 @@ def table2(results: Results) -> Html:
                 row.append(mean_and_spread(where(frame, method=method, setting=name)["accuracy"]))
             row.append(f"{paper['weight'][name]:.2f}" if name in paper.index else "–")
             for runs in weights:
-                kept = f"{(runs[name] > 0).sum()} of {len(runs)}" if len(runs) else ""
-                row += [mean_and_spread(runs[name], 2), kept]
+                kept = numbers("{} of {runs}", (runs[name] > 0).sum(), runs=len(runs))
+                row += [mean_and_spread(runs[name], 2), kept if len(runs) else ""]
             rows.append(row)
         note = f"{image_pages.data_note(frame)} {image_pages.collapse_note(frame)}".strip()
-        parts.append(heading + table(header, rows, note))
+        parts.append(table(header, rows, note, f"LMMK's Table 2 {heading}"))
     return Html("".join(parts))
+
+
+def _against(points: float) -> str:
+    return f"{abs(points):.1f} points {'below' if points < 0 else 'above'}"
 
 
 def against_the_best_alone(results: Results) -> Html:
     """What combining descriptors gains over the best single one, in the paper and here."""
     frame, paper = judged(results), _paper()["accuracy"]
-    alone = where(frame, method="kNN").groupby("setting")["accuracy"].mean()
-    ours = where(frame, method="LMMK")
+    alone, svm, ours = _alone(frame, "kNN"), _alone(frame, "SVM"), where(frame, method="LMMK")
     if alone.empty or ours.empty:
         return paragraph("")
     lead = gap(ours, where(frame, method="kNN", setting=alone.idxmax()))
     theirs = where(published("lmmk", 1), method="LMMK")["accuracy"].iloc[-1]
-    svm = where(frame, method="SVM").groupby("setting")["accuracy"].mean()
-    under_svm = f", and under an SVM {(svm - paper).mean():+.1f}" if len(svm) else ""
+    under_svm = f" With an SVM it is {_against((svm - paper).mean())} it." if len(svm) else ""
     return paragraph(
-        f"Alone under kNN, our descriptors are on average {(alone - paper).mean():+.1f} points "
-        f"from the paper's figures{under_svm}. Our best under kNN is {alone.idxmax()}, and LMMK's "
-        f"lead over it is {lead}. The "
-        f"paper's LMMK leads its best, {paper.idxmax()}, by {theirs - paper.max():+.1f}."
+        f"With kNN, one of our descriptors alone is on average {_against((alone - paper).mean())} "
+        f"the paper's figure.{under_svm} Combining descriptors gives LMMK a lead of {lead} points "
+        f"over kNN on our best single one, {alone.idxmax()}. In the paper its lead over the best "
+        f"one, {paper.idxmax()}, is {theirs - paper.max():+.1f} points."
     )
 
 
+def _selection_row(name: str, weights: pd.DataFrame, alone: pd.Series) -> list[object]:
+    kept, shares = weights > 0, weights.div(weights.sum(axis=1), axis=0).to_numpy()
+    moved = [50 * np.abs(a - b).sum() for a, b in combinations(shares, 2)]
+    agreement = _rank_correlation(weights.mean(), alone)
+    return [
+        name,
+        f"{kept.sum(axis=1).mean():.1f}",
+        ", ".join(kept.columns[kept.all()]) or "none",
+        ", ".join(kept.columns[kept.any() & ~kept.all()]) or "none",
+        ", ".join(kept.columns[~kept.any()]) or "none",
+        "" if np.isnan(agreement) else f"{agreement:.2f}",
+        f"{np.mean(moved):.0f}%" if moved else "",
+    ]
+
+
 def stability(results: Results) -> Html:
-    """How alike the weights of different splits are."""
-    rows = []
+    """Which descriptors are kept, and how alike the weights of different splits are."""
+    frame, paper = judged(results), _paper()
+    rows = [_selection_row("The paper's LMMK", paper[["weight"]].T, paper["accuracy"])]
     for method in READINGS:
-        weights = relative_weights(judged(results), method, _names(results))
-        weights = weights[weights.any(axis=1)]
-        kept, shares = weights > 0, weights.div(weights.sum(axis=1), axis=0).to_numpy()
-        moved = [50 * np.abs(a - b).sum() for a, b in combinations(shares, 2)]
-        if len(weights):
-            rows.append(
-                [
-                    method,
-                    len(weights),
-                    ", ".join(kept.columns[kept.all()]) or "none",
-                    ", ".join(kept.columns[kept.any() & ~kept.all()]) or "none",
-                    ", ".join(kept.columns[~kept.any()]) or "none",
-                    f"{np.mean(moved):.0f}%" if moved else "",
-                ]
-            )
-    header = ["Method", "Runs", "Always kept", "Sometimes", "Never", "Weight that moves"]
-    return table(header, rows) if rows else Html()
+        weights = relative_weights(frame, method, _names(results))
+        if len(weights := weights[weights.any(axis=1)]):
+            rows.append(_selection_row(method, weights, _alone(frame, "kNN")))
+    header = ["Method", "Descriptors kept", "Always kept", "Sometimes kept", "Never kept"]
+    header += ["Rank correlation", "Weight that moves"]
+    return table(header, rows, title="The descriptors that LMMK keeps")
 
 
 def plot_weights(results: Results, ax: Canvas = None) -> Drawn:
     """Every run's weights, over the published ones."""
     frame, names = judged(results), _names(results)
+    if not frame["method"].isin(READINGS).any():
+        return None
     panels = Panels(ax)
     panel = panels.axes[0, 0]
     places = np.arange(len(names))

@@ -1,6 +1,6 @@
 """Tables, figures and verdicts of ``lmmk_hyperparameters``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,8 @@ def _fewer(records: pd.DataFrame) -> Finding | None:
     if kept.empty or further.empty:
         return None
     first, last, far = kept.iloc[0], kept.iloc[-1], further.iloc[-1]
-    text = f"{first:.1f} kernels at λ = 0, {last:.1f} at 14, {far:.1f} near λ_max"
+    text = f"{first:.1f} kernels at λ = 0, {last:.1f} at λ = 14, "
+    text += f"{far:.1f} at {further.index[-1]:g} λ_max"
     return text, _either_range(last <= first - 1, far <= first - 1)
 
 
@@ -79,7 +80,8 @@ def _harm(records: pd.DataFrame) -> Finding | None:
     if near.empty or far.empty:
         return None
     losses = near.iloc[-1] - near.max(), far.iloc[-1] - max(near.max(), far.max())
-    text = f"{losses[0]:+.1f} points at λ = 14, {losses[1]:+.1f} near λ_max"
+    text = f"against the best λ, {losses[0]:+z.1f} points at λ = 14 and "
+    text += f"{losses[1]:+z.1f} at {far.index[-1]:g} λ_max"
     return text, _either_range(*(loss < -verdicts.CLOSE for loss in losses))
 
 
@@ -98,7 +100,8 @@ def _good_range(records: pd.DataFrame, name: str, low: float, high: float) -> Fi
         return f"{best} is best", REPRODUCED
     lead = gap(_at(records, name, advised.idxmax()), _at(records, name, curve.idxmax()))
     verdict = verdicts.keeps_up(lead, 0)
-    return f"{lead} against {best}{doubt(verdict)}", verdict
+    chosen = f"{_AXES[name]} = {advised.idxmax():g}"
+    return f"{chosen} is {lead} points against the best, {best}{doubt(verdict)}", verdict
 
 
 def _large_k(records: pd.DataFrame) -> Finding | None:
@@ -110,7 +113,7 @@ def _large_k(records: pd.DataFrame) -> Finding | None:
     losses = (gap(best, _at(records, "n_neighbors", k)) for k in large.index)
     verdict = verdicts.overall(verdicts.beats(loss, verdicts.IN_WORDS) for loss in losses)
     changes = large - small.max()
-    text = f"{changes.min():+.1f} to {changes.max():+.1f} points against the best smaller k"
+    text = f"{changes.min():+.1f} to {changes.max():+.1f} points against the best k under 10"
     return text + doubt(verdict), verdict
 
 
@@ -220,28 +223,71 @@ def plot_whole_range(results: Results, ax: Canvas = None) -> Drawn:
     return _plot(results, contents, ax)
 
 
+def _sweep_columns(records: pd.DataFrame, names: Sequence[str]) -> dict[str, list[object]]:
+    """At each point of these sweeps: the accuracy, the kernels, and the lead over the best."""
+    points = {
+        f"{_AXES[name]} = {value:g}": _at(records, name, value)
+        for name in names
+        for value in _curve(records, name).index
+    }
+    best = max(points, key=lambda point: points[point]["accuracy"].mean(), default="")
+    return {
+        point: [
+            mean_and_spread(each["accuracy"]),
+            f"{each['n_selected'].mean():.1f}",
+            "best" if point == best else gap(each, points[best]) or "",
+        ]
+        for point, each in points.items()
+    }
+
+
+def sweep_tables(results: Results) -> Html:
+    """The points of the figures' solid lines, which the verdicts rest on."""
+    frame, parts = where(judged(results), method="LMMK"), []
+    sets = {title(frame, name): where(frame, dataset=name) for name in frame["dataset"].unique()}
+    measures = ("accuracy, %", "kernels", "against its best")
+    header = ["Setting", *(f"{name}: {measure}" for name in sets for measure in measures)]
+    for names in (("lam", "lam_ratio"), ("mu",), ("n_neighbors",)):
+        columns = [_sweep_columns(records, names) for records in sets.values()]
+        rows = [
+            [point, *(cell for each in columns for cell in each.get(point, [""] * len(measures)))]
+            for point in dict.fromkeys(point for each in columns for point in each)
+        ]
+        if rows:
+            parts.append(table(header, rows, title=f"LMMK as {_AXES[names[0]]} varies"))
+    return Html("".join(parts))
+
+
+def _penalty_row(records: pd.DataFrame) -> list[object]:
+    plain, tuned = where(records, setting=_UNPENALISED), where(records, setting=TUNED)
+    absolute = _curve(records, "lam")
+    best = np.max([*absolute.iloc[1:], *_curve(records, "lam_ratio")], initial=-np.inf)
+    return [
+        len(tuned),
+        f"{tuned['lam_max'].median():,.0f}",
+        *(mean_and_spread(each["accuracy"]) for each in (plain, tuned)),
+        gap(tuned, plain) or "",
+        f"{best - absolute.iloc[0]:+z.1f}" if np.isfinite(best) else "",
+    ]
+
+
 def penalty_table(results: Results) -> Html:
-    """What λ > 0 gains when it is tuned, and at best."""
+    """What λ > 0 gains when it is tuned, and at best, under what it gains in the paper."""
     header = ["Set", "Method", "Runs", "λ_max", "λ = 0, %", "Tuned λ, %", "Gain", "Gain at best"]
     parts = []
     for heading, frame in image_pages.groups(results):
         rows, held = [], []
-        for (dataset, method), records in frame.groupby(["dataset", "method"]):
-            plain, tuned = where(records, setting=_UNPENALISED), where(records, setting=TUNED)
-            if plain.empty or tuned.empty:
-                continue
-            absolute = _curve(records, "lam")
-            best = np.max([*absolute.iloc[1:], *_curve(records, "lam_ratio")], initial=-np.inf)
-            rows.append(
-                [
-                    *(title(frame, dataset), method, len(tuned)),
-                    f"{tuned['lam_max'].median():,.0f}",
-                    *(mean_and_spread(each["accuracy"]) for each in (plain, tuned)),
-                    gap(tuned, plain) or "",
-                    f"{best - absolute.iloc[0]:+.1f}" if np.isfinite(best) else "",
-                ]
-            )
-            held.append(f"{dataset_title(dataset)}, {method}: {image_pages.usual_setting(tuned)}")
-        note = f"The settings that tuning chose most often. {'. '.join(held)}." if held else ""
-        parts.append(heading + table(header, rows, note))
+        for dataset in results.datasets:
+            if dataset in _TABLES:
+                plain, tuned = _paper(dataset)
+                theirs = ["", "", plain, tuned, f"{tuned - plain:+.1f}", ""]
+                rows.append([dataset_title(dataset), "The paper's LMMK", *theirs])
+            for method in READINGS:
+                records = where(frame, dataset=dataset, method=method)
+                if {_UNPENALISED, TUNED} <= set(records["setting"]):
+                    rows.append([title(frame, dataset), method, *_penalty_row(records)])
+                    usual = image_pages.usual_setting(where(records, setting=TUNED))
+                    held.append(f"{method} on {dataset_title(dataset)}: {usual}.")
+        note = f"Tuning chose these settings most often. {' '.join(held)}" if held else ""
+        parts.append(table(header, rows, note, f"What λ gains {heading}"))
     return Html("".join(parts))

@@ -6,7 +6,7 @@ import pandas as pd
 from reproduce.datasets import CATALOGUE
 from reproduce.experiments.lmmk_mts import BASELINE_ROWS, READINGS
 from reproduce.report import verdicts
-from reproduce.report.cells import cell, label, tested_on, where
+from reproduce.report.cells import cell, column, label, tested_on, where
 from reproduce.report.comparisons import (
     Finding,
     accuracy_finding,
@@ -18,7 +18,7 @@ from reproduce.report.comparisons import (
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, looks
-from reproduce.report.tables import Html, dataset_title, mean_and_spread, series, table
+from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
 from reproduce.report.verdicts import (
     NO_RECORD,
     NOT_MEASURED,
@@ -148,10 +148,16 @@ def table4(results: Results) -> Html:
 
 def _dataset_table(results: Results, dataset: str) -> str:
     every = series(results.frame, results.added)
-    parts = [part for part in every if (part.frame["dataset"] == dataset).any()] or every[:1]
+    parts = [part for part in every if (part.frame["dataset"] == dataset).any()]
+    if not parts:
+        return paragraph(
+            f"No run on {dataset_title(dataset)} is recorded. To measure it, run “reproduce data "
+            f"fetch {dataset}” and rerun this page with “-p datasets {dataset} -p rerun missing”.",
+            "table-note",
+        )
     header = ["Method", "Paper, %", "Paper, kernels"]
     for part in parts:
-        header += [f"{part.label}, %", "Kernels", "Runs"]
+        header += [f"{part.label}, {unit}" for unit in ("%", "kernels", "runs")]
     header.append("LMMK's lead")
     rows = []
     notes: dict[str, dict[str, bool]] = {}
@@ -170,41 +176,34 @@ def _dataset_table(results: Results, dataset: str) -> str:
         lead = None if method == "LMMK" else verdicts.paired_difference(lmmk, other)
         rows.append([*row, str(lead or "")])
 
-    records = parts[0].frame[parts[0].frame["dataset"] == dataset]
-    if records.empty:
-        copy = ""
-        note = (
-            "Not measured: no run on this set is recorded. To measure it, run “reproduce data "
-            f"fetch {dataset}” and rerun this page with “-p datasets {dataset} -p rerun missing”."
-        )
-    else:
-        first = records.iloc[0]
-        copy = first["copy"]
-        origin = next(one.note for one in CATALOGUE[dataset].copies if one.kind == copy)
-        note = f"{first.n_train:,.0f} training and {first.n_test:,.0f} test series. {origin} "
-        note += " ".join(f"{', '.join(methods)}: {text}" for text, methods in notes.items())
+    first = where(parts[0].frame, dataset=dataset).iloc[0]
+    copy = first["copy"]
+    origin = next(one.note for one in CATALOGUE[dataset].copies if one.kind == copy)
+    note = f"{first.n_train:,.0f} training and {first.n_test:,.0f} test series. {origin} "
+    note += " ".join(f"{', '.join(methods)}: {text}" for text, methods in notes.items())
     return table(header, rows, note, f"LMMK's Table 4 on {dataset_title(dataset, copy)}")
 
 
 def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:
-    """Each method's mean accuracy against its mean count of kernels, beside the paper's LMMK."""
+    """For each set, a line for each method: its accuracy beside the kernels that it keeps."""
     frame = series(results.frame, results.added)[0].frame
     datasets = [name for name in results.datasets if (frame["dataset"] == name).any()]
     if not datasets:
         return None
-    panels = Panels(ax, 1, len(datasets), figsize=(7, 4))
-    handles, marks = {}, looks(results.methods)
-    for dataset, panel in zip(datasets, panels.axes[0], strict=True):
-        for method in results.methods:
-            if len(records := cell(frame, dataset, method)):
-                x, y = records["n_selected"], records["accuracy"]
-                spread = {"xerr": x.std(), "yerr": y.std()} if len(records) > 1 else {}
-                handles[label(method)] = panel.errorbar(
-                    x.mean(), y.mean(), **spread, **marks[method], ms=6.5, lw=0, elinewidth=0.7
-                )
+    height = 0.3 + len(datasets) * (0.8 + 0.2 * len(results.methods))
+    panels = Panels(ax, len(datasets), 2, figsize=(7, height), sharey=True)
+    marks = looks(results.methods)
+    measures = {"accuracy": "accuracy (%)", "n_selected": "kernels kept"}
+    for dataset, pair in zip(datasets, panels.axes, strict=True):
+        for panel, (measure, name) in zip(pair, measures.items(), strict=True):
+            for place, method in enumerate(results.methods):
+                if len(values := column(cell(frame, dataset, method), measure)):
+                    spread = values.std() if len(values) > 1 else None
+                    panel.errorbar(values.mean(), place, xerr=spread, **marks[method], lw=0.8, ms=6)
+            panel.set_yticks(range(len(marks)), map(label, marks), parse_math=False)
+            panel.set(title=dataset_title(dataset), xlabel=name, ylim=(len(marks) - 0.4, -0.6))
+        pair[1].set_xlim(left=0)
         if (paper := _paper(dataset, "LMMK")) is not None:
-            handles["LMMK, published"] = panel.axhline(paper.accuracy, color=GREY, ls=":")
-        panel.set(title=dataset_title(dataset), xlabel="kernels selected", ylabel="accuracy (%)")
-        panel.set_xlim(left=0)
-    panels.legend(4, handles)
+            pair[0].axvline(paper.accuracy, color=GREY, ls=":", label="LMMK's published accuracy")
+    panels.legend(1)
     return panels.drawn

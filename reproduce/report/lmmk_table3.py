@@ -42,35 +42,40 @@ def table3(results: Results) -> Html:
     measures = {"accuracy": "Measured, %"}
     if results.experiment == "lmmk_voc":  # the classes of Flowers17 are of one size
         measures["balanced_accuracy"] = "Mean per class, %"
-    header = ["Method", "Paper, %", *measures.values(), "Runs", "LMMK's lead"]
-    paper, parts = _paper(results), []
+    header = ["Method", "Paper, %", *measures.values(), "Runs"]
+    header += ["LMMK's lead in the paper", "LMMK's lead", "Lead over SVM-ave"]
+    paper, methods, parts = _paper(results), image_pages.shown_methods(results, ROWS), []
     for heading, frame in image_pages.groups(results):
-        frame, rows = frame[frame["method"].isin(ROWS)], []
-        for method in (name for name in ROWS if name in results.methods):
+        frame, rows = frame[frame["method"].isin(methods)], []
+        lmmk, svm = where(frame, method="LMMK"), where(frame, method="SVM-ave")
+        for method in methods:
             records = where(frame, method=method)
-            lead = None if method == "LMMK" else gap(where(frame, method="LMMK"), records)
+            is_baseline = method in paper and method not in READINGS
             rows.append(
                 [
                     label(method),
                     paper.get("LMMK" if method in READINGS else method, "–"),
                     *(mean_and_spread(column(records, name)) for name in measures),
                     len(records) or "",
-                    lead or "",
+                    f"{paper['LMMK'] - paper[method]:+.1f}" if is_baseline else "",
+                    "" if method == "LMMK" else gap(lmmk, records) or "",
+                    "" if method == "SVM-ave" else gap(records, svm) or "",
                 ]
             )
         notes = [image_pages.data_note(frame)]
         if len(frame):
             rate = frame["majority_rate"].mean()
-            notes.append(f"The majority-class rate, from always naming one class, is {rate:.1f}%.")
+            notes.append(f"Always naming the largest class would score {rate:.1f}%.")
         notes += [image_pages.collapse_note(frame), image_pages.cost_notes(frame)]
-        parts.append(heading + table(header, rows, " ".join(filter(None, notes))))
+        note = " ".join(filter(None, notes))
+        parts.append(table(header, rows, note, f"LMMK's Table 3 {heading}"))
     return Html("".join(parts))
 
 
 def plot_table3(results: Results, ax: Canvas = None) -> Drawn:
     """Each method's published and measured accuracy, joined by a line."""
-    frame, paper = judged(results), _paper(results)
-    methods = [name for name in ROWS if len(where(frame, method=name))]
+    frame, paper = image_pages.with_added(results), _paper(results)
+    methods = [name for name in (*ROWS, *results.added) if len(where(frame, method=name))]
     if not methods:
         return None
     ours = frame.groupby("method")["accuracy"].agg(["mean", "std"]).loc[methods].fillna(0)
@@ -78,10 +83,10 @@ def plot_table3(results: Results, ax: Canvas = None) -> Drawn:
     panels = Panels(ax, figsize=(7, 1.4 + 0.24 * len(methods)))
     panel = panels.axes[0, 0]
     places = np.arange(len(methods))
-    panel.hlines(places, ours["mean"], theirs.fillna(ours["mean"]), color="#bbbbbb", lw=1)
+    panel.hlines(places, ours["mean"], theirs, color="#bbbbbb", lw=1)
     panel.plot(theirs, places, "s", color=GREY, mfc="none", label="published")
     panel.errorbar(ours["mean"], places, xerr=ours["std"], fmt="o", color=BLUE, label="measured")
-    panel.set_yticks(places, map(label, methods))
+    panel.set_yticks(places, map(label, methods), parse_math=False)
     panel.set(xlabel="accuracy (%)", title=title(frame, frame["dataset"].iloc[0]))
     panel.invert_yaxis()
     panels.legend(2)
@@ -90,18 +95,20 @@ def plot_table3(results: Results, ax: Canvas = None) -> Drawn:
 
 def weights_table(results: Results) -> Html:
     """Each method's mean share of the weight on each descriptor, and its usual setting."""
-    frame, rows = judged(results), []
+    frame, rows = image_pages.with_added(results), []
     names = DESCRIPTORS_OF[results.datasets[0]]
-    for method in ROWS:
-        if len(records := where(frame, method=method)):
-            weights = np.array(records["weights"].tolist())
+    for method in (*ROWS, *results.added):
+        records = where(frame, method=method)
+        if stored := [each for each in column(records, "weights") if len(each) == len(names)]:
+            weights = np.abs(stored)
             totals = weights.sum(axis=1, keepdims=True)
             shares = (100 * weights / np.where(totals > 0, totals, 1)).mean(axis=0)
-            cells = [f"{share:.0f}" for share in shares]
-            rows.append([label(method), *cells, image_pages.usual_setting(records)])
-    return table(["Method", *names, "Usual setting"], rows) if rows else Html()
+            usual = image_pages.usual_setting(records) if method in ROWS else ""
+            rows.append([label(method), *(f"{share:.0f}" for share in shares), usual])
+    header = ["Method", *names, "Most frequent setting"]
+    return table(header, rows, title="Each descriptor's share of the weight, %") if rows else Html()
 
 
 def attempts(results: Results) -> Html:
     """What was tried to reach the published accuracy."""
-    return image_pages.attempts_table(judged(results), _paper(results))
+    return image_pages.attempts_table(judged(results), _paper(results), ROWS)

@@ -1,19 +1,26 @@
 """The verdicts of the pages on images, from records made up for the purpose."""
 
 import base64
+import io
+import re
+from dataclasses import replace
 from importlib import import_module
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from reproduce.experiments import Results
 from reproduce.report import (
     comparisons,
+    image_descriptors,
+    lmklnet_caltech101,
     lmmk_caltech101,
     lmmk_descriptor_weights,
     lmmk_hyperparameters,
+    lmmk_mts,
     lmmk_table3,
 )
 from reproduce.report.published import published
@@ -28,12 +35,13 @@ from reproduce.report.verdicts import (
 )
 from reproduce.runs.experiment import get_experiment
 from reproduce.runs.records import new_record, to_frame
+from reproduce.runs.study import stored_results
 
 PAGES = {
-    "lmmk_caltech101": "table1 plot_curves sizes_table attempts",
+    "lmmk_caltech101": "table1 leads_table plot_curves sizes_table attempts",
     "lmmk_voc": "table3 plot_table3 weights_table attempts",
     "lmmk_descriptor_weights": "table2 against_the_best_alone plot_weights stability",
-    "lmmk_hyperparameters": "plot_figure2 plot_whole_range penalty_table",
+    "lmmk_hyperparameters": "plot_figure2 plot_whole_range penalty_table sweep_tables",
     "lmklnet_caltech101": "accuracy_table conclusion",
 }
 COMMON = {"copy": "reduced", "source": "book", "n_train": 100, "n_test": 100, "params": {}}
@@ -71,13 +79,7 @@ def test_a_page_without_records_measures_nothing(name):
     assert set(verdicts_of(report.claims(results))) == {NOT_MEASURED}
     for function in PAGES[name].split():
         shown = getattr(report, function)(results)
-        if function.startswith("plot_"):  # at most the paper's own figures are drawn
-            panels = [] if shown is None else np.ravel(shown)
-            measured = [ax for ax in panels if ax.get_title() != "Published"]
-            assert not any(ax.lines or ax.collections for ax in measured)
-        else:
-            assert "nan" not in shown
-    plt.close("all")
+        assert shown is None if function.startswith("plot_") else "nan" not in shown
 
 
 def test_the_papers_own_tables_reproduce_its_claims():
@@ -172,3 +174,82 @@ def test_the_gain_from_lambda_is_the_tuned_one_not_the_sweeps_best(gain, verdict
     assert found["A tuned λ gains accuracy over λ = 0 on Flowers17 (reduced)"] == verdict
     assert found["A larger λ selects fewer kernels"] == found["A large λ costs accuracy"] == PARTLY
     assert found["A large k costs accuracy"] == INCONCLUSIVE  # VOC's one run has no interval
+
+
+def downloads(shown):
+    """The CSV of each table, as a reader gets it."""
+    files = re.findall(r'href="data:text/csv[^,]*,([^"]+)"', shown)
+    return [pd.read_csv(io.BytesIO(base64.b64decode(file)), index_col=0) for file in files]
+
+
+def with_mine(page, model_row, **fields):
+    """The committed results, and a method of the reader's that is 7 points above ``model_row``."""
+    results = stored_results(page)
+    model = results.frame[results.frame["method"] == model_row].query("scale == 'book'")
+    kept = model.drop(columns=["weights", "n_selected", "params", "hits"], errors="ignore")
+    mine = kept.assign(method="$Mine^$", source="rerun", accuracy=kept["accuracy"] + 7, **fields)
+    frame = pd.concat([results.frame, mine], ignore_index=True)
+    added = replace(results, frame=frame, methods=[*results.methods, "$Mine^$"], added=["$Mine^$"])
+    return results, added
+
+
+@pytest.mark.parametrize(
+    ("page", "report", "model_row", "table", "heading", "plot"),
+    [
+        ("lmmk_caltech101", lmmk_caltech101, "LMMK", "table1", "Ours at 5, %", "plot_curves"),
+        ("lmmk_voc", lmmk_table3, "LMMK", "table3", "Measured, %", "plot_table3"),
+        ("lmmk_flowers17", lmmk_table3, "LMMK", "table3", "Measured, %", "plot_table3"),
+        ("lmmk_mts", lmmk_mts, "LMMK", "table4", "Measured, %", "plot_accuracy_against_kernels"),
+        ("lmklnet_caltech101", lmklnet_caltech101, "UNIFORM", "accuracy_table", "Measured, %", ""),
+    ],
+)
+def test_a_readers_method_gets_a_row_and_a_mark_and_changes_no_verdict(
+    page, report, model_row, table, heading, plot
+):
+    results, added = with_mine(page, model_row)
+    assert report.claims(added) == report.claims(results)
+    shown = downloads(getattr(report, table)(added))[0][heading]
+    assert shown["$Mine^$"] == pytest.approx(shown[model_row] + 7)
+    if plot:
+        panels = np.ravel(getattr(report, plot)(added))
+        panels[0].figure.savefig(io.BytesIO(), format="svg")  # the name is not read as a formula
+        drawn = np.concatenate([line.get_xydata().ravel() for ax in panels for line in ax.lines])
+        mine = added.frame.query("method == '$Mine^$'").groupby(["dataset", "setting"])["accuracy"]
+        assert all(np.isclose(drawn, mean).any() for mean in mine.mean())
+        plt.close("all")
+
+
+def test_a_readers_method_shows_its_weights_and_is_no_baseline_of_ours():
+    _, added = with_mine("lmmk_flowers17", "DLK", weights=[[3, 1, 0, 0, 0, 0]] * 3)
+    (shares,) = downloads(lmmk_table3.weights_table(added))
+    assert list(shares.loc["$Mine^$"].iloc[:6]) == [75, 25, 0, 0, 0, 0]
+    all_rerun = replace(added, frame=added.frame.assign(source="rerun"))
+    assert "our best, DLK," in lmmk_table3.attempts(all_rerun)
+
+
+def test_table_1_has_each_published_figure_in_its_own_column():
+    results = as_published("lmmk_caltech101", 1, {"LMMK": -15})
+    small, large = downloads(lmmk_caltech101.table1(results))
+    assert list(large.loc["LMMK", ["Paper at 30, %", "Ours at 30, %"]]) == [88.6, 73.6]
+    assert small.loc["SimpleMKL", ["Paper at 5, %", "Ours at 5, %"]].isna().all()
+    leads = downloads(lmmk_caltech101.leads_table(results))[0].loc[30]
+    assert list(leads[["LMMK − best", "Paper's LMMK − best"]]) == [-11, 4]
+    assert leads["kNN-ave − SVM-ave"] == leads["Paper's kNN-ave − SVM-ave"] == -0.5
+
+
+def test_both_sweeps_of_lambda_are_set_against_the_best_of_either():
+    def values(run):
+        return {"accuracy": {"lam_ratio=0.1": 69, "lam=14": 55}.get(run.setting, 60)}
+
+    results = results_of("lmmk_hyperparameters", lambda run: run.seed < 2 and values(run))
+    lam, _, _ = downloads(lmmk_hyperparameters.sweep_tables(results))
+    behind = lam["Flowers17 (reduced): against its best"]
+    assert list(behind[["λ = 0", "λ = 14"]]) == [-9, -14]
+
+
+def test_the_descriptors_targets_stand_in_their_table():
+    results = stored_results("image_descriptors")
+    total = downloads(image_descriptors.extraction_table(results))[0].loc["Together"]
+    time, memory = (claim.measured for claim in image_descriptors.claims(results))
+    assert time.startswith(f"{total['Core-minutes']:.0f} minutes")
+    assert memory == f"{total['Peak GB']} GB"
