@@ -6,6 +6,7 @@ parts:
       - file: book/claims
       - file: notebooks/quickstart
       - file: book/your_files
+      - file: book/selecting
       - file: notebooks/your_data
   - caption: LMMK
     chapters:
@@ -42,6 +43,7 @@ parts:
       - file: notebooks/beyond_path
       - file: notebooks/beyond_stability
       - file: notebooks/beyond_peers
+      - file: notebooks/beyond_selection
       - file: notebooks/beyond_gate
   - caption: Manual
     chapters:

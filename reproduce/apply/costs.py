@@ -7,6 +7,7 @@ on the job's size alone, so that every machine accepts the same jobs.
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from reproduce.apply.rows import labels_of
 from reproduce.apply.training import SELECTORS, TUNING_ROWS, Recipe, tuning_rows
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory, memory_limit
+from reproduce.core.text import count
 from reproduce.core.validation import check_number
 from reproduce.readers import Samples
 
@@ -67,6 +69,10 @@ class Job:
     def n_kernels(self) -> int:
         return 10 if self.rbf else len(self.samples.schema.names)
 
+    @cached_property
+    def n_classes(self) -> int:
+        return len(set(labels_of(self.samples)))
+
     @property
     def by_selector(self) -> bool:
         """Whether LMMKSelector does the job, which builds no stack."""
@@ -76,7 +82,8 @@ class Job:
         """Refuse a job that is over a limit. If asked, print the estimate for a long one."""
         max_minutes = MAX_MINUTES if max_minutes is None else max_minutes
         check_number("--max-minutes", max_minutes, 0, above=True)
-        job = f"{self.recipe.method} on {self.n_train:,} samples with {self.n_kernels:,} kernels"
+        kernels = count(self.n_kernels, "kernel")
+        job = f"{self.recipe.method} on {self.n_train:,} samples with {kernels}"
         ways = self._ways_out(self.memory, memory_limit(max_memory))
         check_memory(self.memory(self.n_train), max_memory, job, ways)
 
@@ -95,7 +102,7 @@ class Job:
             )
 
     def _ways_out(self, cost: Callable[[int], float], limit: float) -> str:
-        kind, n_classes = self.samples.schema.kind, len(set(labels_of(self.samples)))
+        kind, n_classes = self.samples.schema.kind, self.n_classes
         sizes = (int(self.n_train * 0.9**step) for step in range(150))
         fewest = max(_FEWEST_ROWS, 2 * n_classes)
         rows = next((n for n in sizes if n >= fewest and cost(n) <= limit), None)
@@ -148,7 +155,7 @@ class Job:
         if self.samples.schema.kind != "images" or n < n_all:  # or they are matched once for all
             fold += self._kernel_seconds(n_fold, n_fold / 2 + n_tested)
         if self.by_selector:
-            resamples = 3 * _selector_seconds(n / 2, self.n_kernels)
+            resamples = 3 * _selector_seconds(n / 2, self.n_kernels, self.n_classes)
         else:
             resamples = 40 * _lmmk_seconds(min(n / 2, TUNING_ROWS), self.n_kernels)
         return 5 * fold + self._kernel_seconds(n, n / 2) + self._training_seconds(n) + resamples
@@ -178,14 +185,14 @@ class Job:
         if method not in SELECTORS:
             return self._baseline_seconds(method, n, n_kernels)
         if self.by_selector:
-            return _selector_seconds(n, n_kernels)
+            return _selector_seconds(n, n_kernels, self.n_classes)
         n_tuning = min(n, tuning_rows(labels_of(self.samples)))
         n_fits = 0 if given is not None else 48 if method == "LMMK" else 12
         seconds = n_fits * _lmmk_seconds(0.75 * n_tuning, n_kernels) + _lmmk_seconds(n, n_kernels)
         return seconds + (method != "LMMK") * self._baseline_seconds("SVM-ave", n, 1)
 
     def _baseline_seconds(self, method: str, n: float, n_kernels: int) -> float:
-        n_classes = len(set(labels_of(self.samples)))
+        n_classes = self.n_classes
         rate = _BASELINE_SECONDS.get(method, _OTHER_BASELINE_SECONDS)
         rate *= (1 + n_kernels / 20) * (1 + (n_classes / 100) ** 2)
         n_tuning = min(n, max(_BASELINE_TUNING_ROWS, 6 * n_classes)) * (self.estimator is None)
@@ -197,8 +204,8 @@ def _lmmk_seconds(n: float, n_kernels: int) -> float:
     return 0.02 + 4e-8 * n * n * (n_kernels + 5) + 5e-6 * min(n_kernels, 3 * n) ** 2
 
 
-def _selector_seconds(n: float, n_kernels: int) -> float:
+def _selector_seconds(n: float, n_kernels: int, n_classes: int) -> float:
     """A tuned LMMKSelector: solves on a bounded number of pairs, and votes among all of them."""
     n_pairs = min(n * n / 2, 24_000) + 10 * n
     solves = n_pairs * (1.5e-5 + 2e-7 * min(n_kernels, 1000) + 5e-8 * n_kernels)
-    return solves + 1e-7 * n * n * (1 + min(n_kernels, 100) / 30)
+    return solves + 0.01 * n_classes + 1e-7 * n * n * (1 + min(n_kernels, 100) / 30)

@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +31,15 @@ from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 SELECT, PEER = "reproduce select", "forward selection"
+#: The shapes that have a target in seconds.
+TIME_LIMITED = ("62x2000", "250x120", "1500x10", "5000x10")
 _INFORMATIVE = 5
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:
     """A setting is the table's rows and columns, as in ``"1000x30"``."""
     cells = [(SELECT, "1000x30"), (PEER, "1000x30"), (SELECT, "10000x30")]
-    cells += [(SELECT, "250x30"), (SELECT, "250x120")]
+    cells += [(SELECT, shape) for shape in ("100x8", "250x30", *TIME_LIMITED)]
     if scale == "smoke":
         cells = [(SELECT, "30x3"), (PEER, "30x3")]
     seeds = range(repeats or 1)
@@ -82,21 +85,32 @@ def _peer(X: Array, y: Array) -> tuple[Record, list[int]]:
     return {"accuracy": round(accuracy, 4)}, search.get_support(indices=True).tolist()
 
 
-def prepare(run: Run) -> Callable[[], Record]:
+def _table(setting: str, seed: int) -> tuple[Array, Array]:
     """Three classes that depend on the first five columns, among columns of noise."""
-    n_rows, n_columns = map(int, run.setting.split("x"))
-    n_informative = min(_INFORMATIVE, n_columns)
-    X, y = make_classification(
+    n_rows, n_columns = map(int, setting.split("x"))
+    return make_classification(
         n_rows,
         n_columns,
-        n_informative=n_informative,
+        n_informative=min(_INFORMATIVE, n_columns),
         n_redundant=0,
         n_classes=3,
         shuffle=False,
-        random_state=run.seed,
+        random_state=seed,
     )
+
+
+@cache
+def _warm_up() -> None:
+    """The first run after installing compiles code, and keeps it on disk."""
+    _select(*_table("30x3", 0))
+
+
+def prepare(run: Run) -> Callable[[], Record]:
+    X, y = _table(run.setting, run.seed)
+    n_rows, n_columns = X.shape
+    n_informative = min(_INFORMATIVE, n_columns)
     if run.method == SELECT and run.scale != "smoke":
-        _select(X[:: n_rows // 30, :3], y[:: n_rows // 30])  # the first run ever compiles code
+        _warm_up()
 
     def work() -> Record:
         values, kept = (_select if run.method == SELECT else _peer)(X, y)

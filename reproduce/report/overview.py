@@ -38,6 +38,7 @@ BEYOND = {
     "beyond_path": "The whole λ path, and a limit on the kernels",
     "beyond_stability": "How stable the selection is",
     "beyond_peers": "Against today's libraries",
+    "beyond_selection": "LMMK as a feature selector",
     "beyond_gate": "Where a gate should matter",
 }
 
