@@ -54,7 +54,7 @@ dependencies:
   - pip:
       - chardetng-py>=0.3.5
       - himalaya>=0.4.6
-      - import-linter>=2.1
+      - import-linter>=2.18
       - opencv-python-headless>=4.10
       - playwright>=1.48
       - sphinx-mathjax-offline>=0.0.2
