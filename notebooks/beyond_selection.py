@@ -13,10 +13,10 @@
 # selector. Here [`LMMKSelector`](../book/selecting.md) meets six that are in common use, on six
 # sets of gene expression with far more columns than samples, and on tables with planted columns.
 #
-# **Our answer.** LMMK is among the best, but it misses our target of a clear lead. At 20 genes it
-# is second to mRMR on average, and on the two sets of two classes it comes last. Its selections
-# vary most from fold to fold. Where columns act only together it is the best of the seven, and
-# only ReliefF comes near.
+# **Our answer.** LMMK is among the best, but it misses our target of a clear lead. On average it is
+# second to mRMR at 20 genes, and narrowly first at 5, 10 and 50; six sets cannot tell such gaps
+# from chance. It does worst on the two sets that have two classes, and its selections vary most
+# from fold to fold. Its strength is columns that act only together, where ReliefF alone keeps up.
 
 # %% tags=["remove-cell"]
 from reproduce.report import beyond_selection as page
@@ -130,7 +130,8 @@ page.losses(results)
 # - **Additive.** The class is the sign of the sum of ten columns. Nothing acts together here, and a
 #   linear model is exactly right.
 #
-# "Found" is the mean number of planted columns among those selected.
+# "Found" is the mean number of planted columns among those selected. Asking for more columns than
+# were planted forces noise on the SVM, which is why two of the curves above fall.
 
 # %% tags=["hide-input"]
 page.planted_table(results)

@@ -117,10 +117,12 @@ def train_lmmk(
     """One of ``SELECTORS``, tuned and fitted on what the builder made of the training rows."""
     if not isinstance(builder, EncodedRows | SparseRows):
         return _train_on_stack(X, y, groups, recipe, progress)
-    grouped = isinstance(builder, EncodedRows) and (builder.levels or builder.views)
+    feature_groups = None
+    if isinstance(builder, EncodedRows) and (builder.levels or builder.views):
+        feature_groups = builder.groups
     selector = LMMKSelector(
         max_features=recipe.max_kernels,
-        feature_groups=builder.groups if grouped else None,
+        feature_groups=feature_groups,
         cv=folds(y, groups, _TUNING_FOLDS),
         max_samples=None,
         n_jobs=n_jobs,
