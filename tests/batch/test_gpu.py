@@ -1,0 +1,96 @@
+"""``reproduce gpu``, on the CPU."""
+
+import time
+from itertools import groupby
+
+import numpy as np
+import pytest
+import torch
+from sklearn.datasets import dump_svmlight_file
+
+from reproduce.batch import gpu
+from reproduce.benchmarks.networks import GATELESS, NET
+from reproduce.cli import main
+from reproduce.core.files import cache_folder, data_folder, rerun_folder
+from reproduce.experiments import lmklnet_tables
+from reproduce.runs import deadline
+from reproduce.runs.deadline import TimedWorker, compute_in_time
+from reproduce.runs.experiment import execute
+from reproduce.runs.records import Run, read_records
+
+
+@pytest.fixture
+def tiny_phishing():
+    """Thirty rows in the place of a real set's file, in this test's own data folder."""
+    y = np.arange(30) % 2
+    X = np.random.default_rng(0).random((30, 68)) + y[:, None]
+    (data_folder() / "libsvm").mkdir(parents=True)
+    dump_svmlight_file(X, y, str(data_folder() / "libsvm" / "phishing"), zero_based=False)
+
+
+def test_the_most_valuable_runs_come_first(tiny_phishing):
+    runs, absent = gpu.missing_runs("cuda", rerun_folder(), smoke=False)
+    assert {run.device for run in runs} == {"cuda"} and len(set(runs)) == len(runs)
+    assert "letter" in absent and "phishing" not in absent
+    assert (runs[0].method, runs[0].setting) == (NET, "n=20000, classes=1000, epochs=10")
+    assert [name for name, _ in groupby(run.experiment for run in runs)] == [
+        *("lmklnet_timing", "lmklnet_binary")
+    ]
+    table = [(run.method, run.scale, run.seed) for run in runs if run.dataset == "phishing"]
+    assert table[:3] == [(NET, "paper", seed) for seed in range(3)]
+
+
+def test_a_run_that_time_cuts_short_goes_on_from_its_last_epoch(tiny_phishing, monkeypatch):
+    monkeypatch.setitem(lmklnet_tables.EPOCHS, "paper", 3)
+    run = Run("lmklnet_binary", "phishing", GATELESS, scale="paper", copy="official")
+    whole = execute(run)
+    monkeypatch.setenv(deadline._DEADLINE, "1")
+    for epoch in (1, 2):
+        with pytest.raises(TimeoutError, match=f"epoch {epoch} of 3"):
+            execute(run)
+    assert execute(run)["curves"] == whole["curves"]
+    assert not list(cache_folder().rglob("*.pt"))
+
+
+def test_a_checkpoint_begun_without_curves_goes_on(tiny_phishing, monkeypatch):
+    monkeypatch.setitem(lmklnet_tables.EPOCHS, "paper", 2)
+    monkeypatch.setenv(deadline._DEADLINE, "1")
+    run = Run("lmklnet_binary", "phishing", GATELESS, scale="paper", copy="official")
+    with monkeypatch.context() as earlier, pytest.raises(TimeoutError):
+        earlier.setattr(lmklnet_tables, "GATELESS", None)
+        execute(run)
+    assert "curves" not in execute(run)
+
+
+def test_work_that_cannot_save_itself_is_ended():
+    with TimedWorker(time.time() + deadline._KILL + 0.2) as worker:
+        for _ in range(2):
+            with pytest.raises(TimeoutError):
+                worker.call(time.sleep, 10**4)
+        assert worker._executor is None
+
+
+def test_a_failed_run_is_reported_and_stops_no_other(tmp_path, monkeypatch, capsys):
+    runs = [Run("lmklnet_timing", "x", NET, seed=seed) for seed in range(3)]
+    outcomes = [RuntimeError("out of memory"), {"format": 1, **vars(runs[1]), "seconds": 1}]
+
+    def call(*_):
+        if not outcomes:
+            raise TimeoutError
+        return outcomes.pop(0)
+
+    monkeypatch.setattr(TimedWorker, "call", call)
+    assert compute_in_time(runs, tmp_path, TimedWorker(0)) == 1
+    said = capsys.readouterr().out
+    assert "out of memory" in said and "Time is up" in said and "1 of 3 runs" in said
+    assert [record["seed"] for record in read_records(tmp_path)] == [1]
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_nothing_is_computed_on_a_device_that_is_absent_or_fails(monkeypatch, capsys):
+    monkeypatch.setattr(TimedWorker, "call", lambda _, function, *arguments: function(*arguments))
+    assert main(["gpu", "--smoke"]) == 1
+    assert "'cuda' is not available" in capsys.readouterr().err
+    monkeypatch.setattr(gpu, "_device_tests", lambda device: False)
+    assert main(["gpu", "--smoke", "--device", "cpu"]) == 1
+    assert "--skip-tests" in capsys.readouterr().err and not read_records(rerun_folder())
