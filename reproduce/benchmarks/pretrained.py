@@ -26,9 +26,11 @@ RANDOM = "random "
 def save_random_networks(folder: Path) -> dict[str, Path]:
     """Write a tiny, untrained network of each family, for use where nothing can be downloaded."""
     import torch
-    from transformers import Dinov2Config, Dinov2Model, ResNetConfig, ResNetModel
 
     with torch.random.fork_rng(devices=[]), redirect_stderr(io.StringIO()):
+        # In a notebook without widgets, even this import prints a warning.
+        from transformers import Dinov2Config, Dinov2Model, ResNetConfig, ResNetModel
+
         torch.default_generator.manual_seed(0)
         networks = {
             "DINOv2": Dinov2Model(
