@@ -7,18 +7,25 @@
 # ---
 
 # %% [markdown]
-# # Figs. 3 and 5: training curves
+# # LMKL-Net's Figs. 3 and 5: training curves
 #
-# The paper trains for 200 epochs, but its speed claim counts 50, on the ground that the curves have
-# converged by then. It also says that its two [architectures](../book/lmklnet.md#the-network) are
-# equally accurate.
+# The paper trains for 200 epochs, but its claim about speed counts only 50, on the ground that the
+# curves have converged by then (§4.3). It also says that sharing the network's first layer saves
+# time and costs no accuracy (§3.2).
+#
+# **Our answer.** On small training sets, the test accuracy has indeed settled by epoch 50, and
+# sharing costs no accuracy. That need not hold at the paper's size, so each verdict says at what
+# size it was judged. Whether sharing can save time depends on how the paper's Fig. 2 is read.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.experiments.lmklnet_curves import BINARY_SETS, MULTICLASS_SETS
 from reproduce.report import lmklnet_curves
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -26,67 +33,142 @@ use_style()
 scale = "book"  # smoke, book or paper
 datasets = ""  # comma-separated; empty for all
 methods = ""  # comma-separated; empty for all
-repeats = None  # None for the numbers given below
+repeats = None  # None for the experiment's own numbers
 n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is quick
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmklnet_curves",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmklnet_curves", scale=scale, datasets=datasets, methods=methods,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmklnet_curves.claims(results))
 
 # %% [markdown]
-# N is the number of training samples.
-# A difference of at most one point counts as none, and of at most two as partly so. A test loss
-# rises if it ends a fifth or more above its least value.
+# That call stands behind the tables of this page. It reads the committed records, and with
+# `rerun="all"` it computes the book-scale runs again. A difference of at most one point of accuracy
+# counts as none, and one of at most two points as partly none. The other rules stand beside their
+# tables, and in the [rules for verdicts](../book/verdicts.md).
 #
-# ## Fig. 3: two-class sets
+# ## One run, step by step
+#
+# A curve is one training run, with the test samples scored after each epoch.
 
 # %% tags=["remove-input"]
-lmklnet_curves.plot_curves(results, BINARY_SETS)
+worked = worked_cell(
+    "lmklnet_curves", "letter", "LMKL-Net", bundled="iris", example=example, scale=scale
+)
+worked
 
 # %% [markdown]
-# ## Fig. 5: multiclass sets
+# Load the set, and draw at most 600 samples for each part.
 
-# %% tags=["remove-input"]
-lmklnet_curves.plot_curves(results, MULTICLASS_SETS)
+# %%
+from reproduce import LMKLNet
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import RBFBank
+
+protocol = load_protocol(worked.dataset, kernels="rbf", n_train=600, n_test=600)
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Build the paper's ten RBF kernels, whose widths run from a tenth of the largest training distance
+# up to all of it. The result is a stack, of samples by training samples by kernels.
+
+# %%
+bank = RBFBank().fit(data.X[train])
+Ks_train, Ks_test = bank.transform(data.X[train]), bank.transform(data.X[test])
+Ks_train.shape
+
+# %% [markdown]
+# Train for the paper's 200 epochs, and read the test accuracy at epochs 10, 50 and 200.
+
+# %%
+model = LMKLNet(epochs=200, device=device, random_state=0)
+model.fit(Ks_train, data.y[train], eval_set=(Ks_test, data.y[test]))
+(100 * model.history_["eval_accuracy"][[9, 49, 199]]).round(1)
+
+# %% [markdown]
+# Score the finished network. Rounding differs between processors and
+# grows during training, so the result may differ a little from the record.
+
+# %%
+worked.beside_record(accuracy=100 * model.score(Ks_test, data.y[test]), tolerance=1.5)
+
+# %% [markdown]
+# ## LMKL-Net's Fig. 3: two-class sets
+#
+# The red curves are the paper's final network, its Fig. 2, whose gate and perceptron share their
+# first layer. The blue ones are its Fig. 1, which has [separate
+# layers](../book/lmklnet.md#the-network).
+
+# %% tags=["hide-input"]
+show_figure(
+    lmklnet_curves.plot_curves(results, BINARY_SETS),
+    "Loss and accuracy over the epochs on the two-class sets, for training and test samples. The "
+    "test loss rises again, while the test accuracy changes little.",
+)
+
+# %% [markdown]
+# ## LMKL-Net's Fig. 5: multiclass sets
+
+# %% tags=["hide-input"]
+show_figure(
+    lmklnet_curves.plot_curves(results, MULTICLASS_SETS),
+    "Loss and accuracy over the epochs on the multiclass sets, for training and test samples. The "
+    "test accuracy levels off well below the training accuracy.",
+)
 
 # %% [markdown]
 # ## Do 50 epochs suffice?
+#
+# They do if the later epochs gain at most a point. Each set is judged on its largest run with a
+# curve. If only the network without a gate has a curve at the paper's size, that one is used.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmklnet_curves.epochs_table(results)
+
+# %% [markdown]
+# More samples may need more epochs. With 4,000 samples and no gate, [some sets do better with 200
+# epochs than with 50](lmklnet_epochs.ipynb).
+#
+# ## Overfitting
+#
+# The test loss counts as rising if it ends more than a fifth above its least value.
+
+# %% tags=["hide-input"]
+lmklnet_curves.overfitting_table(results)
+
+# %% [markdown]
+# ## What sharing the first layer does
+#
+# The paper's text allows [two readings of Fig. 2](../book/lmklnet.md#two-readings-of-fig-2). In
+# ours, sharing saves parameters but no matrix product. In the second, it saves three of the five
+# large products. We judge the claim under both, and count an epoch as faster if its speed is a
+# quarter higher. The times are those of the [speed page](lmklnet_speed.ipynb), unless the [timing
+# page](lmklnet_timing.ipynb) has them from a GPU.
+
+# %% tags=["hide-input"]
+lmklnet_curves.sharing_tables(results)
 
 # %% [markdown]
 # ## What differs from the paper
 #
-# - At book scale the runs are small, as the captions say. An epoch is then a few steps where the
-#   paper's is 79, so this is a hard test of the 50 epochs, and small differences are noise.
-# - With more samples and no gate, [some sets do gain from longer training](lmklnet_epochs.ipynb).
+# - At book scale the runs are small, as the captions say. An epoch is then three steps where the
+#   paper's is 79, and small differences are noise.
 # - Our learning rate decays over the 200 epochs. At epoch 50 it still has most of its first value.
 # - Our copy of the paper has no figures, so we chose Fig. 5's three sets, and judge the curves by
 #   what the text says of them.
 # - The test set is scored after each epoch only to draw the curves. It chooses nothing.
-
-# %% [markdown]
+#
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmklnet_curves.ipynb out.ipynb -p rerun all
-# ```
-#
-# `-p repeats 3` adds seeds. For the paper's sizes, add `-p scale paper -p device cuda`.
+# `-p repeats 3` adds seeds. For the paper's size add `-p scale paper`, and [use a
+# GPU](../book/gpu.md).
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "letter", "methods": "LMKL-Net"})

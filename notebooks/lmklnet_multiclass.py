@@ -7,16 +7,22 @@
 # ---
 
 # %% [markdown]
-# # Table 2: multiclass sets
+# # LMKL-Net's Table 2: multiclass sets
 #
-# The paper reports that LMKL-Net beats OBSCURE and UNIFORM on average over eight multiclass LIBSVM
-# sets.
+# LMKL-Net is claimed to beat OBSCURE, and an SVM on the average kernel, on average over eight
+# multiclass LIBSVM sets (§4.2 of the paper).
+#
+# **Our answer.** We find no such lead: its average is a little behind both, though the intervals
+# are wide. It comes near its published accuracy on the sets of which we have the official files.
+# Our copies of the others are subsets, whose accuracy says little about the paper's.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmklnet_tables
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -24,38 +30,88 @@ use_style()
 scale = "book"  # smoke, book or paper
 datasets = ""  # comma-separated; empty for all
 methods = ""  # comma-separated; empty for all
-repeats = None  # None for the numbers given below
+repeats = None  # None for the experiment's own numbers
 n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+estimators = ""  # your own classifiers, as comma-separated module:Class
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is quick
 
-# %% tags=["remove-input"]
+# %% tags=["verdicts"]
 results = run_study(
-    "lmklnet_multiclass",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
+    "lmklnet_multiclass", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
 claims_table(lmklnet_tables.claims(results))
 
 # %% [markdown]
-# N is the number of training samples. Differences are in points of accuracy, with a 95% interval;
-# the [rules for verdicts](../book/verdicts.md) explain both.
+# That call stands behind the tables of this page. It reads the committed records, and with
+# `rerun="all"` it computes the book-scale runs again. Differences are in points of accuracy, with a
+# 95% interval; the [rules for verdicts](../book/verdicts.md) explain both.
 #
-# ## Published and measured
+# Our runs come in two sizes. At *book scale* they have up to 4,000 training samples, and at *the
+# paper's size* up to 20,000. On each set, a claim is judged on the runs nearest to the paper's that
+# its methods share.
 #
-# Accuracy is in percent, as mean ± standard deviation; × gives the repetitions. The rows with
-# anchors and without a gate are [our variants](../book/lmklnet.md#variants). UNIFORM is an SVM on
-# the average kernel. The paper trains on up to 20,000 samples, so a shortfall counts against it
-# only at that size, and only where our best baseline comes near the paper's best.
+# ## One run, step by step
+#
+# A cell of the table is a mean over several splits. Here is the first of LMKL-Net's runs on our
+# smallest set.
 
 # %% tags=["remove-input"]
+worked = worked_cell(
+    "lmklnet_multiclass", "sensit", "LMKL-Net", bundled="wine", example=example, scale=scale
+)
+worked
+
+# %% [markdown]
+# Load the set, and draw the training and the test samples.
+
+# %%
+from reproduce import LMKLNet
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import RBFBank
+
+protocol = load_protocol(worked.dataset, kernels="rbf")
+data = protocol.samples()
+train, test = protocol.split(seed=0)
+
+# %% [markdown]
+# Build the paper's ten RBF kernels, whose widths run from a tenth of the largest training distance
+# up to all of it. The result is a stack, of samples by training samples by kernels.
+
+# %%
+bank = RBFBank().fit(data.X[train])
+Ks_train, Ks_test = bank.transform(data.X[train]), bank.transform(data.X[test])
+Ks_train.shape
+
+# %% [markdown]
+# Train the network, and score it on the test samples. Rounding differs between processors and
+# grows during training, so the result may differ a little from the record.
+
+# %%
+model = LMKLNet(epochs=50, device=device, random_state=0)
+model.fit(Ks_train, data.y[train])
+accuracy = 100 * model.score(Ks_test, data.y[test])
+worked.beside_record(accuracy=accuracy, tolerance=1.2)
+
+# %% [markdown]
+# ## Published and measured
+#
+# The first table has the paper's own network. A shortfall counts against the paper only in a run at
+# its size, and only where our best baseline comes near its best. Otherwise our copy of the data, or
+# its size, could be to blame.
+
+# %% tags=["hide-input"]
+lmklnet_tables.network_table(results)
+
+# %% [markdown]
+# The next tables have every method, the larger runs first. UNIFORM is an SVM on the average kernel.
+# The networks with a word in brackets are [our variants](../book/lmklnet.md#variants). The paper's
+# rows are always those of its own, full size.
+
+# %% tags=["hide-input"]
 lmklnet_tables.accuracy_tables(results)
 
 # %% tags=["remove-input"]
@@ -64,28 +120,31 @@ lmklnet_tables.missing_note(results)
 # %% [markdown]
 # ## Paired differences
 #
-# As in the paper, the network has neither weight decay nor early stopping, whereas the SVM's C is
-# tuned. [A page of its own](lmklnet_epochs.ipynb) measures how much of any gap that explains.
+# All methods get the same splits, so we compare them split by split. A negative lead means that
+# LMKL-Net is behind.
 
 # %% tags=["remove-input"]
 lmklnet_tables.against_uniform(results)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmklnet_tables.differences_table(results)
 
 # %% [markdown]
+# As in the paper, the network has neither weight decay nor early stopping, whereas the SVM's C is
+# tuned. [A page of its own](lmklnet_epochs.ipynb) measures how much of the gap that explains.
+#
 # ## The data
 #
 # Read each accuracy against the majority class. Where test rows repeat training rows, part of every
 # method's score is recall of what it has seen.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmklnet_tables.data_table(results)
 
 # %% [markdown]
 # Balanced accuracy, the mean of the classes' own accuracies, shows what the rare classes get.
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmklnet_tables.accuracy_tables(results, balanced=True)
 
 # %% [markdown]
@@ -98,18 +157,13 @@ lmklnet_tables.accuracy_tables(results, balanced=True)
 #   compared directly with the paper's.
 # - The paper's samples were "balanced roughly". Ours keep each set's class proportions.
 # - The [baselines](../book/baselines.md) are our implementations, tuned on the training part alone.
-# - We have no copy of aloi or SVHN. The paper's averages cover all eight sets, and ours only those
-#   with records.
-
-# %% [markdown]
+# - The paper's averages cover all eight sets, and ours only those with records.
+#
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmklnet_multiclass.ipynb out.ipynb -p rerun all
-# ```
-#
-# `-p rerun missing` computes only the runs without a record, and `-p datasets sensit -p repeats 1`
-# is a short run. For the paper's sizes, add `-p scale paper -p device cuda`.
+# The commands below repeat the book scale. For the paper's size add `-p scale paper`. One run of
+# the network then takes hours on a CPU, so [use a GPU](../book/gpu.md) if you can. To give a
+# classifier of your own a row in the tables, pass `-p estimators my_module:MyClass`.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"datasets": "sensit", "repeats": 1})

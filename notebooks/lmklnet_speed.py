@@ -9,14 +9,20 @@
 # %% [markdown]
 # # Speed and memory of our LMKL-Net
 #
-# These targets are ours. The paper's own claims about time and memory have [their own
-# page](lmklnet_timing.ipynb).
+# How well does our implementation use a CPU? The targets here are ours. The paper's claims about
+# time and memory have [their own page](lmklnet_timing.ipynb).
+#
+# **Our answer.** The exact network, which reads the kernel columns of all training samples, runs
+# nearly as fast as its matrix products allow. It never holds all the kernels in memory. Reading
+# only a few hundred columns, the *anchors*, is many times faster, and on letter it costs no
+# accuracy.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmklnet_speed
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import provenance_note
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -24,49 +30,97 @@ use_style()
 scale = "book"  # smoke, book or paper
 datasets = ""  # comma-separated; empty for all
 methods = ""  # comma-separated; empty for all
-repeats = None  # None for the numbers given below
-n_jobs = 1  # worker processes; -1 for one on each core
-device = "cpu"  # used by the networks alone
+repeats = None  # None for one
+n_jobs = 1  # has no effect: timings run one at a time
+device = "cpu"  # has no effect: these benchmarks use the CPU
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is quick
+
+# %% tags=["verdicts"]
+results = run_study(
+    "lmklnet_speed", scale=scale, datasets=datasets, methods=methods,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
+lmklnet_speed.targets_table(results)
+
+# %% [markdown]
+# That call reads the committed records of the benchmarks, and with `rerun="all"` it runs them
+# again.
+#
+# ## One run, step by step
+#
+# Here is the benchmark of the anchors.
 
 # %% tags=["remove-input"]
-results = run_study(
-    "lmklnet_speed",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
-lmklnet_speed.targets_table(results)
+worked = worked_cell(
+    "lmklnet_speed", "synthetic", "LMKL-Net", setting="anchors", bundled="synthetic",
+    example=example, scale=scale,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Draw samples in the shape of the set letter, with 16 features and 26 classes. Their stack of ten
+# kernels is lazy: its entries are computed when a batch needs them.
+
+# %%
+import numpy as np
+
+from reproduce import LMKLNet
+from reproduce.kernels import RBFBank
+
+rng = np.random.default_rng(0)
+X = rng.random((15_000 if worked.real else 2_000, 16))
+y = (X @ rng.normal(size=(16, 26))).argmax(axis=1)
+Ks = RBFBank().fit_transform(X)
+
+# %% [markdown]
+# Train the exact network and one with 500 anchors, and divide the times of their epochs. The ratio
+# grows with the number of samples.
+
+# %%
+exact = LMKLNet(epochs=1, device="cpu", random_state=0).fit(Ks, y)
+anchored = LMKLNet(epochs=3, anchors=500, device="cpu", random_state=0).fit(Ks, y)
+round(float(exact.history_["seconds"].min() / anchored.history_["seconds"].min()), 1)
+
+# %% [markdown]
+# Times depend on your machine and its load, so we compare only the sizes with the record.
+
+# %%
+worked.beside_record(n_train=len(exact.support_), n_anchors=len(anchored.support_))
 
 # %% [markdown]
 # ## Measurements
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 lmklnet_speed.measurements_table(results)
+
+# %% [markdown]
+# The accuracy of the anchors comes from [Table 2](lmklnet_multiclass.ipynb)'s committed runs on all
+# of letter, with the same number of epochs for both networks.
+
+# %% tags=["hide-input"]
+lmklnet_speed.anchors_table(results)
 
 # %% [markdown]
 # ## Method
 #
-# All runs use the CPU, `RBFBank`'s ten kernels and the default network. The data are synthetic,
-# with letter's 16 features and 26 classes.
+# All runs use the CPU, `RBFBank`'s ten kernels, and synthetic data like those above. N is the
+# number of samples and M that of kernels.
 #
-# - **Throughput.** The gate's five matrix products, 10·M·N²·256 operations an epoch, over the time
-#   of the whole epoch: kernels, softmax, perceptron and Adam included. The peer is `torch.matmul`
-#   of a (256·M, N) by an (N, 256) matrix in the same process. Each is the best of three.
+# - **Throughput.** The gate's five matrix products take 10·M·N²·256 operations an epoch. We divide
+#   that by the time of the whole epoch, with its kernels, softmax, perceptron and Adam. The peer is
+#   `torch.matmul` of a (256·M, N) by an (N, 256) matrix in the same process. Each is the best of
+#   three.
+# - **No gate.** The best of three epochs without the gate, against the two products that its first
+#   layer needs in each step.
 # - **Anchors.** One exact epoch against the best of three anchored ones.
-# - **Memory.** Peak resident memory of a fresh process that builds the kernels and trains for one
-#   epoch, torch included. The stack is counted in float32.
+# - **Memory.** The peak resident memory of a fresh process that builds the kernels and trains for
+#   one epoch, torch included. The stack is counted in float32.
+# - **Sharing.** The best of three epochs of the paper's Fig. 1 and of [each reading of its
+#   Fig. 2](../book/lmklnet.md#two-readings-of-fig-2). This has no target: it tests [a claim of the
+#   paper](lmklnet_curves.ipynb).
 #
-# The accuracy of the anchors comes from [Table 2](lmklnet_multiclass.ipynb)'s committed runs on all
-# 15,000 training samples of letter, with 50 epochs for both networks.
-
-# %% [markdown]
 # ## Limits
 #
 # - The timings are of one processor and of dense features. Sparse rows cost more, because their
@@ -76,11 +130,7 @@ lmklnet_speed.measurements_table(results)
 #
 # ## Rerun
 #
-# ```shell
-# papermill notebooks/lmklnet_speed.ipynb out.ipynb -p rerun all
-# ```
-#
 # It needs no data files. Run it on an idle machine.
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results)

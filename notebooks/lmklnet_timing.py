@@ -7,17 +7,24 @@
 # ---
 
 # %% [markdown]
-# # §4.3: training time and memory
+# # LMKL-Net's §4.3: training time and memory
 #
 # The paper reports that LMKL-Net needs 0.0083 of OBSCURE's training time and 0.013 of its memory.
-# The first figure sets 50 epochs on a GPU against ten hours on a CPU. The second is arithmetic:
-# one batch of 256 rows out of 20,000. Here both are measured, with every method on the same CPU.
+# The first figure sets 50 epochs on a GPU against ten hours on a CPU. The second is arithmetic: one
+# batch of 256 rows out of 20,000.
+#
+# **Our answer.** The saving in memory is real, and grows with the number of samples. But with both
+# methods on one CPU, LMKL-Net is much the slower. That does not refute the paper's figure, which
+# only a run on a GPU can judge.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
-from reproduce.report import lmklnet_timing as report
+from reproduce.report import lmklnet_timing
+from reproduce.report.figures import show_figure
+from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, provenance_note
+from reproduce.report.tables import claims_table
+from reproduce.report.worked import worked_cell
 
 use_style()
 
@@ -30,39 +37,77 @@ n_jobs = 1  # has no effect: timings run one at a time
 device = "cpu"  # cuda or mps moves the networks to a GPU, and adds the GPU's own runs
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is quick
+
+# %% tags=["verdicts"]
+results = run_study(
+    "lmklnet_timing", scale=scale, datasets=datasets, methods=methods,
+    repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+)  # fmt: skip
+claims_table(lmklnet_timing.claims(results))
+
+# %% [markdown]
+# That call stands behind the tables of this page. It reads the committed records, and with
+# `rerun="all"` it computes the book-scale runs again. The rules for these verdicts are under
+# [Method](#method).
+#
+# ## One run, step by step
+#
+# Here is LMKL-Net on the smallest problem of the tables.
 
 # %% tags=["remove-input"]
-results = run_study(
-    "lmklnet_timing",
-    scale=scale,
-    datasets=datasets,
-    methods=methods,
-    repeats=repeats,
-    n_jobs=n_jobs,
-    device=device,
-    results_dir=results_dir,
-    rerun=rerun,
-)
-claims_table(report.claims(results))
+worked = worked_cell(
+    "lmklnet_timing", "synthetic-aloi-shape", "LMKL-Net", setting="n=200, classes=10, epochs=30",
+    bundled="synthetic-aloi-shape", example=example, scale=scale,
+)  # fmt: skip
+worked
+
+# %% [markdown]
+# Draw 400 samples in 10 classes, take half for training, and build the paper's ten RBF kernels.
+
+# %%
+from reproduce import LMKLNet
+from reproduce.benchmarks.timed_fit import synthetic
+from reproduce.kernels import RBFBank
+
+X, y = synthetic(n_samples=400, n_classes=10, seed=0)
+bank = RBFBank().fit(X[:200])
+Ks_train, Ks_test = bank.transform(X[:200]), bank.transform(X[200:])
+
+# %% [markdown]
+# Train the network. Its history has the time of each epoch and the test accuracy after it, and so
+# the seconds that it took to reach, say, nine right in ten.
+
+# %%
+model = LMKLNet(epochs=30, device=device, random_state=0)
+model.fit(Ks_train, y[:200], eval_set=(Ks_test, y[200:]))
+elapsed = model.history_["seconds"].cumsum()
+elapsed[model.history_["eval_accuracy"] >= 0.9][:1].round(2)
+
+# %% [markdown]
+# That time depends on your machine and its load, so we compare only the accuracy with the record.
+
+# %%
+worked.beside_record(accuracy=100 * model.score(Ks_test, y[200:]), tolerance=1.0)
 
 # %% [markdown]
 # ## Method
 #
-# Each run has a process of its own, with one thread, and all methods get the paper's ten RBF
-# kernels. The clock covers computing the kernels and training. It leaves out loading and compiling
-# the code, finding the kernels' widths, and scoring the test part after each epoch.
+# Each CPU run has a process of its own, with one thread, and all methods get the same ten kernels.
+# The clock covers computing the kernels and training. It leaves out loading and compiling the code,
+# finding the kernels' widths, and scoring the test part after each epoch.
 
 # %% tags=["remove-input"]
-report.protocol()
+lmklnet_timing.protocol()
 
 # %% [markdown]
 # ## Seconds to a common accuracy
 #
-# In brackets is each method's test accuracy at the end of training. UNIFORM has no epochs, so it
-# reaches the common accuracy when its one fit ends, or not at all.
+# UNIFORM, an SVM on the average kernel, has no epochs. It reaches the common accuracy when its one
+# fit ends, or not at all. In each table the problem nearest to the paper's comes first.
 
-# %% tags=["remove-input"]
-report.cpu_table(results, "time")
+# %% tags=["hide-input"]
+lmklnet_timing.cpu_table(results, "time")
 
 # %% [markdown]
 # ## Seconds an epoch
@@ -71,53 +116,56 @@ report.cpu_table(results, "time")
 # late epochs cost less than its early ones. It computes its kernels once, before the first epoch,
 # while LMKL-Net computes them again for every batch.
 
-# %% tags=["remove-input"]
-report.cpu_table(results, "epoch")
+# %% tags=["hide-input"]
+lmklnet_timing.cpu_table(results, "epoch")
+
+# %% tags=["hide-input"]
+lmklnet_timing.growth_table(results)
 
 # %% [markdown]
 # ## Memory
 #
-# Each cell is the process's peak resident memory in MB, over a fit of one epoch. In brackets is the
-# training memory: the part of that peak above what the libraries and the features already took.
-# The ratio compares training memory, which favours LMKL-Net, since torch is the larger library.
-# OBSCURE holds all the kernels, as in the paper.
+# We measure a process's peak resident memory over a fit of one epoch. The *training memory* is the
+# part of that peak above what the libraries and the features already took. The verdict compares
+# training memory, which favours LMKL-Net, since torch is the larger library. OBSCURE holds all the
+# kernels, as in the paper.
 
-# %% tags=["remove-input"]
-report.cpu_table(results, "memory")
+# %% tags=["hide-input"]
+lmklnet_timing.cpu_table(results, "memory")
 
-# %% tags=["remove-input"]
-_ = report.growth_figure(results)
+# %% tags=["hide-input"]
+show_figure(
+    lmklnet_timing.growth_figure(results),
+    "Seconds an epoch and training memory on a CPU, against the numbers of synthetic samples and "
+    "classes. LMKL-Net's epoch is the slowest, and hardly depends on the classes.",
+)
 
 # %% [markdown]
 # ## On a GPU
-#
-# The same runs, and larger ones up to the paper's size, in float32 and with the gate's products in
-# bfloat16. A full-size epoch warms the device up, and each timed epoch ends by waiting for it. The
-# common accuracy exists only for the problems that also have CPU runs in the same results folder.
 
 # %% tags=["remove-input"]
-report.gpu_table(results)
+lmklnet_timing.gpu_table(results)
 
 # %% [markdown]
-# To measure your own GPU, run this in a copy of the repository. It needs torch, NumPy, SciPy,
-# scikit-learn and pandas, but no installation and no data. It starts with the paper's size, stops
-# within ten minutes, and goes on from there if you repeat it.
+# To measure your own GPU, run this in a copy of the repository. It needs no installation, and no
+# data for these timings, which it does first. [Running on a GPU](../book/gpu.md) has the details.
 #
 # ```sh
-# python -m reproduce.experiments.lmklnet_timing
+# python -m reproduce gpu --minutes 10
 # ```
 #
-# The records land in `reruns/`, and each names its device. To contribute them, add
-# `--results-dir book/results` and commit the new files. The tests exercise this path on a CPU only.
+# It runs this page's problems, and larger ones up to the paper's size, in three precisions. A
+# full-size epoch warms the device up, and each timed epoch ends by waiting for it. The common
+# accuracy exists only for the problems that also have CPU runs in the same results folder.
 #
 # ## What differs from the paper
 #
 # - **The data are synthetic**, in the shape of aloi. Only the `paper` scale uses aloi itself, after
 #   `reproduce data fetch aloi`. Accuracies here say nothing about the paper's tables.
-# - **The problems are smaller** at `book` scale. The paper's arithmetic gives a memory ratio of
-#   256 ÷ samples, so it can reach 0.013 only at the paper's 20,000 samples.
-# - **The time ratio is on one CPU, to one accuracy.** A GPU speeds up the network alone, so this
-#   ratio is a finding of our own. It cannot refute the paper's claim, which needs a GPU's record.
+# - **The CPU's problems are smaller** at `book` scale. The paper's arithmetic gives a memory ratio
+#   of 256 ÷ samples, so it can reach 0.013 only at the paper's 20,000 samples.
+# - **We time both methods to one accuracy,** where the paper sets a number of epochs against a
+#   whole fit. The ratio with both on one CPU is a finding of our own.
 # - **Our OBSCURE is not the program that the paper timed.** Its inner loop is compiled, where the
 #   original is MATLAB code.
 # - **LMKL-Net's learning rate decays to zero over the epochs listed**, so its time to an accuracy
@@ -126,10 +174,6 @@ report.gpu_table(results)
 # ## Rerun
 #
 # Keep the machine otherwise idle. Add `-p device cuda` for the GPU's runs.
-#
-# ```sh
-# papermill notebooks/lmklnet_timing.ipynb out.ipynb -p rerun all
-# ```
 
 # %% tags=["remove-input"]
-provenance_note(results)
+rerun_section(results, short={"methods": "OBSCURE,UNIFORM"})

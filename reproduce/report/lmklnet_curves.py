@@ -1,19 +1,34 @@
 """LMKL-Net's Figs. 3 and 5, and the claims about convergence and the two architectures."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from reproduce.benchmarks.networks import NET, SEPARATE
+from reproduce.benchmarks.networks import GATELESS, HIDDEN, NET, SEPARATE
 from reproduce.core.stack import Array
 from reproduce.experiments.lmklnet_curves import MULTICLASS_SETS
+from reproduce.experiments.lmklnet_speed import SHARING
+from reproduce.experiments.lmklnet_timing import PAPER_SIZE
 from reproduce.report import verdicts
-from reproduce.report.cells import by_scale, judged, tested_on, title, where
-from reproduce.report.comparisons import comparison, doubt, scope
+from reproduce.report.cells import column, tested_on, title, where
+from reproduce.report.comparisons import doubt
+from reproduce.report.leads import lead, set_table
+from reproduce.report.nearest import (
+    SIZES,
+    by_set,
+    evidence,
+    extent,
+    groups,
+    joined,
+    nearest,
+    sizes,
+    table_records,
+)
 from reproduce.report.panels import Canvas, Caption, Panels, caption
 from reproduce.report.style import BLUE, GREY, RED
-from reproduce.report.tables import Html, mean_and_spread, table
+from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import (
     NO_RECORD,
     NOT_MEASURED,
@@ -23,11 +38,21 @@ from reproduce.report.verdicts import (
     Claim,
     agreement,
 )
-from reproduce.runs.study import Results
+from reproduce.runs.study import Results, stored_results
 
 _PAGE = "lmklnet_curves"
+_OVERFITTING, _SHARING = "overfitting", "what-sharing-the-first-layer-does"
 _ENOUGH = 50  # the epochs that §4.3 says suffice
 _RISE = 1.2  # a final test loss this many times its least counts as overfitting
+_FASTER = 1.25  # an epoch that is this many times as fast counts as faster
+#: Whether §4.1 says that the test loss rises.
+_OVERFITS = {"adult-8": True, "news20": True, "w7a": False}
+#: Each layout's name, and the field of its time in the speed page's record.
+_LAYOUTS = {
+    SEPARATE: ("Fig. 1", "separate_seconds"),
+    NET: ("Fig. 2, our reading", "shared_seconds"),
+    HIDDEN: ("Fig. 2, the second reading", "hidden_seconds"),
+}
 
 
 def _curve(records: pd.DataFrame, name: str) -> Array:
@@ -50,143 +75,216 @@ def _accuracy_lost(records: pd.DataFrame) -> float:
     return float(smooth.max() - smooth.iloc[-1])
 
 
-def _gaps_claim(frame: pd.DataFrame, runs: dict[str, pd.DataFrame]) -> Claim:
+def _gain(records: pd.DataFrame) -> float:
+    """The points of test accuracy that the epochs after the 50th add."""
+    return float(records["accuracy"].mean() - _early(records))
+
+
+def _final_gap(records: pd.DataFrame, measure: str) -> float:
+    train, test = (_curve(records, f"{part}_{measure}")[-1] for part in ("train", "test"))
+    return abs(train - test)
+
+
+def _with_tables(results: Results) -> Results:
+    """This page's records, and those of Tables 1 and 2 that have curves."""
+    tables = table_records(results)
+    return replace(results, frame=joined(results.frame, tables.loc[column(tables, "curves").index]))
+
+
+def _convergence_claim(results: Results) -> list[Claim]:
+    """On a set that LMKL-Net has not run at the paper's size, the gateless network stands in."""
+    frame = evidence(_with_tables(results))
+    exact, gateless = nearest(frame, NET), where(nearest(frame, GATELESS), scale="paper")
+    gateless = gateless[~gateless["dataset"].isin(where(exact, scale="paper")["dataset"])]
+    records = joined(gateless, exact[~exact["dataset"].isin(gateless["dataset"])])
+    gains, measured = [*map(_gain, by_set(records).values())], NO_RECORD
+    if gains:
+        measured = (
+            f"later epochs add at most {SAME:g} point on {sum(gain <= SAME for gain in gains)} of "
+            f"{extent(records)}; the largest gain is {max(gains):+.1f}"
+        )
+        if len(gateless):
+            measured += f"; on {gateless['dataset'].nunique()} the network has no gate"
+        if where(records, scale="paper").empty:
+            measured += "; no curve at the paper's size is recorded"
+    statement = f"LMKL-Net converges within {_ENOUGH} epochs"
+    verdict = verdicts.overall(map(agreement, gains))
+    claim = Claim(statement, "usually, by Figs. 3 and 5", measured, verdict, _PAGE)
+    return tested_on(records, [claim], "do-50-epochs-suffice")
+
+
+def _overfitting_claims(frame: pd.DataFrame) -> list[Claim]:
+    records = frame[frame["dataset"].isin(_OVERFITS)]
+    rises = {name: _loss_rise(runs) for name, runs in by_set(records).items()}
+    lost = {name: _accuracy_lost(runs) for name, runs in by_set(records).items() if _OVERFITS[name]}
+    rising = "; ".join(f"{rise:.1f} on {title(frame, name)}" for name, rise in rises.items())
+    losing = "; ".join(f"{points:.1f} on {title(frame, name)}" for name, points in lost.items())
+    rise = Claim(
+        "The test loss rises with training on adult-8 and news20, but not on w7a",
+        "Fig. 3",
+        f"the last loss over the least: {rising}" if rises else NO_RECORD,
+        verdicts.overall(
+            REPRODUCED if (rise > _RISE) == _OVERFITS[name] else NOT_REPRODUCED
+            for name, rise in rises.items()
+        ),
+        _PAGE,
+    )
+    cost = Claim(
+        "That overfitting costs little test accuracy",
+        "Fig. 3",
+        f"points lost since the best epochs: {losing}" if lost else NO_RECORD,
+        *(verdicts.overall(map(agreement, lost.values())), _PAGE),
+    )
+    return [
+        *tested_on(records, [rise], _OVERFITTING),
+        *tested_on(records[records["dataset"].isin(lost)], [cost], _OVERFITTING),
+    ]
+
+
+def _gaps_claim(frame: pd.DataFrame) -> list[Claim]:
     """§4.2: the multiclass sets rank alike by the two gaps between training and test."""
-
-    def gap(name: str, measure: str) -> float:
-        train, test = (_curve(runs[name], f"{part}_{measure}")[-1] for part in ("train", "test"))
-        return abs(train - test)
-
-    sets = sorted((name for name in MULTICLASS_SETS if name in runs), key=lambda n: gap(n, "loss"))
+    records = frame[frame["dataset"].isin(MULTICLASS_SETS)]
+    gaps = sorted(
+        (_final_gap(runs, "loss"), _final_gap(runs, "accuracy"), title(runs, name))
+        for name, runs in by_set(records).items()
+    )
     measured = "; ".join(
-        f"{title(frame, name)} {gap(name, 'loss'):.2f} and {gap(name, 'accuracy'):.0f} points"
-        for name in sets
+        f"{loss:.2f} in loss and {points:.0f} points on {name}" for loss, points, name in gaps
     )
     verdict = verdicts.overall(
-        REPRODUCED if gap(a, "accuracy") < gap(b, "accuracy") else NOT_REPRODUCED
-        for a, b in combinations(sets, 2)
+        REPRODUCED if a < b else NOT_REPRODUCED for (_, a, _), (_, b, _) in combinations(gaps, 2)
     )
     statement = "Sets with a wider gap between training and test loss have a wider one in accuracy"
-    return Claim(
-        statement, "Fig. 5", measured if sets[1:] else f"{NO_RECORD} on two sets", verdict, _PAGE
+    measured = measured if gaps[1:] else f"{NO_RECORD} on two sets"
+    return tested_on(records, [Claim(statement, "Fig. 5", measured, verdict, _PAGE)], _OVERFITTING)
+
+
+def _layout_times(results: Results) -> pd.Series | None:
+    """A record with an epoch's seconds under each layout's method; a GPU's if there is one."""
+    timing = stored_results("lmklnet_timing", results.scale).frame
+    for _, runs in timing[timing["device"] != "cpu"].groupby(["device", "dataset", "setting"]):
+        if set(runs["method"]) >= set(_LAYOUTS) and runs["hardware"].nunique() == 1:
+            return pd.concat([runs.iloc[0], runs.groupby("method")["epoch_seconds"].mean()])
+    runs = where(stored_results("lmklnet_speed", results.scale).frame, setting=SHARING)
+    if runs.empty:
+        return None
+    seconds = {method: runs[field].mean() for method, (_, field) in _LAYOUTS.items()}
+    return pd.concat([runs.iloc[0], pd.Series(seconds)])
+
+
+def _speed_claim(results: Results) -> Claim:
+    """Each reading of Fig. 2 is a part of the claim."""
+    statement = "Sharing the first layer makes training faster"
+    claim = Claim(statement, "significantly", NO_RECORD, NOT_MEASURED, _PAGE, section=_SHARING)
+    if (times := _layout_times(results)) is None:
+        return claim
+    ours, second = (times[SEPARATE] / times[method] for method in (NET, HIDDEN))
+    each = [REPRODUCED if ratio >= _FASTER else NOT_REPRODUCED for ratio in (ours, second)]
+    on_cpu = times["device"] == "cpu"
+    return replace(
+        claim,
+        measured=f"an epoch is {ours:.2f} times as fast in our reading of Fig. 2, and {second:.2f} "
+        f"times in the second reading ({times['n_train']:,.0f} synthetic samples, on a "
+        f"{'CPU' if on_cpu else 'GPU'})",
+        verdict=verdicts.overall(map(verdicts.without_gpu, each) if on_cpu else each),
+        conditions=verdicts.conditions(times["n_train"] < PAPER_SIZE, stand_in=True),
     )
 
 
 def claims(results: Results) -> list[Claim]:
     """The claims of §3.2 and §4 that the curves bear on."""
-    frame = judged(results)
-    runs = {str(name): part for name, part in where(frame, method=NET).groupby("dataset")}
-    gains = [records["accuracy"].mean() - _early(records) for records in runs.values()]
-    converged = NO_RECORD
-    if gains:
-        converged = (
-            f"later epochs add at most {SAME:g} point on {sum(gain <= SAME for gain in gains)} "
-            f"of {scope(frame, list(runs))}; the largest gain is {max(gains):+.1f}"
-        )
-    overfits = {"adult-8": True, "news20": True, "w7a": False}
-    rises = {name: _loss_rise(runs[name]) for name in overfits if name in runs}
-    lost = {name: _accuracy_lost(runs[name]) for name in rises if overfits[name]}
-    average, compared = comparison(frame, NET, SEPARATE)
-    level = verdicts.level(average)
-    convergence, *overfitting, ranking, sharing, speed = [
-        Claim(
-            f"LMKL-Net converges within {_ENOUGH} epochs",
-            "usually, by Figs. 3 and 5",
-            converged,
-            verdicts.overall(map(agreement, gains)),
-            _PAGE,
-        ),
-        Claim(
-            "The test loss rises with training on adult-8 and news20, but not on w7a",
-            "Fig. 3",
-            "; ".join(f"{title(frame, n)} ends at {r:.1f} × its least" for n, r in rises.items())
-            or NO_RECORD,
-            verdicts.overall(
-                REPRODUCED if (rise > _RISE) == overfits[name] else NOT_REPRODUCED
-                for name, rise in rises.items()
-            ),
-            _PAGE,
-        ),
-        Claim(
-            "That overfitting costs little test accuracy",
-            "Fig. 3",
-            "; ".join(f"{title(frame, n)} ends {x:.1f} below its best" for n, x in lost.items())
-            or NO_RECORD,
-            verdicts.overall(map(agreement, lost.values())),
-            _PAGE,
-        ),
-        _gaps_claim(frame, runs),
-        Claim(
-            "Sharing the first layer (Fig. 2) is as accurate as not sharing it (Fig. 1)",
-            "almost identical",
-            compared + doubt(level),
-            level,
-            _PAGE,
-        ),
-        Claim(
-            "Sharing the first layer makes training faster",
-            "significantly",
-            "cannot be judged: in our reading, sharing saves no matrix product",
-            NOT_MEASURED,
-            _PAGE,
-        ),
-    ]
+    frame = evidence(results)
+    found, records = lead(frame, NET, SEPARATE), nearest(frame, NET)
+    level = verdicts.level(found.average)
+    statement = "Sharing the first layer (Fig. 2) is as accurate as not sharing it (Fig. 1)"
+    sharing = Claim(statement, "almost identical", f"{found}{doubt(level)}", level, _PAGE)
     return [
-        *tested_on(frame, [convergence], "do-50-epochs-suffice"),
-        *tested_on(frame[frame["dataset"].isin(overfits)], overfitting, "fig-3-two-class-sets"),
-        *tested_on(
-            frame[frame["dataset"].isin(MULTICLASS_SETS)], [ranking], "fig-5-multiclass-sets"
-        ),
-        *tested_on(frame, [sharing], "do-50-epochs-suffice"),
-        *tested_on(frame, [speed], "what-differs-from-the-paper"),
+        *_convergence_claim(results),
+        *_overfitting_claims(records),
+        *_gaps_claim(records),
+        *tested_on(found.records, [sharing], _SHARING),
+        _speed_claim(results),
     ]
 
 
 def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) -> Caption:
     """Draw loss over accuracy, a column for each set. The caption returned has the ``axes``."""
-    frame = judged(results)
+    frame = evidence(results)
     wanted = results.datasets if results.scale == "smoke" else datasets
-    sets = [name for name in wanted if name in set(frame["dataset"])]
-    if not sets:
+    drawn = nearest(frame[frame["dataset"].isin(wanted)], NET)
+    if not (sets := by_set(drawn)):
         return caption("Not measured: these sets have no record.")
-    panels = Panels(ax, 2, len(sets), figsize=(7.5, 4.4), sharex=True)
-    for column, name in zip(panels.axes.T, sets, strict=True):
-        for method, colour, label in ((SEPARATE, BLUE, "separate"), (NET, RED, "shared")):
-            if (records := where(frame, dataset=name, method=method)).empty:
-                continue
-            for panel, measure in zip(column, ("loss", "accuracy"), strict=True):
-                for part, line in (("train", ":"), ("test", "-")):
-                    curve = _curve(records, f"{part}_{measure}")
+    panels = Panels(ax, 2, len(sets), figsize=(7.5, 4.6), sharex=True)
+    for pair, (name, shared) in zip(panels.axes.T, sets.items(), strict=True):
+        separate = nearest(where(frame, dataset=name, scale=shared["scale"].iloc[0]), SEPARATE)
+        for panel, measure in zip(pair, ("loss", "accuracy"), strict=True):
+            for runs, colour, label in ((separate, BLUE, "Fig. 1"), (shared, RED, "Fig. 2")):
+                for part, line in (("train", ":"), ("test", "-")) if len(runs) else ():
+                    curve = _curve(runs, f"{part}_{measure}")
                     epochs = np.arange(1, len(curve) + 1)
                     panel.plot(epochs, curve, line, color=colour, lw=1.1, label=f"{label}, {part}")
-        for panel in column:
             panel.axvline(_ENOUGH, color=GREY, lw=0.8)
-        column[0].set_title(title(frame, name))
-        column[1].set_xlabel("Epoch")
+            panel.set_title(f"{title(shared, name)}: {measure}")
+        pair[1].set_xlabel("Epoch")
     panels.axes[0, 0].set_ylabel("Cross-entropy")
     panels.axes[1, 0].set_ylabel("Accuracy (%)")
     panels.legend(4, side="upper")
     return panels.captioned(
-        f"{scope(frame, sets)}, averaged over the recorded seeds; N counts the training samples. "
-        f"Training values are means over an epoch's steps. A line marks epoch {_ENOUGH}."
+        f"Means over the recorded runs on {extent(drawn)}. Training values are means over an "
+        f"epoch's steps. The grey line marks epoch {_ENOUGH}."
     )
 
 
 def epochs_table(results: Results) -> Html:
-    """Test accuracy early and at the end, for each set and architecture."""
-    rows = []
-    for label, scale, frame in by_scale(results):
-        for name in results.datasets:
-            row = [title(frame, name), f"{label}, {scale} scale"]
-            for method in (NET, SEPARATE):
-                records = where(frame, dataset=name, method=method)
-                early = f"{_early(records):.1f}" if len(records) else NOT_MEASURED
-                row += [early, mean_and_spread(records["accuracy"])]
-            rows.append([*row, where(frame, dataset=name)["seed"].nunique()])
-    stages = [f"{kind}, {at}" for kind in ("Shared", "Separate") for at in ("epoch 50", "end")]
+    """Test accuracy early and at the end, for each set and network; the paper's size first."""
+    parts = []
+    for place, frame in groups(_with_tables(results)):
+        rows = [
+            [
+                *(title(runs, name), method, *sizes(runs), f"{_early(runs):.1f}"),
+                *(mean_and_spread(runs["accuracy"]), f"{_gain(runs):+z.1f}"),
+            ]
+            for method in (NET, GATELESS, SEPARATE)
+            for name, runs in by_set(nearest(frame, method)).items()
+        ]
+        header = ["Set", "Network", *SIZES, f"At epoch {_ENOUGH}, %", "At the end, %", "Gain"]
+        note = f"Single epochs are noisy, so epoch {_ENOUGH} is the mean of the five up to it."
+        parts.append(table(header, rows, note, f"Test accuracy early and late, {place}"))
+    return Html("".join(parts)) if parts else paragraph("Not measured: no curve is recorded.")
+
+
+def overfitting_table(results: Results) -> Html:
+    """How far the test loss has risen and the accuracy fallen, and the final gaps to training."""
+    rows = [
+        [
+            *(title(runs, name), sizes(runs)[0], f"{_loss_rise(runs):.1f}"),
+            *(f"{_accuracy_lost(runs):.1f}", f"{_final_gap(runs, 'loss'):.2f}"),
+            f"{_final_gap(runs, 'accuracy'):.0f}",
+        ]
+        for name, runs in by_set(nearest(evidence(results), NET)).items()
+    ]
+    if not rows:
+        return paragraph("Not measured: no curve of LMKL-Net is recorded.")
+    header = ["Set", SIZES[0], "Last test loss ÷ least", "Points lost since the best epochs"]
     return table(
-        ["Set", "Records", *stages, "Seeds"],
+        [*header, "Gap in loss", "Gap in accuracy"],
         rows,
-        "Test accuracy in percent; epoch 50 is the mean of epochs 46 to 50. A cell is not measured "
-        "when its run has no record; the command below computes it.",
+        "The points lost compare means over five epochs. A gap is that between the training and "
+        "the test samples, at the last epoch.",
+        "How much LMKL-Net overfits",
     )
+
+
+def sharing_tables(results: Results) -> Html:
+    """The accuracy of Figs. 1 and 2, and the time of an epoch under each reading."""
+    found = lead(evidence(results), NET, SEPARATE)
+    accuracy = set_table(found, ("Fig. 2", "Fig. 1"), "Accuracy with and without sharing")
+    if (times := _layout_times(results)) is None:
+        return Html(accuracy + paragraph("The layouts' times have no record."))
+    rows = [
+        [name, f"{times[method]:.3g}", f"{times[SEPARATE] / times[method]:.2f}"]
+        for method, (name, _) in _LAYOUTS.items()
+    ]
+    header = ["Layout", "Seconds an epoch", "Times as fast as Fig. 1"]
+    note = f"{times['n_train']:,.0f} synthetic samples, on {times['hardware']}."
+    return Html(accuracy + table(header, rows, note, "Time with and without sharing"))

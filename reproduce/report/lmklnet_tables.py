@@ -1,19 +1,23 @@
 """LMKL-Net's Tables 1 and 2, published against measured, for the binary and multiclass pages."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from html import escape
+from math import ceil
 
 import pandas as pd
 
-from reproduce.benchmarks.networks import NET, NETWORKS
+from reproduce.benchmarks.networks import EPOCHS, NET, NETWORKS
+from reproduce.core.text import count
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
 from reproduce.experiments.lmklnet_tables import UNIFORM
 from reproduce.report import verdicts
-from reproduce.report.cells import by_scale, judged, percent, tested_on, title, where
-from reproduce.report.comparisons import average_gap, comparison, control, doubt, gaps, scope
+from reproduce.report.cells import percent, tested_on, title, where
+from reproduce.report.comparisons import accuracy_finding, control, doubt
+from reproduce.report.leads import average_table, lead
+from reproduce.report.nearest import SIZES, by_set, epochs, evidence, extent, groups, nearest, sizes
 from reproduce.report.published import published
-from reproduce.report.tables import Html, mean_and_spread, paragraph, series, table
+from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
 from reproduce.runs.study import Results
 
@@ -22,7 +26,8 @@ _CASES = {"lmklnet_binary": "two-class sets", "lmklnet_multiclass": "multiclass 
 #: The baselines that the paper's remarks on Table 1 compare.
 _REMARKED = {"OBSCURE", "UFO-MKL", "Lp-MKL"}
 _TABLE, _DIFFERENCES = "published-and-measured", "paired-differences"
-_SCALES = {"smoke": "smoke scale", "book": "book scale", "paper": "the paper's size"}
+#: The columns of sets that fit on a page, beside their average.
+_MOST_SETS = 6
 
 
 def _published(results: Results) -> pd.DataFrame:
@@ -31,177 +36,241 @@ def _published(results: Results) -> pd.DataFrame:
     return cells.pivot(index="method", columns="dataset", values="accuracy")
 
 
-def _largest(results: Results, method: str) -> pd.DataFrame:
-    """A method's records on each set at the largest size and the most epochs recorded."""
-    frame = where(series(results.frame)[0].frame, method=method)
-    rank = 2 * (frame["scale"] == "paper") + (frame["setting"] == "")
-    return frame[rank == rank.groupby(frame["dataset"]).transform("max")]
+def _published_leads(paper: pd.DataFrame) -> pd.Series:
+    """LMKL-Net's mean lead over each method, on the sets where the paper has both."""
+    return (paper.loc[NET] - paper).mean(axis=1)
 
 
-def _control(results: Results, paper: pd.DataFrame, dataset: str) -> verdicts.Control:
-    """Only runs at the paper's size can vouch for a shortfall, and only if the network's are."""
-    frame = where(series(results.frame)[0].frame, dataset=dataset, scale="paper", setting="")
-    as_large = (frame["method"] == NET).any()
-    baselines = frame[~frame["method"].isin(NETWORKS) & as_large]
+def _network_runs(frame: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
+    """LMKL-Net's nearest runs on the paper's sets."""
+    return nearest(frame[frame["dataset"].isin(paper.columns)], NET)
+
+
+def _control(frame: pd.DataFrame, paper: pd.DataFrame, runs: pd.DataFrame) -> verdicts.Control:
+    """Only baselines at the paper's size can vouch for a shortfall, and only if ``runs`` are."""
+    dataset, copy, scale = runs[["dataset", "copy", "scale"]].iloc[0]
+    alike = where(frame, dataset=dataset, copy=copy, scale="paper")
+    baselines = alike[~alike["method"].isin(NETWORKS) & (scale == "paper")]
     return control(baselines, paper[dataset].drop(NET).max())
 
 
-def _accuracy_claim(results: Results, paper: pd.DataFrame) -> Claim:
-    frame = _largest(results, NET)
-    means = frame[frame["dataset"].isin(paper.columns)].groupby("dataset")["accuracy"].mean()
+def _accuracy_finding(
+    frame: pd.DataFrame, paper: pd.DataFrame, records: pd.DataFrame
+) -> tuple[str, str]:
+    """On "LMKL-Net reaches its published accuracies", over the sets of ``records``."""
+    if records.empty:
+        return NO_RECORD, NOT_MEASURED
+    means = records.groupby("dataset")["accuracy"].mean()
     each = [
-        _control(results, paper, name).judge(mean, paper.loc[NET, name])
-        for name, mean in means.items()
+        _control(frame, paper, runs).judge(means[name], paper.loc[NET, name])
+        for name, runs in by_set(records).items()
     ]
-    measured = NO_RECORD
-    if each:
-        measured = (
-            f"{means.mean():.1f}% where the paper has {paper.loc[NET, means.index].mean():.1f}%; "
-            f"at most {verdicts.CLOSE:g} points short on {each.count(verdicts.REPRODUCED)} of "
-            f"{scope(frame, list(means.index))}"
-        )
-    if n_unsure := each.count(verdicts.INCONCLUSIVE):
-        measured += f"; on {n_unsure} the shortfall does not count, for want of a passing control "
-        measured += "at the paper's size"
-    return Claim(
-        f"LMKL-Net reaches the accuracies of its Table {_TABLES[results.experiment]}",
-        f"{paper.loc[NET].mean():.2f}% over {paper.shape[1]} sets (N ≤ 20,000)",
-        measured,
-        verdicts.overall(each),
-        results.experiment,
-        verdicts.ACCURACY,
-        _CASES[results.experiment],
+    measured = (
+        f"{means.mean():.1f}% where the paper has {paper.loc[NET, means.index].mean():.1f}%; at "
+        f"most {verdicts.CLOSE:g} points short on {each.count(verdicts.REPRODUCED)} of "
+        f"{extent(records)}"
     )
+    if n_unsure := each.count(verdicts.INCONCLUSIVE):
+        measured += f"; on {n_unsure} our data or their size could be to blame"
+    return measured, verdicts.overall(each)
 
 
-def _rival_claim(results: Results, paper: pd.DataFrame, rival: str) -> Claim:
-    average, measured = comparison(judged(results), NET, rival)
-    case = _CASES[results.experiment]
-    lead, claimed = "in words only", verdicts.IN_WORDS
-    if rival in paper.index:
-        leads = (paper.loc[NET] - paper.loc[rival]).dropna()
-        lead, claimed = f"{leads.mean():+.2f} points over {len(leads)} sets", leads.mean()
-    statement = f"LMKL-Net beats {rival} on average over the {case}"
-    verdict = verdicts.beats(average, claimed)
-    measured += doubt(verdict)
-    return Claim(statement, lead, measured, verdict, results.experiment, verdicts.BEST, case)
+def _accuracy_claim(results: Results, frame: pd.DataFrame, paper: pd.DataFrame) -> list[Claim]:
+    records = _network_runs(frame, paper)
+    claim = Claim(
+        f"LMKL-Net reaches the accuracies of its Table {_TABLES[results.experiment]}",
+        f"{paper.loc[NET].mean():.2f}% over {paper.shape[1]} sets, with up to 20,000 samples",
+        *_accuracy_finding(frame, paper, records),
+        *(results.experiment, verdicts.ACCURACY, _CASES[results.experiment]),
+    )
+    return tested_on(records, [claim], _TABLE)
 
 
-def _means(frame: pd.DataFrame, methods: list[str]) -> pd.DataFrame:
-    """Accuracy by set (rows) and method (columns), on the sets that have all these methods."""
-    means = where(frame, setting="").groupby(["dataset", "method"])["accuracy"].mean()
-    return means.unstack().reindex(columns=methods).dropna()
-
-
-def _network_remarks(results: Results, rivals: list[str]) -> list[Claim]:
-    """What §4.1 says in words of LMKL-Net on the two-class sets, as far as the rivals bear."""
-    frame, page, found = judged(results), results.experiment, []
-    if "OBSCURE" in rivals:
-        lead, measured = comparison(frame, NET, "OBSCURE")
-        verdict = verdicts.level(lead)
-        statement = "OBSCURE is very close to LMKL-Net on the two-class sets"
-        found.append(Claim(statement, "§4.1, in words", measured + doubt(verdict), verdict, page))
-    if set(rivals) >= _REMARKED:
-        means = _means(frame, [NET, *rivals])
-        best = means[NET] >= means[rivals].max(axis=1)
-        statement = "LMKL-Net is the most accurate method on half of the two-class sets"
-        found.append(Claim(statement, "3 of 6", *_on_half(best), page))
+def _protocol_claims(results: Results, frame: pd.DataFrame, paper: pd.DataFrame) -> list[Claim]:
+    """A claim of its own for each official set that has run at the paper's whole protocol."""
+    found = []
+    complete = where(_network_runs(frame, paper), scale="paper", setting="", copy="official")
+    for name, runs in by_set(complete).items():
+        theirs = paper.loc[NET, name]
+        measured, verdict = accuracy_finding(runs, theirs, _control(frame, paper, runs))
+        claim = Claim(
+            f"At the paper's own protocol, LMKL-Net reaches its accuracy on {title(runs, name)}",
+            f"{theirs:.2f}%, the mean of 3 runs",
+            f"{count(len(runs), 'run')} of {EPOCHS['paper']} epochs: {measured}",
+            *(verdict, results.experiment),
+        )
+        found += tested_on(runs, [claim], _TABLE)
     return found
 
 
-def _baseline_remarks(results: Results, rivals: list[str]) -> list[Claim]:
+def _rival_claim(
+    results: Results, frame: pd.DataFrame, paper: pd.DataFrame, rival: str
+) -> list[Claim]:
+    found, case = lead(frame, NET, rival), _CASES[results.experiment]
+    theirs, claimed = "in words only", verdicts.IN_WORDS
+    if rival in paper.index:
+        claimed = _published_leads(paper)[rival]
+        theirs = f"{claimed:+.2f} points over {paper.loc[rival].count()} sets"
+    verdict = verdicts.beats(found.average, claimed)
+    claim = Claim(
+        f"LMKL-Net beats {rival} on average over the {case}",
+        *(theirs, f"{found}{doubt(verdict)}", verdict, results.experiment, verdicts.BEST, case),
+    )
+    return tested_on(found.records, [claim], _DIFFERENCES)
+
+
+def _on_half(
+    frame: pd.DataFrame,
+    methods: list[str],
+    holds: Callable[[pd.DataFrame], pd.Series],
+    draft: Claim,
+) -> list[Claim]:
+    """Judge a claim that should hold on half of the sets, given the means by set and method."""
+    if (records := nearest(frame, *methods)).empty:
+        return tested_on(records, [draft], _TABLE)
+    each = holds(records.pivot_table(index="dataset", columns="method", values="accuracy"))
+    fewer = verdicts.PARTLY if each.any() else verdicts.NOT_REPRODUCED
+    verdict = verdicts.REPRODUCED if each.mean() >= 0.5 else fewer
+    claim = replace(draft, measured=f"on {each.sum()} of {len(each)} sets", verdict=verdict)
+    return tested_on(records, [claim], _TABLE)
+
+
+def _network_remarks(page: str, frame: pd.DataFrame, rivals: list[str]) -> list[Claim]:
+    """What §4.1 says in words of LMKL-Net on the two-class sets, as far as the rivals bear."""
+    remarks = []
+    if "OBSCURE" in rivals:
+        found = lead(frame, NET, "OBSCURE")
+        verdict = verdicts.level(found.average)
+        statement = "OBSCURE is very close to LMKL-Net on the two-class sets"
+        claim = Claim(statement, "§4.1, in words", f"{found}{doubt(verdict)}", verdict, page)
+        remarks += tested_on(found.records, [claim], _DIFFERENCES)
+    if set(rivals) >= _REMARKED:
+        statement = "LMKL-Net is the most accurate method on half of the two-class sets"
+        draft = Claim(statement, "3 of 6", NO_RECORD, NOT_MEASURED, page)
+        remarks += _on_half(frame, [NET, *rivals], lambda m: m[NET] >= m.max(axis=1), draft)
+    return remarks
+
+
+def _baseline_remarks(page: str, frame: pd.DataFrame, rivals: list[str]) -> list[Claim]:
     """What §4 says in words of the baselines on the two-class sets."""
     if not set(rivals) >= _REMARKED:
         return []
-    frame, page = judged(results), results.experiment
-    lead, measured = comparison(frame, "OBSCURE", "UFO-MKL")
-    verdict = verdicts.beats(lead, verdicts.IN_WORDS)
-    means = _means(frame, rivals)
-    worse = means["Lp-MKL"] < means.drop(columns="Lp-MKL").median(axis=1) - verdicts.SAME
-    return [
-        Claim(
-            "OBSCURE is more accurate than UFO-MKL",
-            "significantly",
-            *(measured + doubt(verdict), verdict, page),
-        ),
-        Claim(
-            "Lp-MKL is often worse than the other baselines",
-            "no usable result on 4 of 6 sets",
-            *(*_on_half(worse), page),
-        ),
-    ]
+
+    def worse(means: pd.DataFrame) -> pd.Series:
+        return means["Lp-MKL"] < means.drop(columns="Lp-MKL").median(axis=1) - verdicts.SAME
+
+    found = lead(frame, "OBSCURE", "UFO-MKL")
+    verdict = verdicts.beats(found.average, verdicts.IN_WORDS)
+    statement = "OBSCURE is more accurate than UFO-MKL"
+    claim = Claim(statement, "significantly", f"{found}{doubt(verdict)}", verdict, page)
+    statement = "Lp-MKL is often worse than the other baselines"
+    draft = Claim(statement, "no usable result on 4 of 6 sets", NO_RECORD, NOT_MEASURED, page)
+    return tested_on(found.records, [claim], _TABLE) + _on_half(frame, rivals, worse, draft)
 
 
-def _on_half(holds: pd.Series) -> tuple[str, str]:
-    """The measurement and the verdict of a claim that should hold on half of the sets."""
-    if holds.empty:
-        return NO_RECORD, NOT_MEASURED
-    fewer = verdicts.PARTLY if holds.any() else verdicts.NOT_REPRODUCED
-    verdict = verdicts.REPRODUCED if holds.mean() >= 0.5 else fewer
-    return f"on {holds.sum()} of {len(holds)} sets", verdict
-
-
-def _phishing_claim(results: Results, paper: pd.DataFrame) -> list[Claim]:
-    records = where(_largest(results, UNIFORM), dataset="phishing")
+def _phishing_claim(page: str, frame: pd.DataFrame, paper: pd.DataFrame) -> list[Claim]:
+    records = where(nearest(frame, UNIFORM), dataset="phishing")
     theirs = paper.loc[UNIFORM, "phishing"]
     # The claim is of a failure, so it is a higher accuracy that contradicts it.
     verdict = verdicts.reaches(100 - records["accuracy"].mean(), 100 - theirs)
     statement = "A tuned UNIFORM is below chance on phishing"
-    claim = Claim(statement, f"{theirs}%", percent(records), verdict, results.experiment)
+    claim = Claim(statement, f"{theirs}%", percent(records), verdict, page)
     return tested_on(records, [claim], _TABLE)
 
 
 def claims(results: Results) -> list[Claim]:
     """The claims of §4.1 or §4.2: those about the network, then those about the baselines."""
-    paper, frame = _published(results), judged(results)
-    rivals = [method for method in results.methods if method not in NETWORKS]
+    page, paper, frame = results.experiment, _published(results), evidence(results)
+    rivals = [name for name in results.methods if name not in (*NETWORKS, *results.added)]
     binary = "phishing" in paper
-    found = tested_on(_largest(results, NET), [_accuracy_claim(results, paper)], _TABLE)
-    found += tested_on(frame, (_rival_claim(results, paper, r) for r in rivals), _DIFFERENCES)
-    found += tested_on(frame, _network_remarks(results, rivals) if binary else [], _TABLE)
+    found = _accuracy_claim(results, frame, paper)
+    found += [claim for rival in rivals for claim in _rival_claim(results, frame, paper, rival)]
+    found += _network_remarks(page, frame, rivals) if binary else []
     n_run, n_sets = where(frame, method=NET)["dataset"].nunique(), frame["dataset"].nunique()
     if n_run < n_sets:
         # These claims are about a whole table, and a few of its sets could point either way.
         reason = f"LMKL-Net has records on only {n_run} of the {n_sets} sets"
         found = [replace(c, measured=reason, verdict=NOT_MEASURED, conditions="") for c in found]
+    found[1:1] = _protocol_claims(results, frame, paper)
     if binary:
-        found += tested_on(frame, _baseline_remarks(results, rivals), _TABLE)
-        found += _phishing_claim(results, paper)
+        found += _baseline_remarks(page, frame, rivals) + _phishing_claim(page, frame, paper)
     return found
+
+
+def network_table(results: Results) -> Html:
+    """LMKL-Net's nearest runs on each set beside the paper's figure, with their control."""
+    paper, frame = _published(results), evidence(results)
+    if (records := _network_runs(frame, paper)).empty:
+        return paragraph("LMKL-Net has no record on the paper's sets.")
+    means, theirs = records.groupby("dataset")["accuracy"].mean(), paper.loc[NET]
+    rows = []
+    for name, runs in by_set(records).items():
+        check = _control(frame, paper, runs)
+        controls = (
+            ["–"] * 2 if pd.isna(check.ours) else [f"{check.ours:.1f}", f"{check.theirs:.1f}"]
+        )
+        rows.append(
+            [
+                *(title(runs, name), *sizes(runs), mean_and_spread(runs["accuracy"])),
+                *(f"{theirs[name]:.2f}", *controls, check.judge(means[name], theirs[name])),
+            ]
+        )
+    if len(means) > 1:
+        averages = f"{means.mean():.1f}", f"{theirs[means.index].mean():.2f}"
+        rows.append([f"Average of these {len(means)}", "", "", "", *averages, "", "", ""])
+    if len(means) < len(theirs):
+        whole = f"Average of all {len(theirs)}", "", "", "", "–", f"{theirs.mean():.2f}"
+        rows.append([*whole, "", "", ""])
+    return table(
+        [
+            *("Set", *SIZES, "Measured, %", "Paper, %"),
+            *("Our best baseline, %", "Paper's best baseline, %", "Verdict"),
+        ],
+        rows,
+        f"The paper trains on up to 20,000 samples for {EPOCHS['paper']} epochs, and averages 3 "
+        "runs. The best baselines are the control, which exists only at the paper's size.",
+        "LMKL-Net's runs nearest to the paper's protocol",
+    )
 
 
 def data_table(results: Results) -> Html:
     """Each set's size, majority rate and repeated rows, and how our copy differs."""
     rows = []
-    frame = judged(results)
-    for name in results.datasets:
-        records = where(frame, dataset=name).drop_duplicates("seed")
-        if records.empty:
-            rows.append([title(frame, name), *[NOT_MEASURED] * 4, ""])
-            continue
+    for name, records in by_set(nearest(evidence(results), NET)).items():
         kind = records["copy"].iloc[0]
         notes = (copy.note for copy in CATALOGUE[name].copies if copy.kind == kind)
         rows.append(
             [
-                title(frame, name),
+                title(records, name),
                 *(f"{records[size].mean():,.0f}" for size in ("n_train", "n_test")),
                 *(f"{records[rate].mean():.1f}%" for rate in ("majority_rate", "test_repeats")),
                 next(notes, "") if kind in STAND_INS else "",
             ]
         )
+    if not rows:
+        return paragraph("LMKL-Net has no record on these sets.")
     return table(
         ["Set", "Training", "Test", "Majority class", "Test rows seen in training", "Our copy"],
         rows,
         "The majority class is the accuracy of always giving the commonest test label. A test row "
         "was seen in training if all its features equal those of a training row in the same split.",
+        "The samples of LMKL-Net's nearest runs",
     )
 
 
-def _cell(records: pd.DataFrame, column: str, theirs: float | None) -> Html:
-    ours = f'<span class="absent">{NOT_MEASURED}</span>'
-    if len(records):
-        ours = f"{mean_and_spread(records[column])}&nbsp;<small>×{len(records)}</small>"
-    return Html(ours + ("" if pd.isna(theirs) else f"<br><small>paper {theirs:.2f}</small>"))
+def _wide_table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], note: str, heading: str
+) -> Html:
+    """A table with a column for each set, in as many parts as it takes to fit the page."""
+    n_parts = ceil((len(header) - 1) / (_MOST_SETS + 1))
+    width = ceil((len(header) - 1) / n_parts)
+    parts = []
+    for part in range(n_parts):
+        columns = slice(1 + part * width, 1 + (part + 1) * width)
+        head, *body = ([row[0], *row[columns]] for row in (header, *rows))
+        named = f"{heading}, part {part + 1}" if n_parts > 1 else heading
+        parts.append(table(head, body, note if part == n_parts - 1 else "", named))
+    return Html("".join(parts))
 
 
 def _notes(frame: pd.DataFrame) -> str:
@@ -211,95 +280,128 @@ def _notes(frame: pd.DataFrame) -> str:
         sets = part["dataset"].unique()
         place = "every set" if len(sets) == frame["dataset"].nunique() else ", ".join(sets)
         methods.setdefault(f"on {place}: {note}", []).append(method)
-    return "".join(
-        paragraph(f"{', '.join(names)} {text}", "table-note") for text, names in methods.items()
-    )
+    return " ".join(f"{', '.join(names)} {text}" for text, names in methods.items())
 
 
-def _heading(label: str, scale: str) -> str:
-    return f"<p><strong>{escape(label)} at {_SCALES.get(scale, 'another scale')}</strong></p>"
+def _in_order(results: Results) -> list[str]:
+    """The paper's network, our variants of it, the baselines, and the reader's own methods."""
+    return sorted(results.methods, key=lambda method: (method != NET, method not in NETWORKS))
+
+
+def _accuracy_rows(
+    records: pd.DataFrame, method: str, sets: list[str], column: str
+) -> Iterator[list[str]]:
+    """A method's row, or a network's row for each length of training. Each ends in its average."""
+    for n_epochs, runs in reversed(list(records.groupby(epochs(records)))):
+        cells = [where(runs, dataset=name)[column] for name in sets]
+        average = pd.Series([cell.mean() for cell in cells]).mean(skipna=False)
+        yield [
+            f"{method}, {n_epochs} epochs" if n_epochs else method,
+            *(f"{mean_and_spread(c)} ×{len(c)}" if len(c) else NOT_MEASURED for c in cells),
+            "–" if pd.isna(average) else f"{average:.1f}",
+        ]
 
 
 def accuracy_tables(results: Results, balanced: bool = False) -> Html:
     """Accuracy beside the paper's, or balanced accuracy: a table for each scale and source."""
     paper, parts = _published(results), []
-    column = "balanced_accuracy" if balanced else "accuracy"
-    for label, scale, frame in by_scale(results):
-        sets = results.datasets
-        cells = [(method, "") for method in results.methods]
-        cells += sorted(set(zip(frame["method"], frame["setting"], strict=True)) - set(cells))
-        if scale == "paper" or label != "Measured":  # often partial: show only what is there
-            sets = [name for name in sets if name in set(frame["dataset"])]
-            cells = [c for c in cells if len(where(frame, method=c[0], setting=c[1]))]
-        rows = [
-            [", ".join(filter(None, (method, setting)))]
-            + [
-                _cell(
-                    where(frame, dataset=name, method=method, setting=setting),
-                    column,
-                    None if balanced else paper.get(name, {}).get(method),
-                )
-                for name in sets
-            ]
-            for method, setting in cells
-        ]
-        if not balanced and len(frame):
-            for heading, name, form in (
-                ("Majority class", "majority_rate", ".1f"),
-                ("Training samples", "n_train", ",.0f"),
-            ):
-                means = frame.groupby("dataset")[name].mean()
-                rows.append(
-                    [heading, *(format(means[s], form) if s in means else "" for s in sets)]
-                )
-        header = ["Method", *(title(frame, name) for name in sets)]
-        parts += [_heading(label, scale), table(header, rows), "" if balanced else _notes(frame)]
+    column, heading = "accuracy", "Accuracy of every method"
+    if balanced:
+        column, heading, paper = "balanced_accuracy", "Balanced accuracy", paper.iloc[:0]
+    for place, frame in groups(results):
+        sets = [name for name in results.datasets if name in set(frame["dataset"])]
+        rows = []
+        for method in _in_order(results):
+            records = where(frame, method=method)
+            rows += _accuracy_rows(records, method, sets, column)
+            theirs = paper.reindex(index=[method], columns=sets).iloc[0]
+            if len(records) and theirs.count():
+                figures = (*theirs, theirs.mean(skipna=False))
+                cells = ("–" if pd.isna(value) else f"{value:.2f}" for value in figures)
+                rows.append([f"{method} in the paper", *cells])
+        if not balanced:
+            means = frame.groupby("dataset")[["majority_rate", "n_train"]].mean().loc[sets]
+            rows.append(["Majority class", *map("{:.1f}".format, means["majority_rate"]), ""])
+            rows.append(["Training samples", *map("{:,.0f}".format, means["n_train"]), ""])
+        header = ["Method", *(title(frame, name) for name in sets), "Average"]
+        if len(sets) < results.frame["dataset"].nunique():  # a few sets make no table's average
+            header, rows = header[:-1], [row[:-1] for row in rows]
+        note = "Percent, as mean ± standard deviation; × gives the runs."
+        note += "" if balanced else f" {_notes(frame)}"
+        parts.append(_wide_table(header, rows, note, f"{heading} {place}"))
     return Html("".join(parts))
 
 
-def differences_table(results: Results) -> Html:
-    """LMKL-Net minus each other method, set by set and on average."""
-    frame = judged(results)
+def _large_differences(frame: pd.DataFrame, others: list[str]) -> Html:
+    """A row for each comparison, since at the paper's size they differ in epochs and in splits."""
+    rows = [
+        [title(records, name), method, *sizes(records), found.each[name]]
+        for method in others
+        for found in [lead(frame, NET, method)]
+        for name, records in by_set(found.records).items()
+    ]
+    if not rows:
+        return Html()
+    note = "Two networks are compared only at the same number of epochs."
+    header = ["Set", "Lead over", *SIZES, "Lead"]
+    return table(header, rows, note, "LMKL-Net's lead at the paper's size, set by set")
+
+
+def _small_differences(results: Results, frame: pd.DataFrame, others: list[str]) -> Html:
     sets = [name for name in results.datasets if len(where(frame, dataset=name, method=NET))]
-    rows = []
-    for method in (method for method in results.methods if method != NET):
-        each = gaps(frame, NET, method)
-        average = average_gap(frame, NET, method) or NOT_MEASURED
-        rows.append([method, *(each.get(name, NOT_MEASURED) for name in sets), average])
-    return table(
-        ["LMKL-Net minus", *(title(frame, name) for name in sets), "Average"],
+    rows = [
+        [method, *(found.each.get(name, NOT_MEASURED) for name in sets), found.average]
+        for method in others
+        if (found := lead(frame, NET, method)).average
+    ]
+    if not rows:
+        return Html()
+    return _wide_table(
+        ["Lead over", *(title(frame, name) for name in sets), "Average"],
         rows,
         "Points of accuracy over shared splits, with 95% intervals that allow for overlapping "
-        "training sets. The average uses the seeds that cover all of a row's measured sets.",
+        "training sets.",
+        f"LMKL-Net's lead at {frame['scale'].iloc[0]} scale, set by set",
+    )
+
+
+def differences_table(results: Results) -> Html:
+    """LMKL-Net minus each other method: on average, and then set by set at each scale."""
+    frame, large = evidence(results, added=True), "scale == 'paper'"
+    others = [method for method in results.methods if method != NET]
+    averages = average_table(
+        (lead(frame, NET, method) for method in others),
+        "LMKL-Net's average lead, on the runs nearest to the paper's protocol",
+        _published_leads(_published(results)).to_dict(),
+    )
+    return Html(
+        averages
+        + _large_differences(frame.query(large), others)
+        + _small_differences(results, frame.query(f"not {large}"), others)
     )
 
 
 def against_uniform(results: Results) -> Html:
     """Whether the network comes within a point of the tuned SVM, and where it does not."""
-    frame = judged(results)
-    average, text = comparison(frame, NET, UNIFORM)
-    if average is None:
+    found = lead(evidence(results), NET, UNIFORM)
+    if found.average is None:
         return paragraph("LMKL-Net and UNIFORM share no recorded split.")
-    text = f"In points of accuracy, LMKL-Net minus the tuned UNIFORM averages {text}."
+    side = "ahead of" if found.average.mean > 0 else "behind"
+    text = f"On average LMKL-Net is {abs(found.average.mean):.1f} points {side} the tuned UNIFORM."
     behind = [
-        f"{title(frame, name)} by {-gap.mean:.1f}, where it fits "
-        f"{fitted['train_accuracy'].mean():.1f}% of its {fitted['n_train'].max():,.0f} "
-        "training samples"
-        for name, gap in gaps(frame, NET, UNIFORM).items()
-        if gap.mean < -1 and len(fitted := where(frame, dataset=name, method=NET))
+        f"{title(records, name)} by {-found.each[name].mean:.1f}"
+        for name, records in by_set(found.records).items()
+        if found.each[name].mean < -verdicts.SAME
     ]
     if not behind:
         return paragraph(f"{text} On no set does it trail by more than a point.")
-    return paragraph(f"{text} It trails by more than a point on {'; on '.join(behind)}.")
+    return paragraph(f"{text} It trails by more than a point on {', on '.join(behind)}.")
 
 
 def missing_note(results: Results) -> Html:
-    """Why cells say "not measured"."""
-    recorded = set(results.frame["dataset"])
-    text = "A cell is not measured when its run has no record; the command below computes it."
-    if without := [name for name in results.datasets if name not in recorded]:
-        text += (
-            f" No run on {', '.join(without)} has been recorded. A rerun skips a set whose files "
-            "are not in the data folder; get them with: reproduce data fetch NAME"
-        )
+    """Why cells say "not measured", and which sets and methods are in no table."""
+    text = "A cell is not measured when its run has no record."
+    for field, names in (("dataset", results.datasets), ("method", results.methods)):
+        if without := [name for name in names if name not in set(results.frame[field])]:
+            text += f" There is no record of {', '.join(without)}."
     return paragraph(text, "table-note")

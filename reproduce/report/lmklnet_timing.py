@@ -6,6 +6,8 @@ except where the paper itself sets a GPU against a CPU.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,6 +49,14 @@ _PROBLEM = ["dataset", "n_train", "n_classes", "epochs"]
 _EPOCH = "seconds-an-epoch"
 _NEEDS_GPU = "; a CPU cannot refute a claim about a GPU"
 _MEASURES = ["epoch_seconds", "peak_memory_mb", "training_memory_mb", "gpu_memory_mb"]
+#: The tables of CPU runs: each one's column of the records, and its title.
+_QUANTITIES = {
+    "time": ("to_common", "Seconds to the common accuracy"),
+    "accuracy": ("accuracy", "Test accuracy at the end of training, %"),
+    "epoch": ("epoch_seconds", "Seconds an epoch"),
+    "memory": ("training_memory_mb", "Training memory, MB"),
+    "peak": ("peak_memory_mb", "Peak memory of the process, MB"),
+}
 _NEEDED = [*_PROBLEM[2:], *_MEASURES, "hardware", "curve_seconds", "curve_accuracy"]
 
 
@@ -88,7 +98,8 @@ def _machines(results: Results, gpu: bool = False) -> Iterator[tuple[_Origin, st
         who = "Measured" if source == "book" else "Your rerun"
         repeats = part["seed"].nunique()
         runs = "one run a cell" if repeats == 1 else f"means of up to {repeats} runs"
-        yield (source, scale), f"{who} on {hardware}, at {scale} scale; {runs}.", means
+        label = f"{who} on {hardware}, at {scale} scale; {runs}."
+        yield (source, scale), label, means.assign(gpu=gpu)
 
 
 def _pairs(results: Results, column: str, gpu: bool = False) -> pd.DataFrame:
@@ -162,8 +173,12 @@ def _memory_claim(results: Results) -> Claim:
 def _sweep_ends(
     results: Results, method: str, varied: str, fixed: str
 ) -> tuple[pd.Series, pd.Series, float] | None:
-    """The ends of a method's longest synthetic sweep, and the ratio of its epochs there."""
-    for *_, means in _machines(results):
+    """The ends of a method's longest synthetic sweep, and the ratio of its epochs there.
+
+    The book's records come first, and of those a GPU's, since the paper timed its network on one.
+    """
+    machines = chain(_machines(results, gpu=True), _machines(results))
+    for *_, means in sorted(machines, key=lambda machine: machine[0][0] != "book"):
         rows = where(means, method=method, dataset=SYNTHETIC).dropna(subset="epoch_seconds")
         points = rows.groupby(fixed)[varied].nunique().sort_index(ascending=False)
         if (points > 1).any():
@@ -171,6 +186,11 @@ def _sweep_ends(
             low, high = rows.iloc[0], rows.iloc[-1]
             return low, high, high["epoch_seconds"] / low["epoch_seconds"]
     return None
+
+
+def _exponent(ratio: float, low: float, high: float) -> float:
+    """The power of a size at which a time grows by ``ratio`` between two sizes."""
+    return float(np.log(ratio) / np.log(high / low))
 
 
 def _classes_claim(results: Results, method: str, grows: bool) -> Claim:
@@ -182,11 +202,11 @@ def _classes_claim(results: Results, method: str, grows: bool) -> Claim:
     few, many, ratio = ends
     measured = (
         f"{_number(ratio)} times as long with {many['n_classes']:,.0f} classes as with "
-        f"{few['n_classes']:,.0f} (synthetic)"
+        f"{few['n_classes']:,.0f} ({few['n_train']:,.0f} synthetic samples)"
     )
     flat, steep = (NOT_REPRODUCED, REPRODUCED) if grows else (REPRODUCED, NOT_REPRODUCED)
     verdict = flat if ratio <= SIMILAR else PARTLY if ratio <= RATIO_SLACK else steep
-    if method in NETWORKS:  # the paper timed its network on a GPU
+    if method in NETWORKS and not many["gpu"]:
         verdict = without_gpu(verdict)
         measured += _NEEDS_GPU * (verdict == INCONCLUSIVE)
     return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(many))
@@ -201,8 +221,9 @@ def _growth_claim(results: Results) -> Claim:
         return claim
     first, last, ratio = ends
     low, high = first["n_train"], last["n_train"]
-    exponent = np.log(ratio) / np.log(high / low)
-    measured = f"N^{exponent:.2f}, for N from {low:,.0f} to {high:,.0f} (synthetic)"
+    exponent = _exponent(ratio, low, high)
+    measured = f"an epoch grows as N^{exponent:.2f}, "
+    measured += f"for N from {low:,.0f} to {high:,.0f} synthetic samples"
     verdict = quadratic(exponent)
     return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(last))
 
@@ -257,77 +278,116 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.2g}".rstrip(".")
 
 
-def _cell(row: pd.Series, quantity: str) -> str:
-    if quantity == "memory":
-        return f"{row['peak_memory_mb']:,.0f} (+{row['training_memory_mb']:,.0f})"
-    if quantity == "time":
-        return f"{_number(row['to_common'])} ({row['accuracy']:.1f}%)"
-    return _number(row["epoch_seconds"])
-
-
 def _problem(dataset: str, n_train: float, n_classes: float) -> list[str]:
     name = "synthetic" if dataset == SYNTHETIC else dataset
     return [name, f"{n_train:,.0f}", f"{n_classes:,.0f}"]
 
 
-def cpu_table(results: Results, quantity: str) -> Html:
-    """One table for each machine, of the ``"epoch"``, ``"time"`` or ``"memory"``."""
+def _titled(heading: str, label: str, index: int) -> str:
+    """The first machine's table has the plain title."""
+    return f"{heading} ({label.partition(';')[0]})" if index else heading
+
+
+def _cpu_tables(results: Results, quantity: str) -> str:
+    column, heading = _QUANTITIES[quantity]
     methods = [m for m in METHODS if m in results.methods and (m, quantity) != ("UNIFORM", "epoch")]
-    column = {"epoch": "epoch_seconds", "time": "to_common", "memory": "training_memory_mb"}[
-        quantity
-    ]
-    extra = ["Epochs", "Common accuracy"] if quantity == "time" else []
-    header = ["Data", "Samples", "Classes", *extra, *methods, "LMKL-Net ÷ OBSCURE"]
-    tables = [_one_cpu_finding(results)] if quantity == "time" else []
-    for _, label, means in _machines(results):
+    goal = ["Epochs", "Common accuracy"] if quantity == "time" else []
+    with_ratio = quantity != "accuracy"
+    header = ["Data", "Samples", "Classes", *goal, *methods, *["LMKL-Net ÷ OBSCURE"] * with_ratio]
+    tables = []
+    for index, (_, label, means) in enumerate(_machines(results)):
         rows = []
-        for (dataset, n_train, n_classes, epochs), part in means.groupby(_PROBLEM):
-            if not epochs and quantity != "memory":
+        for (dataset, n_train, n_classes, epochs), part in _largest_first(means):
+            if not epochs and not column.endswith("_mb"):
                 continue
-            cells = part.set_index("method")
-            ours, theirs = cells[column].reindex([EXACT, "OBSCURE"])
-            common = cells["common"].max()
-            goal = [f"{epochs:.0f}", NOT_MEASURED if np.isnan(common) else f"{common:.1f}%"]
+            values = part.set_index("method")[column].reindex(METHODS)
+            row = _problem(dataset, n_train, n_classes)
+            if goal:
+                common = part["common"].max()
+                row += [f"{epochs:.0f}", NOT_MEASURED if np.isnan(common) else f"{common:.1f}%"]
+            row += [(_number if with_ratio else _percent)(values[method]) for method in methods]
+            ratio = values[EXACT] / values["OBSCURE"] if values["OBSCURE"] else np.nan
+            rows.append(row + [_number(ratio)] * with_ratio)
+        tables += [table(header, rows, label, _titled(heading, label, index))] if rows else []
+    return "".join(tables)
+
+
+def _percent(value: float) -> str:
+    return NOT_MEASURED if np.isnan(value) else f"{value:.1f}"
+
+
+def _largest_first(means: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """Each problem's rows, from the one nearest to the paper's."""
+    ordered = means.sort_values(["n_train", "n_classes"], ascending=False, kind="stable")
+    return iter(ordered.groupby(_PROBLEM, sort=False))
+
+
+def cpu_table(results: Results, quantity: str) -> Html:
+    """Each machine's tables of the ``"epoch"``, ``"time"`` or ``"memory"``.
+
+    The times come with the final accuracies, and the training memory with the process's peak.
+    """
+    if not (first := _cpu_tables(results, quantity)):
+        return paragraph("Not measured: there is no record of a CPU run.")
+    if quantity == "time":
+        return Html(_one_cpu_finding(results) + first + _cpu_tables(results, "accuracy"))
+    return Html(first + (_cpu_tables(results, "peak") if quantity == "memory" else ""))
+
+
+def growth_table(results: Results) -> Html:
+    """The ends of the sweeps that the claims about an epoch rest on."""
+    rows = []
+    for method, noun, varied, fixed in (
+        (EXACT, "classes", "n_classes", "n_train"),
+        ("OBSCURE", "classes", "n_classes", "n_train"),
+        (EXACT, "samples", "n_train", "n_classes"),
+    ):
+        if ends := _sweep_ends(results, method, varied, fixed):
+            first, last, ratio = ends
+            low, high = first[varied], last[varied]
             rows.append(
-                _problem(dataset, n_train, n_classes)
-                + (goal if extra else [])
-                + [
-                    _cell(cells.loc[m], quantity) if m in cells.index else NOT_MEASURED
-                    for m in methods
+                [
+                    *(method, "GPU" if last["gpu"] else "CPU", noun, f"{low:,.0f}", f"{high:,.0f}"),
+                    *(_number(ratio), f"{_exponent(ratio, low, high):.2f}"),
                 ]
-                + [_number(ours / theirs if theirs else np.nan)]
             )
-        tables.append(table(header, rows, label))
-    nothing = "Not measured: there is no record of a CPU run. The command below makes them."
-    return Html("".join(tables)) if any(tables) else paragraph(nothing)
+    header = ["Method", "Device", "What grows", "From", "To", "Times as long", "Exponent"]
+    note = "An exponent of 1 means a time in proportion to the size, and 2 to its square."
+    return table(header, rows, note, "How the time of an epoch grows") if rows else Html()
 
 
 def gpu_table(results: Results) -> Html:
-    """One table for each graphics card, or an empty one that says what is not measured."""
+    """One table for each graphics card, or a sentence that says that there is no record of one."""
     header = ["Data", "Samples", "Classes", "Method", "Seconds an epoch", "GPU memory, MB"]
     header += ["Accuracy, %", "Seconds to the common accuracy"]
-    columns = ["epoch_seconds", "gpu_memory_mb", "accuracy", "to_common"]
-    tables = [
-        table(
-            header,
-            (
-                [*_problem(*row[_PROBLEM[:3]]), row["method"], *map(_number, row[columns])]
-                for _, row in means.iterrows()
-            ),
-            label,
-        )
-        for _, label, means in _machines(results, gpu=True)
-    ]
-    if tables:
-        return Html("".join(tables))
-    problem = _problem(SYNTHETIC, PAPER_SIZE, PAPER_CLASSES)
-    rows = [[*problem, method, *[NOT_MEASURED] * len(columns)] for method in NETWORKS]
-    return table(header, rows, "There is no record of a run on a GPU.")
+    tables = []
+    for index, (_, label, means) in enumerate(_machines(results, gpu=True)):
+        rows = [
+            [
+                *(*_problem(*row[_PROBLEM[:3]]), row["method"], _number(row["epoch_seconds"])),
+                *(_number(row["gpu_memory_mb"]), _percent(row["accuracy"])),
+                _number(row["to_common"]),
+            ]
+            for _, part in _largest_first(means)
+            for _, row in part.iterrows()
+        ]
+        tables.append(table(header, rows, label, _titled("The networks on a GPU", label, index)))
+    if len(pairs := _pairs(results, "to_common", gpu=True)):
+        pairs["ratio"] = pairs["to_common"] / pairs["to_common_rival"]
+        seconds = ["to_common", "to_common_rival", "ratio"]
+        rows = [
+            [*_problem(*row[_PROBLEM[:3]]), *map(_number, row[seconds])]
+            for _, row in pairs[::-1].iterrows()
+        ]
+        header = [*header[:3], "LMKL-Net on a GPU", "OBSCURE on a CPU", "LMKL-Net ÷ OBSCURE"]
+        tables.insert(0, table(header, rows, title="Seconds to the common accuracy, GPU and CPU"))
+    nothing = "There is no record from a GPU, so the paper's times on one are not measured here."
+    return Html("".join(tables)) if tables else paragraph(nothing)
 
 
 def growth_figure(results: Results, ax: Canvas = None) -> Drawn:
     """Seconds an epoch and training memory, against the samples and against the classes."""
-    _, label, means = next(_machines(results), (None, "", None))
+    *_, means = next(_machines(results), (None, "", None))
     if means is None:
         return None
     means = means[(means["dataset"] == SYNTHETIC) & (means["epochs"] > 0)]
@@ -342,7 +402,6 @@ def growth_figure(results: Results, ax: Canvas = None) -> Drawn:
     for (varied, fixed, x_label), column in zip(sweeps, panels.axes.T, strict=True):
         level = means.groupby(fixed)[varied].nunique().idxmax()
         sweep = means[means[fixed] == level].sort_values(varied)
-        column[0].set_title(f"{level:,.0f} {'classes' if fixed == 'n_classes' else 'samples'}")
         column[1].set_xlabel(x_label)
         for (measure, y_label), panel in zip(measures, column, strict=True):
             for method in METHODS:
@@ -350,29 +409,32 @@ def growth_figure(results: Results, ax: Canvas = None) -> Drawn:
                 panel.plot(points[varied], points[measure], label=method, **look(method))
             if (sweep[measure] > 0).any():
                 panel.set(xscale="log", yscale="log")
+            panel.set_title(f"{level:,.0f} {'classes' if fixed == 'n_classes' else 'samples'}")
             ticks = sweep[varied].unique()
             panel.set_xticks(ticks, [f"{tick:,.0f}" for tick in ticks])
             panel.set_xticks([], minor=True)
             panel.set_ylabel(y_label if varied == "n_train" else "")
     panels.legend(4, side="upper")
-    panels.figure.supxlabel(f"Synthetic data. {label}", fontsize="small")
     return panels.drawn
 
 
 def protocol() -> Html:
     """The settings, from the code that uses them."""
     obscure, uniform = timed_fit.OBSCURE_SETTINGS, timed_fit.UNIFORM_SETTINGS
-    return paragraph(
+    texts = (
         f"The synthetic data have aloi's {timed_fit.N_FEATURES} features. Each class is a Gaussian "
         f"in {timed_fit.N_LATENT} hidden dimensions, spread so that the best possible accuracy is "
-        f"about {timed_fit.BEST_ACCURACY:.0%}; up to {timed_fit.N_TEST} further samples are the "
-        f"test part. LMKL-Net has its default settings, and its anchored form reads "
-        f"{timed_fit.ANCHORS} kernel columns, or all if there are fewer. OBSCURE has "
-        f"C = {obscure['C']:g} and p = {obscure['p']:g}, and up to five online epochs before those "
-        f"listed. UNIFORM has C = {uniform['C']:g}. These three values were chosen once, on "
-        f"another draw of the data. The common accuracy of a problem is {COMMON_SHARE:.0%} of the "
-        "lower of the best test accuracies of LMKL-Net and OBSCURE. A ratio is reproduced if it is "
-        f"at most {RATIO_SLACK:g} times the published one, and partly if it is below 1; it is "
-        "judged on the largest problem that has it. Two times count as alike within a factor of "
-        f"{SIMILAR:g}."
+        f"about {timed_fit.BEST_ACCURACY:.0%}. Up to {timed_fit.N_TEST} further samples are the "
+        "test part.",
+        f"LMKL-Net has its default settings, and its anchored form reads {timed_fit.ANCHORS} "
+        f"kernel columns, or all if there are fewer. OBSCURE has C = {obscure['C']:g} and "
+        f"p = {obscure['p']:g}, and up to five online epochs before those listed. UNIFORM has "
+        f"C = {uniform['C']:g}. These three values were chosen once, on another draw of the data.",
+        "A method can be quick by being inaccurate, so we time each to a common accuracy. That is "
+        f"{COMMON_SHARE:.0%} of the best test accuracy of LMKL-Net or of OBSCURE, whichever is "
+        "lower.",
+        "A published ratio is judged on the largest problem that has it. It is reproduced if ours "
+        f"is at most {RATIO_SLACK:g} times as large, and partly if ours is below 1. Two times "
+        f"count as alike within a factor of {SIMILAR:g}.",
     )
+    return Html("".join(map(paragraph, texts)))

@@ -2,8 +2,6 @@
 
 from reproduce.report.verdicts import NOT_MEASURED, Claim
 
-_FIXED = "our network has the paper's choice, and no run varies it"
-
 # The statement, what the paper offers for it, why it has no verdict, and the page that says more.
 _ROWS = {
     "LMMK": [
@@ -26,18 +24,6 @@ _ROWS = {
             "§1, without proof",
             "a matter for proof: nothing makes the mixture symmetric",
             "../book/errata",
-        ),
-        (
-            "ReLU beats other activations, and further layers add no accuracy",
-            "§3.2, in words",
-            _FIXED,
-            "../book/lmklnet",
-        ),
-        (
-            "Cross-entropy beats other losses, and weight decay does not help",
-            "§4, in words",
-            _FIXED,
-            "../book/lmklnet",
         ),
         (
             "The classes are roughly balanced in training and test data",

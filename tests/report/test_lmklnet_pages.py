@@ -1,9 +1,15 @@
-from dataclasses import asdict
+import base64
+import io
+import re
+from dataclasses import asdict, replace
+from html import unescape
 from itertools import product
 
+import pandas as pd
 import pytest
 
-from reproduce.benchmarks.networks import ANCHORED, GATELESS, NARROW, NET, SEPARATE, WIDE
+from reproduce.benchmarks import networks
+from reproduce.benchmarks.networks import ANCHORED, GATELESS, HIDDEN, NARROW, NET, SEPARATE, WIDE
 from reproduce.experiments import Results
 from reproduce.report import (
     lmklnet_curves,
@@ -13,6 +19,8 @@ from reproduce.report import (
     lmklnet_tables,
 )
 from reproduce.report.comparisons import average_gap
+from reproduce.report.leads import lead
+from reproduce.report.nearest import nearest
 from reproduce.runs.records import Run, new_record, to_frame, write_record
 
 USUAL = {"n_train": 4000, "n_test": 400, "majority_rate": 50, "test_repeats": 0, "source": "book"}
@@ -27,17 +35,36 @@ def book(tmp_path, monkeypatch):
 
 def record(dataset, method, accuracy, **values):
     run = Run("page", dataset, method, copy="official")
-    return asdict(run) | USUAL | {"accuracy": accuracy, "train_accuracy": 99} | values
+    usual = USUAL | {"accuracy": accuracy, "balanced_accuracy": accuracy}
+    if method in networks.NETWORKS:
+        whole = values.get("scale") == "paper" and not values.get("setting") and method != ANCHORED
+        usual |= {"train_accuracy": 99, "params": {"epochs": 200 if whole else 50}}
+    return asdict(run) | usual | values
 
 
 def results(experiment, *records):
-    frame = to_frame(records)
+    frame = to_frame(records).assign(experiment=experiment)
     sets, methods = (list(frame[name].unique()) for name in ("dataset", "method"))
     return Results(experiment, "book", frame, sets, methods)
 
 
 def verdicts(module, page):
     return [claim.verdict for claim in module.claims(page)]
+
+
+def claim(module, page, words):
+    (found,) = (each for each in module.claims(page) if words in each.statement)
+    return found
+
+
+def tables(markup):
+    """Each table's CSV download as text, by its title."""
+    found = re.findall(r'table-title">([^<]*)<.*?base64,([^"]*)"', markup)
+    assert len(dict(found)) == len(found)
+    return {
+        unescape(name): pd.read_csv(io.BytesIO(base64.b64decode(data)), index_col=0, dtype=str)
+        for name, data in found
+    }
 
 
 def test_the_average_weighs_sets_equally_and_skips_incomplete_seeds():
@@ -87,7 +114,7 @@ def test_table_1_verdicts_marks_and_notes():
     expected = ["reproduced", "not reproduced", "reproduced", "not reproduced"]
     assert verdicts(lmklnet_tables, page) == expected
     shown = lmklnet_tables.accuracy_tables(page)
-    for text in ("news20 (rebuilt)", "97.1 ± 0.1", "×3", "paper 98.17", "on &lt;few&gt;"):
+    for text in ("news20 (rebuilt)", "97.1 ± 0.1", "×3", "98.17", "on &lt;few&gt;"):
         assert text in shown
     assert "phishing by 1.9" in lmklnet_tables.against_uniform(page)
     assert "raw messages" in lmklnet_tables.data_table(page)
@@ -102,6 +129,7 @@ def test_curves_that_still_climb_refute_the_50_epochs():
     )
     expected = ["not reproduced", "reproduced", "reproduced", "not measured"]
     assert verdicts(lmklnet_curves, page) == [*expected, "reproduced", "not measured"]
+    assert "no curve at the paper's size" in lmklnet_curves.claims(page)[0].measured
 
 
 @pytest.mark.parametrize(("accuracy", "expected"), [(70, "reproduced"), (95, "not reproduced")])
@@ -137,7 +165,7 @@ def test_the_gate_is_judged_on_the_larger_runs(book):
     own = [record("news20", m, a, n_train=1000, **gates) for m, a in ((NET, 80), (GATELESS, 70))]
     page = results("lmklnet_gates", *own)
     expected = ["inconclusive", "not measured", "not reproduced", "reproduced", "not measured"]
-    assert verdicts(lmklnet_gates, page) == [*expected, "not measured", "not measured"]
+    assert verdicts(lmklnet_gates, page) == [*expected, *["not measured"] * 9]
     for (method, accuracy), seed in product(((NET, 90), (GATELESS, 91)), range(3)):
         store(book, "lmklnet_binary", record("news20", method, accuracy, seed=seed, **gates))
     assert verdicts(lmklnet_gates, page)[0] == "not reproduced"
@@ -161,7 +189,7 @@ def test_patterns_are_distinct_if_sets_differ_more_than_seeds(step, expected):
 def test_the_width_is_judged_on_each_side(narrow, wide, expected):
     cells = {NARROW: narrow, NET: 90, WIDE: wide}.items()
     records = [record("letter", *cell, seed=seed) for cell in cells for seed in range(3)]
-    assert verdicts(lmklnet_gates, results("lmklnet_gates", *records))[-2:] == expected
+    assert verdicts(lmklnet_gates, results("lmklnet_gates", *records))[6:8] == expected
 
 
 def test_speed_targets(book):
@@ -171,9 +199,12 @@ def test_speed_targets(book):
         record("synthetic", NET, None, setting="throughput", epoch_gflops=71, matmul_gflops=100),
         record("synthetic", NET, None, setting="anchors", **timings),
         record("synthetic", NET, None, setting="memory", peak_memory_mb=1999, stack_mb=16_000),
+        record("synthetic", NET, None, setting="no gate", epoch_seconds=3.2, products_seconds=2),
     )
-    expected = ["met", "missed", "not measured", "met"]
-    assert [row[-1] for row in lmklnet_speed.targets(page)] == expected
+    assert verdicts(lmklnet_speed, page) == ["met", "missed", "missed", "not measured", "met"]
+    page = replace(page, frame=page.frame.assign(hardware="A", threads=1))
+    (shown,) = tables(lmklnet_speed.measurements_table(page)).values()
+    assert list(shown.loc["no gate", "Value"]) == ["3.2", "2", "1.6"]
     for method, accuracy, setting in (
         (NET, 98, "50 epochs"),
         (NET, 99.9, ""),
@@ -181,7 +212,7 @@ def test_speed_targets(book):
     ):
         values = record("letter", method, accuracy, scale="paper", setting=setting)
         store(book, "lmklnet_multiclass", values)
-    assert lmklnet_speed.targets(page)[2][-1] == "met"
+    assert verdicts(lmklnet_speed, page)[3] == "met"
 
 
 def test_a_table_s_claims_wait_until_the_network_has_run_on_every_set(book):
@@ -218,3 +249,160 @@ def test_the_gap_to_uniform_spans_both_tables_and_tuning_is_set_against_it(
     store(book, "lmklnet_multiclass", record("letter", GATELESS, 99, scale="paper"))
     aim = lmklnet_epochs.claims(page)[1]
     assert (aim.measured[-28:], aim.verdict) == ("without the gate give 99.00%", expected)
+
+
+LARGE = {"scale": "paper", "n_train": 7738}
+
+
+def table_1(*more):
+    """On both sets the network is 2 ± 0.1 points behind UNIFORM and OBSCURE, at book scale."""
+    records = [
+        record(name, method, 94.9 + seed / 10 if method == NET else 97, seed=seed)
+        for name, method, seed in product(
+            ("w7a", "phishing"), (NET, "UNIFORM", "OBSCURE"), range(3)
+        )
+    ]
+    records += [record("phishing", "UNIFORM", 97, seed=seed, **LARGE) for seed in range(3)]
+    return results("lmklnet_binary", *records, *more)
+
+
+def test_without_larger_runs_a_lead_is_the_plain_average():
+    frame = table_1().frame
+    plain = average_gap(frame.query("scale == 'book'"), NET, "UNIFORM")
+    assert asdict(lead(frame, NET, "UNIFORM").average) == pytest.approx(asdict(plain))
+
+
+def test_one_large_run_moves_the_average_and_widens_its_interval():
+    average = lead(table_1(record("phishing", NET, 98, **LARGE)).frame, NET, "UNIFORM").average
+    # The mean of +1 and -2. The variance is 0.01 (1/3 + 0.1) at book scale, and the one split of
+    # one of two sets adds 0.01 (1 - 1/3) / 4. Student's t with 2 degrees of freedom is 4.3027.
+    assert average.mean == pytest.approx(-0.5)
+    assert average.high - average.mean == pytest.approx(4.3027 * 0.006**0.5, rel=1e-4)
+
+
+@pytest.mark.parametrize(("accuracy", "expected"), [(98, "reproduced"), (90, "not reproduced")])
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_run_at_the_papers_protocol_leads_its_table_but_is_not_the_whole(
+    accuracy, expected, device
+):
+    page = table_1(record("phishing", NET, accuracy, device=device, **LARGE))
+    own = claim(lmklnet_tables, page, "own protocol")
+    assert (own.verdict, own.conditions) == (expected, "as published")
+    assert own.statement.endswith("on phishing") and own.measured.startswith("1 run of 200 epochs")
+    for words in ("accuracies of its Table", "beats UNIFORM"):
+        whole = claim(lmklnet_tables, page, words)
+        assert "2 sets (phishing at the paper's size, in 1 run; the rest" in whole.measured
+        assert whole.conditions == "smaller"
+    assert claim(lmklnet_tables, page, "beats OBSCURE").measured.startswith("-2.0 (")
+
+    (first,) = tables(lmklnet_tables.network_table(page)).values()
+    assert list(first.index[:3]) == ["phishing", "w7a", "Average of these 2"]
+    assert first["Measured, %"].iloc[2] == f"{(accuracy + 95) / 2:.1f}"
+    large, small = tables(lmklnet_tables.accuracy_tables(page)).values()
+    assert large.index[0] == "LMKL-Net, 200 epochs"
+    assert "Average" not in large and small["Average"].iloc[0] == "95.0"
+
+
+def test_networks_are_compared_at_the_same_epochs_and_on_the_device_with_more_runs():
+    short = record("letter", NET, 97, setting="50 epochs", **LARGE)
+    small = [record("letter", method, 90) for method in (NET, GATELESS)]
+    frame = to_frame([short, record("letter", GATELESS, 98, **LARGE), *small])
+    assert set(nearest(frame, NET, GATELESS)["scale"]) == {"book"}
+    on_gpu = [record("letter", NET, 99, seed=seed, device="cuda", **LARGE) for seed in range(2)]
+    frame = to_frame([short, record("letter", NET, 98, **LARGE), *on_gpu])
+    assert list(nearest(frame, NET)["accuracy"]) == [99, 99]
+
+
+def with_own(page, *datasets):
+    own = [record(n, "<Mine>", 99, seed=s, source="rerun") for n in datasets for s in range(3)]
+    frame = to_frame([*page.frame.to_dict("records"), *own])
+    return replace(page, frame=frame, methods=[*page.methods, "<Mine>"], added=["<Mine>"])
+
+
+@pytest.mark.parametrize(
+    ("experiment", "sets"),
+    [("lmklnet_binary", ("w7a", "rcv1")), ("lmklnet_multiclass", ("letter", "shuttle"))],
+)
+def test_a_readers_method_gets_a_row_in_the_tables_and_no_verdict(experiment, sets):
+    cells = product(sets, ((NET, 95), ("UNIFORM", 97)), range(3))
+    book = results(experiment, *(record(name, *cell, seed=seed) for name, cell, seed in cells))
+    page = with_own(book, *sets)
+    assert lmklnet_tables.claims(page) == lmklnet_tables.claims(book)
+    for balanced in (False, True):
+        (shown,) = tables(lmklnet_tables.accuracy_tables(page, balanced)).values()
+        assert shown.loc["<Mine>", "Average"] == "99.0"
+    averages, by_set = tables(lmklnet_tables.differences_table(page)).values()
+    assert averages.loc["<Mine>", "Average lead"] == by_set.loc["<Mine>", "Average"] == "-4.0"
+    assert "<Mine>" not in lmklnet_tables.differences_table(page)
+
+
+def test_a_readers_method_gets_a_row_among_the_variants():
+    book = results("lmklnet_gates", *(record("letter", NET, 95, seed=seed) for seed in range(3)))
+    page = with_own(book, "letter")
+    averages, rows = tables(lmklnet_gates.variants_table(page)).values()
+    assert averages.loc["<Mine>", "Average lead"] == "-4.0"
+    assert list(rows["Method"]) == [NET, "<Mine>"]
+    assert lmklnet_gates.claims(page) == lmklnet_gates.claims(book)
+
+
+def test_all_eight_sets_of_table_2_take_two_parts():
+    sets = ("aloi", "covtype", "letter", "protein", "sensit", "sensorless", "shuttle", "SVHN")
+    page = results("lmklnet_multiclass", *(record(name, NET, 90) for name in sets))
+    first, second = tables(lmklnet_tables.accuracy_tables(page)).values()
+    assert "aloi" in first and "SVHN" in second
+    assert second.loc["LMKL-Net in the paper", "Average"] == "86.03"
+
+
+def test_convergence_is_judged_at_full_size_where_a_curve_exists(book):
+    flat = {"test_accuracy": [80] * 200, "test_loss": [1] * 200}
+    page = results("lmklnet_curves", *(record(n, NET, 80, curves=flat) for n in ("w7a", "news20")))
+    store(book, "lmklnet_binary", record("phishing", NET, 99, **LARGE))
+    assert verdicts(lmklnet_curves, page)[0] == "reproduced"
+    climbing = {"test_accuracy": [80] * 50 + [85] * 150}
+    store(book, "lmklnet_binary", record("w7a", GATELESS, 85, curves=climbing, **LARGE))
+    found = lmklnet_curves.claims(page)[0]
+    assert (found.verdict, found.conditions) == ("partly", "smaller")
+    assert "1 of 2 sets (w7a at the paper's size" in found.measured and "no gate" in found.measured
+    large, _ = tables(lmklnet_curves.epochs_table(page)).values()
+    assert large.loc["w7a", "Gain"] == "5.0"
+
+
+def test_sharing_is_judged_under_both_readings_and_only_a_gpu_refutes_it(book):
+    page = results("lmklnet_curves", record("w7a", SEPARATE, 80))
+    times = {"separate_seconds": 10, "shared_seconds": 10, "hidden_seconds": 4, "hardware": "A"}
+    store(book, "lmklnet_speed", record("synthetic", NET, None, setting="sharing", **times))
+    found = lmklnet_curves.claims(page)[-1]
+    assert (found.verdict, found.conditions) == ("partly", "smaller, on stand-in data")
+    (shown,) = tables(lmklnet_curves.sharing_tables(page)).values()
+    assert list(shown["Times as fast as Fig. 1"]) == ["1.00", "1.00", "2.50"]
+    for method in (SEPARATE, NET, HIDDEN):
+        values = {"device": "cuda", "epoch_seconds": 0.2, "n_train": 20_000, "hardware": "Card"}
+        store(book, "lmklnet_timing", record("synthetic-aloi-shape", method, None, **values))
+    found = lmklnet_curves.claims(page)[-1]
+    assert (found.verdict, found.conditions) == ("not reproduced", "on stand-in data")
+
+
+def test_the_second_reading_has_its_own_verdict_on_the_gate():
+    cells = product(((NET, 89), (GATELESS, 90), (HIDDEN, 93)), range(3))
+    page = results("lmklnet_gates", *(record("letter", *cell, seed=seed) for cell, seed in cells))
+    assert verdicts(lmklnet_gates, page)[:2] == ["not reproduced", "reproduced"]
+
+
+@pytest.mark.parametrize(
+    ("others", "start", "expected"),
+    [
+        (80, 50, ["reproduced"] * 4 + ["not reproduced", "reproduced"]),
+        (90, 95, ["not reproduced"] * 2 + ["reproduced", "not reproduced"] * 2),
+    ],
+)
+def test_the_papers_other_choices_are_judged_against_their_own_default(others, start, expected):
+    records = [record("letter", NET, 10, seed=seed) for seed in range(3)]
+    for method, seed in product(networks.CHOICES, range(3)):
+        accuracy, first = (90, 50) if method == networks.DEFAULT else (others, start)
+        curve = [first, 95 if accuracy == 90 else 50, 99]
+        records.append(record("letter", method, accuracy, seed=seed, train_accuracies=curve))
+    page = results("lmklnet_gates", *records)
+    assert verdicts(lmklnet_gates, page)[-6:] == expected
+    _, rows = tables(lmklnet_gates.choices_table(page)).values()
+    assert rows["Epochs to 90%"].iloc[0] == "2"
+    assert "tanh" not in lmklnet_gates.variants_table(page)

@@ -46,10 +46,12 @@ def test_ratios_and_verdicts_by_hand():
     assert (memory.measured[:6], memory.verdict) == ("0.020 ", "reproduced")
     assert (classes.measured[:4], classes.verdict) == ("1.1 ", "reproduced")
     assert (rival.measured[:3], rival.verdict) == ("10 ", "reproduced")
-    assert (growth.measured[:6], growth.verdict) == ("N^3.00", "not reproduced")
+    assert (growth.measured[18:24], growth.verdict) == ("N^3.00", "not reproduced")
     assert gpu.measured.startswith("0.50 s (<Card>") and gpu.verdict == "reproduced"
     table = report.cpu_table(shown, "time")
-    assert all(text in table for text in ("78.4%", "6.0 (80.0%)", "not reached", "not measured"))
+    assert all(
+        text in table for text in ("78.4%", ">6.0<", ">80.0<", "not reached", "not measured")
+    )
     assert "takes 3.0 times as long as OBSCURE" in table
     assert "&lt;Card&gt;" in report.gpu_table(shown)
 
@@ -61,6 +63,18 @@ def test_a_gpu_record_decides_the_claim_about_time(epoch, verdict):
     on_cpu = record("LMKL-Net", 50.0, [90]), record("OBSCURE", 1.0, [90])
     on_gpu = record("LMKL-Net", epoch, [90], device="cuda", hardware="Card")
     assert report.claims(results(*on_cpu, on_gpu))[0].verdict == verdict
+    shown = report.gpu_table(results(*on_cpu, on_gpu))
+    assert "OBSCURE on a CPU" in shown and "no record" not in shown
+
+
+def test_a_gpus_sweep_goes_before_the_cpus_and_can_refute():
+    records = [
+        record("LMKL-Net", epoch, [90], classes=classes, device=device, hardware=device)
+        for device, epochs in (("cpu", (1.0, 1.0)), ("cuda", (1.0, 9.0)))
+        for epoch, classes in zip(epochs, (2, 1000), strict=True)
+    ]
+    assert report.claims(results(*records))[2].verdict == "not reproduced"
+    assert ">9.0<" in report.growth_table(results(*records))
 
 
 def test_a_cpu_refutes_a_claim_on_obscures_epochs_but_not_on_the_networks():
@@ -88,6 +102,7 @@ def test_nothing_is_claimed_without_a_pair_on_one_machine(records):
     assert {claim.verdict for claim in report.claims(shown)} == {"not measured"}
     for quantity in ("epoch", "time", "memory"):
         assert "not measured" in report.cpu_table(shown, quantity).lower()
-    assert "not measured" in report.gpu_table(shown)
+    assert "no record from a GPU" in report.gpu_table(shown)
+    assert "<table" not in report.gpu_table(shown)
     report.growth_figure(shown)
     plt.close("all")
