@@ -15,6 +15,7 @@ from reproduce.lmmk.newton import Triples, minimise_smoothed, smoothed_loss
 
 _PAIRS = 24_000  # past this, each sample gets a random sample of its impostors
 _FEWEST_IMPOSTORS = 8
+_MOST_TARGETS = 30  # of those drawn at random
 _WORKING_SET = 512  # kernels
 _MAX_PASSES = 4  # over all kernels, to renew the working set
 _GROWTH = 1.4  # of a class's parts, for each column that counts
@@ -38,7 +39,12 @@ def sizes_up_to(most: int) -> list[int]:
 
 
 class Program:
-    """Eq. 7 on encoded rows. ``lam`` is ``lam_ratio`` times λ_max under equal weights."""
+    """Eq. 7 on encoded rows. ``lam`` is ``lam_ratio`` times λ_max under equal weights.
+
+    With ``local`` a sample's targets are its nearest, as in LMMK, which shows columns that act
+    together. Otherwise they are drawn at random from its class, which shows weak shifts between
+    overlapping classes, and does not flatter a column of few values.
+    """
 
     def __init__(
         self,
@@ -51,14 +57,15 @@ class Program:
         mu: float,
         lam_ratio: float,
         seed: int,
+        local: bool = True,
     ) -> None:
         self.kernels, self.Z, self.labels = kernels, Z, labels
-        self.n_neighbors, self.mu = n_neighbors, mu
+        self.n_neighbors, self.mu, self.local = n_neighbors, mu, local
         self.sample_weight = class_weight[labels]
         self.n_kernels = len(kernels.kernel_names_)
         self.rng = np.random.default_rng(seed)
         self._choose_impostors()
-        self._choose_targets(np.ones(self.n_kernels))
+        self._pair_with(self._nearest(np.ones(self.n_kernels)) if local else self._classmates())
         self.gains = -self._gradient(np.zeros(self.pairs.shape[1], dtype=np.float32))
         self.lam = lam_ratio * max(float(self.gains.max()), 0.0)
 
@@ -81,8 +88,17 @@ class Program:
         distinct, self.far = np.unique(codes, return_inverse=True)
         self.far_pairs = np.array(np.divmod(distinct, n))
 
-    def _choose_targets(self, weights: Array) -> None:
-        """Pair each sample with its nearest of its own class under these weights.
+    def _classmates(self) -> Array:
+        """For each sample, about as many others of its class as it has impostors."""
+        targets = np.full((len(self.labels), min(self.far.shape[1], _MOST_TARGETS)), -1)
+        for label in np.unique(self.labels):
+            members = self.rng.permutation(np.flatnonzero(self.labels == label))
+            for slot in range(min(targets.shape[1], len(members) - 1)):
+                targets[members, slot] = np.roll(members, slot + 1)
+        return targets
+
+    def _nearest(self, weights: Array) -> Array:
+        """Each sample's nearest of its own class under these weights, padded with -1.
 
         Under a few columns a large class has neighbours at almost no distance, whether the columns
         are informative or not. So a class is split at random into parts, and targets are sought
@@ -98,6 +114,9 @@ class Program:
                 np.fill_diagonal(similarity, -np.inf)
                 k = min(self.n_neighbors, len(part) - 1)
                 targets[part, :k] = part[np.argpartition(-similarity, k, axis=1)[:, :k]]
+        return targets
+
+    def _pair_with(self, targets: Array) -> None:
         anchors, slots = np.nonzero(targets >= 0)
         self.pairs = np.c_[self.far_pairs, [anchors, targets[anchors, slots]]]
         near = np.full(targets.shape, -1)
@@ -162,7 +181,8 @@ class Program:
             kept = _best(merits, size)
             if size < np.count_nonzero(weights):
                 weights = np.bincount(kept, weights[kept], self.n_kernels)
-                self._choose_targets(weights)
+                if self.local:
+                    self._pair_with(self._nearest(weights))
                 weights, _, merits = self._solve(kept, weights)
             if size <= sizes[0]:
                 yield Step(kept, weights)

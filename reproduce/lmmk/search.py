@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from reproduce.core.folds import Split
 from reproduce.core.interrupts import in_threads
@@ -130,6 +129,8 @@ class LMMKCV(BaseLMMK):
 
             return sorted(candidates, key=loss)
 
+        from tqdm import tqdm  # `reproduce gpu` runs without it
+
         n_fits = len(folds) * (len(ks) * len(mus) + len(ratios) - 1)
         with (
             tqdm(desc="Tuning LMMK", total=n_fits, unit="fit", disable=not self.verbose) as bar,
@@ -188,7 +189,7 @@ class LMMKCV(BaseLMMK):
         candidates: list[_Candidate],
         solve: Solver,
         score: Scorer,
-        bar: tqdm,
+        bar: Any,
         fold: Split,
     ) -> Array:
         train, held_out = fold

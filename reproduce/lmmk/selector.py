@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_limits
 from reproduce.core.estimator import class_weights, training_labels
 from reproduce.core.folds import Split, balanced_sample, stratified_split
 from reproduce.core.interrupts import in_threads
-from reproduce.core.neighbors import n_voters, vote
+from reproduce.core.neighbors import vote
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.kernels.columns import ColumnKernels, row_keys
@@ -32,7 +32,10 @@ from reproduce.lmmk.elimination import Program, Step, sizes_up_to
 from reproduce.lmmk.tuning import Scorer, can_train, scorer, usable_folds
 
 _MOST_FEATURES = 100  # that cross-validation tries, unless max_features says otherwise
-_VOTERS = (1, 3, 5, 9, 15, 25, 51, 101)
+_VOTERS = (1, 3, 5, 9, 15, 25, 51, 101, 201, 301)
+_IMBALANCE, _FEWEST_ROWS = 4, 300  # with class weights, larger classes are cut to this ratio
+_SMALL_CLASS = 50  # up to here the nearest targets are no different from random ones
+_PROBES = 300  # samples on which the two kinds of target are compared
 _BLOCK = 2**21  # distances at a time
 
 
@@ -95,6 +98,9 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         :class:`LMMKCV`, ``lam_ratio``, ``mean_n_selected`` and ``on_path``. Empty if none was.
     best_params_ : dict
         ``mu``, ``lam``, and the ``n_neighbors`` that vote in :meth:`predict`.
+    local_ : bool
+        Whether the targets were each sample's nearest. If a class has over 50 samples, targets
+        drawn at random from the class are tried too, and kept unless they select clearly worse.
     clipped_ : ndarray
         The positions of the columns that had a wild value.
 
@@ -176,10 +182,12 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         self.cv_results_: dict[str, Array] = {}
         n_features, n_neighbors = min(n_features, n_kernels), _usual_voters(rows)
         with threadpool_limits(1):  # the solver's matrices are too small to gain from more
+            sizes = sizes_up_to(n_features) if folds else [n_features]
+            program, path = self._better_path(sizes)
+            self.local_, last = program.local, path[0]
             if folds:
-                n_features, n_neighbors = self._tune(folds, sizes_up_to(n_features), score)
-            program = self._program(rows, self.lam_ratio)
-            (last,) = program.eliminate([n_features])
+                best, n_neighbors = self._tune(folds, sizes, score)
+                last = path[best]
         self._kept = last.kept
         if not last.weights.any():
             warnings.warn(
@@ -222,7 +230,8 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         halves = stability.random_halves(rows.labels, codes, None, check_random_state(self._seed))
 
         def weights(half: Array) -> Array:
-            program = self._program(rows.take(half), max(self.lam_ratio, stability.LAM_RATIO))
+            lam_ratio = max(self.lam_ratio, stability.LAM_RATIO)
+            program = self._program(rows.take(half), lam_ratio, self.local_)
             return next(program.eliminate([self.n_features_])).weights
 
         with threadpool_limits(1):
@@ -283,7 +292,13 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         return folds
 
-    def _program(self, rows: _Rows, lam_ratio: float) -> Program:
+    def _program(self, rows: _Rows, lam_ratio: float, local: bool) -> Program:
+        if self.class_weight is not None:  # triples with the rare classes must not be too few
+            sizes = np.bincount(rows.labels, minlength=len(rows.class_weight))
+            size = max(_FEWEST_ROWS, sizes.clip(max=_IMBALANCE * sizes[sizes > 0].min()).sum())
+            rows = rows.take(balanced_sample(rows.labels, size, self._seed))
+            kept = np.bincount(rows.labels, minlength=len(sizes))
+            rows = rows._replace(class_weight=rows.class_weight * sizes / kept.clip(min=1))
         return Program(
             self._kernels,
             *rows,
@@ -291,7 +306,30 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             mu=self.mu,
             lam_ratio=lam_ratio,
             seed=self._seed,
+            local=local,
         )
+
+    def _better_path(self, sizes: list[int]) -> tuple[Program, list[Step]]:
+        """Eliminate with random targets, unless the nearest give clearly better neighbours."""
+        rows = self._rows
+        kinds = [True] if np.bincount(rows.labels).max() <= _SMALL_CLASS else [True, False]
+        programs = [self._program(rows, self.lam_ratio, local) for local in kinds]
+        paths = [list(program.eliminate(sizes)) for program in programs]
+        if len(paths) == 1:
+            return programs[0], paths[0]
+        probes = balanced_sample(rows.labels, _PROBES, self._seed)
+        truth, even = rows.labels[probes], len(rows.labels) / np.bincount(rows.labels)
+        k = _usual_voters(rows._replace(class_weight=even))
+
+        def leave_one_out(step: Step) -> float:
+            distances = -self._kernels.combined(rows.Z[probes], rows.Z, step.weights)
+            distances[np.arange(len(probes)), probes] = distances.max() + 1
+            return np.mean(vote(distances, rows.labels, len(even), k, even).argmax(1) == truth)
+
+        local, other = (max(map(leave_one_out, path)) for path in paths)
+        standard_error = np.sqrt(other * (1 - other) / len(probes))
+        winner = 0 if local > other + standard_error else 1
+        return programs[winner], paths[winner]
 
     def _votes(self, Z: Array, rows: _Rows, weights: Array, ks: list[int]) -> list[Array]:
         """The class shares of the encoded rows Z, for each number of voters."""
@@ -308,14 +346,12 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
 
     def _on_fold(self, sizes: list[int], score: Scorer, fold: Split) -> tuple[list[Step], Array]:
         train = self._rows.take(fold[0])
-        steps, ks = (
-            list(self._program(train, self.lam_ratio).eliminate(sizes)),
-            _usual_voters(train),
-        )
-        return steps, np.ravel([self._scores(fold, step, [ks], score) for step in steps])
+        steps = list(self._program(train, self.lam_ratio, self.local_).eliminate(sizes))
+        ks = [_usual_voters(train)]
+        return steps, np.ravel([self._scores(fold, step, ks, score) for step in steps])
 
     def _tune(self, folds: list[Split], sizes: list[int], score: Scorer) -> tuple[int, int]:
-        """The number of features, and then of voters, that the folds favour."""
+        """The position in ``sizes``, and then the number of voters, that the folds favour."""
         found = in_threads(partial(self._on_fold, sizes, score), folds, self.n_jobs)
         paths, scores = [path for path, _ in found], np.array([each for _, each in found])
         mean, spread = scores.mean(axis=0), scores.std(axis=0)
@@ -335,7 +371,7 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         by_k = np.mean(
             [self._scores(fold, path[best], ks, score) for fold, path in by_fold], axis=0
         )
-        return sizes[best], ks[by_k.round(12).argmax()]
+        return best, ks[np.argmax(by_k >= by_k.max() - error / 2 - 1e-12)]
 
 
 def _take(X: Any, rows: Array | slice) -> Any:
@@ -343,6 +379,8 @@ def _take(X: Any, rows: Array | slice) -> Any:
 
 
 def _usual_voters(rows: _Rows) -> int:
-    """An odd number near half the square root of a class's size, widened by the class weights."""
+    """An odd number near half the square root of a class's size, and more if weights differ."""
     odd = 2 * int(np.sqrt(len(rows.Z) / len(rows.class_weight)) / 4) + 1
-    return n_voters(max(odd, 3), rows.labels, rows.class_weight)
+    widened = round(odd * rows.class_weight.max() / rows.class_weight.min())
+    rarest = np.sum(rows.labels == rows.class_weight.argmax())
+    return max(odd, 3, int(min(widened, 3 * rarest, len(rows.Z) // 4)))
