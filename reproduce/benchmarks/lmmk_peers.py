@@ -11,14 +11,14 @@ from reproduce.core.stack import Array
 from reproduce.lmmk.problem import Problem
 
 
-def highs_objective(problem: Problem, presolve: bool, time_limit: float = np.inf) -> float | None:
-    """The optimum by HiGHS on the full dual, which has few rows; None if it ran out of time."""
+def highs_objective(problem: Problem, presolve: bool) -> float:
+    """The optimum by HiGHS on the full dual, which has few rows."""
     A = problem.rows(problem.triples())
-    options = {"presolve": presolve, "time_limit": time_limit}
+    options = {"presolve": presolve}
     result = linprog(-np.ones(len(A)), A.T, problem.cost, bounds=(0, problem.mu), options=options)
-    if result.status > 1:
+    if not result.success:
         raise RuntimeError(f"HiGHS failed: {result.message}")
-    return -result.fun if result.success else None
+    return -result.fun
 
 
 def tslearn_alignment(A: Array, B: Array, sigma: float) -> Array:

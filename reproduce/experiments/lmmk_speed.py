@@ -1,32 +1,32 @@
 """LMMK's solver and alignment kernel against their peers, and their growth (§3.3).
 
-Everything runs on one thread, and each peer is timed in the same run as the code it is compared
-with. A round includes the checks of the input and the choice of neighbours.
+All but the tuning runs on one thread, and each peer is timed in the same run as its rival.
+A round includes the checks of the input and the choice of neighbours.
 """
 
+import time
 import tracemalloc
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import psutil
 from threadpoolctl import threadpool_limits
 
-from reproduce.benchmarks import lmmk_peers, load_task
+from reproduce.benchmarks import lmmk_peers, load_task, selection_peers
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.estimator import encode_labels
 from reproduce.core.stack import Array
-from reproduce.kernels import global_alignment
-from reproduce.lmmk import LMMK
+from reproduce.datasets import load, wide
+from reproduce.kernels import FeatureKernels, global_alignment
+from reproduce.lmmk import LMMK, LMMKCV, LMMKSelector
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem
 from reproduce.runs.experiment import Experiment
 from reproduce.runs.measuring import best_time, in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
-SOLVER, ALIGNMENT = "LMMK", "alignment kernel"
-_HIGHS_LIMIT = {"smoke": 10, "book": 150, "paper": 7200}  # seconds, on the wide problem
-_HIGHS_BYTES = 120  # the memory that it takes, through SciPy, for each entry of the constraints
+SOLVER, ALIGNMENT, SELECTOR = "LMMK", "alignment kernel", "LMMKSelector"
+_N_FEATURES = 20
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:
@@ -35,22 +35,29 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
         real, shapes = "digits", ["large 90 4 6", "wide 14 40 2"]
         shapes += ["samples 30 4 3", "samples 60 4 3", "kernels 30 4 3", "kernels 30 8 3"]
         series = ["channels 2 3 10", "long 50"]
+        shapes += ["noise 20 70", "tuned 12 3 2"]
+        tables, genes = ["table 30 40"], []
     else:
         real, shapes = "utkinect", ["large 3060 10 102", "wide 267 963 7"]
         shapes += [f"samples {n} 10 10" for n in (400, 700, 1250, 2250, 4000)]
         shapes += [f"kernels 600 {m} 10" for m in (10, 18, 32, 56, 100)]
         series = ["channels 1 100 100", "channels 22 22 100", "channels 60 13 100", "long 3000"]
+        shapes += ["noise 400 500", "tuned 267 963 7"]
+        sizes = ("200 2000", "200 20000", "2000 2000", "500 100", "5000 100", "50000 100")
+        tables, genes = [f"table {size}" for size in sizes], list(wide.NAMES)
     cells = [
         (real, SOLVER, "peers"),
         *(("synthetic", SOLVER, setting) for setting in shapes),
         *(("synthetic", ALIGNMENT, setting) for setting in series),
+        *(("synthetic", SELECTOR, setting) for setting in tables),
+        *((name, SELECTOR, "genes") for name in genes),
     ]
     seeds = range(repeats or 1)
     return [Run("lmmk_speed", *cell, scale, seed) for seed in seeds for cell in cells]
 
 
 def _round(Ks: Array, y: Array) -> Record:
-    LMMK(n_rounds=1).fit(*planted_stack(12, 2, 2))  # compile, or load the compiled code
+    LMMK(n_rounds=1).fit(*planted_stack(12, 70, 2))  # compile, or load the compiled code
     seconds, model = best_time(lambda: LMMK(n_rounds=1).fit(Ks, y))
     return {
         "n_train": len(y),
@@ -64,11 +71,11 @@ def _round(Ks: Array, y: Array) -> Record:
     }
 
 
-def _highs(Ks: Array, y: Array, presolve: bool, limit: float = np.inf) -> tuple[float, Any]:
-    def solve() -> float | None:
+def _highs(Ks: Array, y: Array, presolve: bool) -> tuple[float, Any]:
+    def solve() -> float:
         default, samples = LMMK(), Samples(Ks, encode_labels(y)[1])
         problem = first_problem(samples, default.n_neighbors, default.mu, default.lam, "all")
-        return lmmk_peers.highs_objective(problem, presolve, limit)
+        return lmmk_peers.highs_objective(problem, presolve)
 
     return best_time(solve, tries=2)
 
@@ -100,14 +107,62 @@ def _large(seed: int, *shape: int) -> Record:
     return ours | {"product_seconds": product, "peak_memory_mb": round(peak_memory())}
 
 
+def _in_products(Ks: Array, y: Array) -> Record:
+    w = np.ones(Ks.shape[2])
+    return _round(Ks, y) | {"product_seconds": best_time(lambda: Ks.reshape(-1, len(w)) @ w)[0]}
+
+
 def _wide(run: Run, *shape: int) -> Record:
+    return _in_products(*planted_stack(*shape, seed=run.seed))
+
+
+def _shifted_table(seed: int, n_rows: int, n_columns: int) -> tuple[Array, Array]:
+    """Two classes, which differ by one standard deviation in each of the first five columns."""
+    X, y = np.random.default_rng(seed).normal(size=(n_rows, n_columns)), np.arange(n_rows) % 2
+    X[:, :5] += y[:, None]
+    return X, y
+
+
+def _noise(run: Run, *shape: int) -> Record:
+    X, y = _shifted_table(run.seed, *shape)
+    return _in_products(FeatureKernels().fit_transform(X), y)
+
+
+def _tuned(run: Run, *shape: int) -> Record:
     Ks, y = planted_stack(*shape, seed=run.seed)
-    ours, limit = _round(Ks, y), _HIGHS_LIMIT[run.scale]
-    n_entries = LMMK().n_neighbors * Ks.size * (1 - 1 / ours["n_classes"])
-    if (needed := _HIGHS_BYTES * n_entries) > psutil.virtual_memory().available:
-        return ours | {"note": f"HiGHS was not run: it needs about {needed / 1e9:.0f} GB."}
-    seconds, objective = _highs(Ks, y, False, limit)
-    return ours | {"highs_seconds": seconds, "highs_objective": objective, "highs_limit": limit}
+    LMMK().fit(*planted_stack(12, 70, 2))  # compile, or load the compiled code
+    start = time.perf_counter()
+    model = LMMKCV(n_jobs=2).fit(Ks, y)
+    return {
+        "n_train": len(y),
+        "n_kernels": Ks.shape[2],
+        "n_classes": len(model.classes_),
+        "n_selected": np.count_nonzero(model.weights_),
+        "seconds": time.perf_counter() - start,
+        "duality_gap": model.duality_gap_,
+    }
+
+
+def _selection(X: Array, y: Array) -> Record:
+    LMMKSelector(1).fit(*_shifted_table(0, 30, 5))  # compile, or load the compiled code
+    seconds, _ = best_time(lambda: LMMKSelector(_N_FEATURES).fit(X, y), tries=2)
+    return {"n_train": len(y), "n_kernels": X.shape[1], "seconds": seconds}
+
+
+def _table(seed: int, *shape: int) -> Record:
+    return _selection(*_shifted_table(seed, *shape)) | {"peak_memory_mb": peak_memory()}
+
+
+def _genes(run: Run) -> Record:
+    data = load(run.dataset)
+    theirs, _ = best_time(
+        lambda: selection_peers.hsic_lasso(data.X, data.y, [_N_FEATURES], run.seed), 2, patience=8
+    )
+    return _selection(data.X, data.y) | {"hsic_seconds": theirs}
+
+
+def _lacks(run: Run) -> str | None:
+    return selection_peers.missing_package("HSIC Lasso") if run.setting == "genes" else None
 
 
 def _growth(run: Run, *shape: int) -> Record:
@@ -160,6 +215,9 @@ def prepare(run: Run) -> Callable[[], Record]:
     benchmarks: dict[str, Callable[..., Record]] = {
         "peers": _peers,
         "wide": _wide,
+        "noise": _noise,
+        "tuned": _tuned,
+        "genes": _genes,
         "samples": _growth,
         "kernels": _growth,
         "channels": _channels,
@@ -167,6 +225,8 @@ def prepare(run: Run) -> Callable[[], Record]:
     }
 
     def work() -> Record:
+        if name == "table":  # in a new process, like the next
+            return in_fresh_process(_table, run.seed, *sizes, threads=1)
         if name == "large":  # in a new process, whose peak memory is then the benchmark's alone
             return in_fresh_process(_large, run.seed, *sizes)
         with threadpool_limits(1):
@@ -175,4 +235,4 @@ def prepare(run: Run) -> Callable[[], Record]:
     return work
 
 
-EXPERIMENT = Experiment(plan, prepare, benchmark=True)
+EXPERIMENT = Experiment(plan, prepare, benchmark=True, lacks=_lacks)

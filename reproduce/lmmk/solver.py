@@ -147,7 +147,9 @@ def _descent(
     rng = np.random.default_rng(0)
     jitter = np.sqrt(_JITTER) * rng.uniform(-1, 1, n_draws)
     # ``radius`` is how far residuals are expected to move next: sampling is dense within it.
-    if len(scale) > _FEW_KERNELS:
+    # With the nearest impostors, or a start on few kernels, the simplex method is quicker alone.
+    sparse_start = start is not None and np.count_nonzero(start) <= _FEW_KERNELS // 4
+    if smoothed := len(scale) > _FEW_KERNELS and not (problem.impostors.size or sparse_start):
         start, radius = _smoothed(problem, start, _WIDTHS).weights, _WIDTHS[-1]
     if start is None:
         centre, vertex, radius = 8 / (len(scale) * scale), np.zeros(len(scale)), 2.0
@@ -158,7 +160,8 @@ def _descent(
 
     def query(centre: Array, radius: float) -> _Query:
         n_selected = int(np.count_nonzero(vertex)) or min(len(scale), 30)
-        n_rows = 700 + (22 if len(scale) <= _FEW_KERNELS else 4) * n_selected
+        extra = max(n_selected - 80, 0)  # a pivot costs rows times columns
+        n_rows = 700 + (4 * n_selected if smoothed else 22 * min(n_selected, 80) + 7 * extra)
         sample_size = min(int(oversampling * n_rows), problem.n_triples, most_rows)
         return _Query(centre, jitter, rng.random(n_draws), radius, sample_size)
 

@@ -1,14 +1,15 @@
 """Tables, the figure and the verdict of ``lmmk_speed``."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
+from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, quadratic
+from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, STAND_IN, Claim, quadratic
 from reproduce.runs.study import Results
 
 _AXES = {"samples": ("n_train", "training samples"), "kernels": ("n_kernels", "kernels")}
@@ -25,10 +26,10 @@ def _each(results: Results, name: str) -> Iterator[tuple[str, pd.Series]]:
             yield "" if part.label == "Measured" else f" [{part.label.lower()}]", record
 
 
-def _table(header: list[str], rows: list[list[str]], note: str) -> Html:
+def _table(header: list[str], rows: list[list[str]], note: str, title: str) -> Html:
     if not rows:
         return paragraph("Not measured: there is no record of this benchmark.")
-    return table(header, rows, note)
+    return table(header, rows, note, title=title)
 
 
 def _seconds(value: float) -> str:
@@ -54,7 +55,9 @@ def claims(results: Results) -> list[Claim]:
         low, high = records["n_train"].agg(["min", "max"])
         measured = f"N^{exponent:.2f} with our solver, for N from {low:,.0f} to {high:,.0f}"
         verdict = quadratic(exponent)
-    return [Claim("LMMK's time grows as N²", "O(N²)", measured, verdict, "lmmk_speed")]
+    claim = Claim("LMMK's time grows as N²", "O(N²)", measured, verdict, "lmmk_speed")
+    claim = replace(claim, section="growth")
+    return [claim if np.isnan(exponent) else replace(claim, conditions=STAND_IN)]
 
 
 def machine(results: Results) -> Html:
@@ -79,35 +82,50 @@ def solver_table(results: Results) -> Html:
             ratio = f"{seconds / r.seconds:,.0f}"
             rows.append([name + mark, _seconds(seconds), ratio, f"{objective:.7f}"])
         note = f"{dataset_title(r.dataset, r['copy'])}: {_shape(r)}."
-    return _table(["Solver", "Time", "Times ours", "Objective"], rows, note)
+    return _table(["Solver", "Time", "Times ours", "Objective"], rows, note, "One round, by solver")
 
 
 def shapes_table(results: Results) -> Html:
-    """One round on the many-samples shape and on the many-kernels shape."""
-    rows = []
-    for name in ("large", "wide"):
+    """One round on many samples and on many kernels, and the whole of ``LMMKCV``."""
+    rows, note = [], "Our targets are 80 products with many kernels, and 300 s for LMMKCV."
+    for name in ("large", "wide", "noise", "tuned"):
         for mark, r in _each(results, name):
+            products = r.seconds / r.get("product_seconds", np.nan)
+            work = "LMMKCV on two cores" if name == "tuned" else "One round"
+            cells = [_seconds(r.seconds), "–" if np.isnan(products) else f"{products:.0f}"]
+            cells += [f"{r.duality_gap:.1g}", f"{r.n_selected:.0f}"]
+            rows.append([f"{work}: {_shape(r)}{mark}", *cells])
             if name == "large":
-                beside = (
-                    f"The time of {r.seconds / r.product_seconds:.0f} products K @ w. The process "
-                    f"peaks at {r.peak_memory_mb / r.stack_mb:.2f} times the stack's "
-                    f"{r.stack_mb:,.0f} MB."
+                note += (
+                    f" With {r.n_train:,.0f} samples the process peaks at "
+                    f"{r.peak_memory_mb / r.stack_mb:.2f} times the stack's {r.stack_mb:,.0f} MB."
                 )
-            elif pd.notna(r.get("note")):
-                beside = r.note
-            elif pd.isna(r.highs_objective):
-                beside = (
-                    f"HiGHS, given {r.highs_limit:.0f} s, stopped unfinished after "
-                    f"{_seconds(r.highs_seconds)}, having taken {r.peak_memory_mb / 1000:.0f} GB."
-                )
-            else:
-                beside = (
-                    f"HiGHS took {_seconds(r.highs_seconds)}, and its objective differs by "
-                    f"{abs(r.highs_objective / r.objective - 1):.0e}."
-                )
-            cells = [_seconds(r.seconds), f"{r.duality_gap:.1g}", f"{r.n_selected:.0f}"]
-            rows.append([_shape(r) + mark, *cells, beside])
-    return _table(["Synthetic shape", "Time", "Gap", "Selected", "For comparison"], rows, "")
+    header = ["Synthetic shape", "Time", "Products K @ w", "Gap", "Selected"]
+    return _table(header, rows, note, "The largest shapes")
+
+
+def selector_table(results: Results) -> Html:
+    """The selector's time and memory on long and on wide tables."""
+    rows = [
+        [
+            f"{r.n_train:,.0f} rows, {r.n_kernels:,.0f} columns{mark}",
+            _seconds(r.seconds),
+            f"{r.peak_memory_mb:,.0f}",
+        ]
+        for mark, r in _each(results, "table")
+    ]
+    note = "Memory is the whole process's, with Python and the table. Our target is 2,000 MB."
+    return _table(["Synthetic table", "Time", "Peak MB"], rows, note, "Selecting 20 columns")
+
+
+def genes_table(results: Results) -> Html:
+    """The selector against HSIC Lasso on the wide sets."""
+    times = [(r.dataset + mark, r.seconds, r.hsic_seconds) for mark, r in _each(results, "genes")]
+    if times:
+        times.append(("Mean", *np.mean([pair for _, *pair in times], axis=0)))
+    rows = [[name, _seconds(a), _seconds(b), f"{b / a:.1f}"] for name, a, b in times]
+    header = ["Set", "LMMKSelector", "HSIC Lasso", "Ratio"]
+    return _table(header, rows, "Our target is a ratio of 3 in the mean.", "Selecting 20 genes")
 
 
 def alignment_table(results: Results) -> Html:
@@ -128,12 +146,12 @@ def alignment_table(results: Results) -> Html:
         for mark, r in _each(results, "long")
     )
     header = ["Channels", "Ours, ns a cell", "tslearn, ns a cell", "Ratio", "Largest difference"]
-    return _table(header, rows, note)
+    return _table(header, rows, note, "The alignment kernel against tslearn")
 
 
-def plot_growth(results: Results) -> None:
+def plot_growth(results: Results, ax: Canvas = None) -> Drawn:
     """Time and memory of one round against the numbers of samples and of kernels."""
-    _, axes = plt.subplots(2, 2, figsize=(7, 5.4), sharex="col")
+    axes = Panels(ax, 2, 2, figsize=(7, 5.4), sharex="col").axes
     for (name, (column, label)), (time, memory) in zip(_AXES.items(), axes.T, strict=True):
         for part, colour in zip(series(results.frame), (BLUE, RED), strict=False):
             records = _benchmark(part.frame, name)
@@ -152,6 +170,7 @@ def plot_growth(results: Results) -> None:
                 memory.set_xticks([], minor=True)
         time.set(ylabel="seconds a round")
         memory.set(xlabel=label, ylabel="peak memory (MB)")
-        for ax in (time, memory):
-            if ax.lines:
-                ax.legend()
+        for panel in (time, memory):
+            if panel.lines:
+                panel.legend()
+    return axes

@@ -188,3 +188,15 @@ def test_simplex_against_highs(seed, n_columns, warm):
     expected = -linprog(-b, A_ub=A.T, b_ub=g, bounds=np.c_[0 * w, w]).fun
     assert g @ vertex.x + w @ np.maximum(b - A @ vertex.x, 0) == pytest.approx(expected)
     assert b @ vertex.alpha == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_kernels", [5, 70])
+@pytest.mark.parametrize("impostors", ["all", "nearest"])
+def test_class_weights_agree_with_cvxpy(n_kernels, impostors):
+    samples = Samples(*planted_stack(24, n_kernels, 3), np.array([3, 1, 0.4]))
+    problem = first_problem(samples, 2, 0.9, 0.1, impostors)
+    tuned = solver.solve(problem)
+    assert tuned.weights.any()
+    assert tuned.objective == pytest.approx(reference.solve(problem).objective, rel=1e-6)
+    assert tuned.gap <= 3e-7
+    assert solver.solve_roughly(problem).objective == pytest.approx(tuned.objective, rel=0.02)
