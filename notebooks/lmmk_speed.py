@@ -72,13 +72,16 @@ worked
 from reproduce import LMMK, load_task
 
 task = load_task(worked.dataset, seed=0)
-task.Ks_train.shape
+Ks, y = task.Ks_train, task.y_train
+Ks.shape
 
 # %% [markdown]
 # Solve one round. A duality gap near zero proves that the objective is the least there is.
 
 # %%
-model = LMMK(n_rounds=1).fit(task.Ks_train, task.y_train)
+model = LMMK(n_rounds=1)
+model.fit(Ks, y)
+print(f"Objective: {model.objective_:.7f}")
 print(f"Duality gap: {model.duality_gap_:.0e}")
 n_selected = (model.weights_ > 0).sum()
 worked.beside_record(objective=model.objective_, n_selected=n_selected)
