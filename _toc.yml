@@ -17,6 +17,7 @@ parts:
       - file: notebooks/lmmk_flowers17
       - file: notebooks/lmmk_mts
       - file: notebooks/lmmk_hyperparameters
+      - file: notebooks/lmmk_local
       - file: notebooks/lmmk_speed
   - caption: LMKL-Net
     chapters:

@@ -13,6 +13,7 @@ from reproduce.batch.notebook import execute_notebook, find_notebook
 from reproduce.core.files import book_root, rerun_folder
 from reproduce.datasets import CATALOGUE
 from reproduce.report import overview
+from reproduce.runs.experiment import get_experiment
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import read_records
 
@@ -52,7 +53,11 @@ def tags(cell):
 def test_papermill_runs_it_at_smoke_scale_without_data(script, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     notebook, out = find_notebook(script.stem), tmp_path / "out.ipynb"
-    assert execute_notebook(notebook, {"scale": "smoke"}, out, dict(os.environ)) is None
+    # A classifier that reports no weights, beside the page's own.
+    guest = (
+        {"estimators": "sklearn.dummy:DummyClassifier"} if "estimators" in notebook.defaults else {}
+    )
+    assert execute_notebook(notebook, {"scale": "smoke", **guest}, out, dict(os.environ)) is None
     cells = nbformat.read(out, as_version=4).cells
     outputs = [out["data"] for cell in cells for out in cell.get("outputs", []) if "data" in out]
     assert outputs
@@ -63,6 +68,10 @@ def test_papermill_runs_it_at_smoke_scale_without_data(script, tmp_path, monkeyp
         assert 'class="results claims' in shown[0]
         assert "".join(shown).count("data-worked=") == 1
         check_the_rerun_commands(notebook, shown[-1])
+        assert bool(guest) == bool(getattr(get_experiment(script.stem), "model_row", None))
+        if guest:
+            assert "DummyClassifier" not in shown[0], "a reader's method changes no verdict"
+            assert re.search(r"DummyClassifier</t[dh]>.*?>\d+\.\d", "".join(shown))
 
 
 def check_the_rerun_commands(notebook, section):

@@ -20,6 +20,7 @@ PAGES = {
         "lmmk_flowers17": "Table 3: Flowers17",
         "lmmk_mts": "Table 4: time series",
         "lmmk_hyperparameters": "Fig. 2: the hyper-parameters",
+        "lmmk_local": "§1: classes with sub-clusters",
         "lmmk_speed": "§3.3: cost",
     },
     "LMKL-Net": {

@@ -12,10 +12,10 @@ _ROWS = {
             "lmmk_speed",
         ),
         (
-            "LMMK wins because it separates classes locally rather than globally",
-            "§1 and §4.4, as an explanation",
-            "the paper gives no test that tells this cause from others",
-            "../book/lmmk",
+            "On images, LMMK wins because it separates classes locally",
+            "§4.4, as an explanation",
+            "it does not win on our images; local separation is tested on synthetic data",
+            "lmmk_local",
         ),
     ],
     "LMKL-Net": [

@@ -21,6 +21,8 @@ _MOST_SECONDS = 30
 _HEADINGS = {
     "accuracy": "Accuracy, %",
     "balanced_accuracy": "Balanced accuracy, %",
+    "knn_accuracy": "Nearest neighbour, %",
+    "n_false": "Noise among them",
     "n_selected": "Kernels kept",
     "n_train": "Training samples",
 }
