@@ -59,7 +59,8 @@ worked = worked_cell(
 worked
 
 # %% [markdown]
-# Draw 10 training images from each of at most 25 classes.
+# Draw 10 training images from each of at most 25 classes. Of the digits, only 60 images of three
+# classes are used.
 
 # %%
 import io
@@ -117,7 +118,7 @@ worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_tra
 # | PHOG | 20 orientations at Canny edges, in a pyramid | χ² |
 # | HOG | scikit-image's, with 9 orientations in 8 × 8 cells | Euclidean, centred |
 # | GIST | Gabor magnitudes at 4 scales and 8 orientations, in 4 × 4 cells | Euclidean |
-# | Gabor | Mean and spread of 4 × 6 Gabor filters' magnitudes | Euclidean, standardised |
+# | Gabor | Magnitudes' mean and spread, at 4 scales and 6 angles | Euclidean, standardised |
 # | HSV | A histogram of 24 × 6 × 4 colours, weighted towards the middle | Euclidean |
 #
 # - **Edge points** are up to 400 of the points that Canny's detector finds, spread over the image.
@@ -137,7 +138,6 @@ worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_tra
 # - **C2** patches are cut from the local maxima of Gabor responses: at 16 sizes and 4 orientations
 #   for C2-SWP, and at 10 scales and 8 orientations, with inhibition, for C2-ML. C2-ML looks for a
 #   patch only near the place that it was cut from.
-# - The **Gabor** descriptor's filters have 4 scales and 6 orientations.
 # - **Centred** values have their mean over the training images subtracted and are scaled to unit
 #   length, which keeps any image from being near all others. **Standardised** ones get unit spread.
 # - We take the square roots of SIFT's histograms. In SIFT-Dist and SIFT-SPM, each gradient
@@ -155,10 +155,10 @@ worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_tra
 # rounded to bytes. The points are not replaced by words: every kept point is matched against every
 # other.
 #
-# The table sets that form, "as used", beside two slower ones. "Exact" keeps all points and does not
-# round. "Exact and raw" also leaves out the principal components and their whitening. 1-NN gives
-# each image the class of its nearest other image. The last column is the rank correlation between
-# the distances as used and the exact ones.
+# The table sets that form, "as used", beside two slower ones. "Exact" has the same principal
+# components, but keeps all points and does not round. "Exact and raw" also leaves out the principal
+# components and their whitening. 1-NN gives each image the class of its nearest other image. The
+# last column is the rank correlation between the distances as used and the exact ones.
 
 # %% tags=["hide-input"]
 image_descriptors.shortcuts_table(results)

@@ -63,7 +63,8 @@ worked
 
 # %% [markdown]
 # Load the images, and draw the same number from each class for training. The paper counts
-# Caltech-101's background images as a class.
+# Caltech-101's background images as a class. Of the digits, only 60 images of three classes are
+# used.
 
 # %%
 import numpy as np
@@ -91,8 +92,8 @@ Ks_train.shape
 
 # %% [markdown]
 # Train the network with the paper's hyper-parameters, which are its defaults, but for 50 epochs.
-# Then score it on the test images. Rounding differs between processors, so the record may be a
-# little off.
+# Then score it on the test images. Rounding differs between processors, so your result may differ a
+# little from the record.
 
 # %%
 model = LMKLNet(epochs=50, device="cpu", random_state=0).fit(Ks_train, data.y[train])
@@ -141,9 +142,8 @@ lmklnet_caltech101.conclusion(results)
 #
 # ## Rerun
 #
-# Rerunning needs the `images` [extra](../book/install.md). Add `-p device cuda` to train on a GPU,
-# and `-p scale paper` for the paper's number of epochs. The [descriptors](image_descriptors.ipynb)
-# are kept in the cache folder.
+# Rerunning needs the `images` [extra](../book/install.md). Add `-p device cuda` to train on a GPU.
+# The [descriptors](image_descriptors.ipynb) are kept in the cache folder.
 
 # %% tags=["remove-input"]
 image_pages.extraction_note("caltech101")

@@ -74,7 +74,8 @@ worked = worked_cell(
 worked
 
 # %% [markdown]
-# Load the images, and draw the same number from each class for training.
+# Load the images, and draw the same number from each class for training. Of the digits, only 60
+# images of three classes are used.
 
 # %%
 import numpy as np
@@ -122,9 +123,9 @@ worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 lmmk_caltech101.table1(results)
 
 # %% [markdown]
-# The verdicts rest on the differences below. Ours are taken split by split, and a positive one
-# favours the first method. "Best" is the most accurate baseline at that size: ours in our column,
-# and the paper's in the paper's.
+# The verdicts rest on the differences below. Ours are taken split by split, and a negative one
+# means that the method named first is behind. "Best" is the most accurate baseline at that size:
+# ours in our column, and the paper's in the paper's.
 
 # %% tags=["hide-input"]
 lmmk_caltech101.leads_table(results)
@@ -182,11 +183,11 @@ lmmk_caltech101.attempts(results)
 # %% [markdown]
 # ## Method
 #
-# 1. **Splits.** The background class is left out. Each run shuffles every other class and trains on
-#    its first images, so a run's smaller training sets lie within its larger ones. Every method
-#    gets the same splits and kernels. LMMK, kNN-ave and SVM-ave have 10 runs. SimpleMKL, Lasso-MKL
-#    and GS-MKL, which fit an SVM at every step and are slow, have one run at the sizes that the
-#    paper prints. The others have 3.
+# 1. **Splits.** The background class is left out. Each run shuffles each of the remaining classes
+#    and trains on its first images, so a run's smaller training sets lie within its larger ones.
+#    Every method gets the same splits and kernels. LMMK, kNN-ave and SVM-ave have 10 runs.
+#    SimpleMKL, Lasso-MKL and GS-MKL, which fit an SVM at every step and are slow, have one run at
+#    the sizes that the paper prints. The others have 3.
 # 2. **Kernels.** Each descriptor's distance D becomes exp(−D²/δ), with δ from the training images.
 # 3. **Tuning.** Every method is tuned **once for each size**, by three-fold cross-validation on the
 #    first run's training images. To limit cost, the search sees at most 1,515 images. It leaves out
@@ -222,7 +223,8 @@ lmmk_caltech101.attempts(results)
 #
 # Rerunning needs the `images` [extra](../book/install.md). The
 # [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. Delete its `tuning` folder to search again.
+# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
+# `tuning` folder to search again.
 
 # %% tags=["remove-input"]
 image_pages.extraction_note("caltech101")

@@ -66,7 +66,7 @@ worked
 
 # %% [markdown]
 # Load the split and its kernels, one for each descriptor. [Table 1's page](lmmk_caltech101.ipynb)
-# shows how they are made.
+# shows how they are made. Of the digits, only 60 images of three classes are used.
 
 # %%
 import pandas as pd
@@ -156,7 +156,8 @@ lmmk_descriptor_weights.stability(results)
 #
 # Rerunning needs the `images` [extra](../book/install.md). The
 # [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. Delete its `tuning` folder to search again.
+# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
+# `tuning` folder to search again.
 
 # %% tags=["remove-input"]
 image_pages.extraction_note("caltech101")

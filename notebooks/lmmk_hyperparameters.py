@@ -14,9 +14,10 @@
 # The paper varies each on Flowers17 and VOC 2007. It finds that λ both drops kernels and raises
 # accuracy, that μ near 0.5 does well, and that k should be small (§4.6).
 #
-# **Our answer.** We find no gain in accuracy from λ, and it drops kernels only far beyond the
-# paper's range. The advised μ and k come within a few points of the best, but on both sets the best
-# values are larger. We cannot decide whether a large k costs accuracy.
+# **Our answer.** In our main reading of LMMK we find no gain in accuracy from λ, and it drops
+# kernels only far beyond the paper's range. The advised μ and k come within a few points of the
+# best, but on both sets the best values are larger. We cannot decide whether a large k costs
+# accuracy.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -76,7 +77,7 @@ worked
 
 # %% [markdown]
 # Load the split and its kernels, one for each descriptor. [Table 3's page](lmmk_flowers17.ipynb)
-# shows how they are made.
+# shows how they are made. Of the digits, only 60 images of three classes are used.
 
 # %%
 from reproduce import LMMK, load_task
@@ -133,10 +134,11 @@ show_figure(
 # %% [markdown]
 # ## Does λ > 0 gain accuracy?
 #
-# With all impostors it does not. "Tuned λ" is chosen by cross-validation on the training images,
-# and may be 0. "Gain" is its accuracy minus that at λ = 0. "Gain at best" gives the claim every
-# chance: of all the positive λ in the figures above, it takes the one that does best **on the test
-# images**, so it overstates what a user would get. λ_max is the median over the runs.
+# With all impostors it does not. With only the nearest it does on VOC, where that reading is the
+# less accurate one even so. "Tuned λ" is chosen by cross-validation on the training images, and may
+# be 0. "Gain" is its accuracy minus that at λ = 0. "Gain at best" gives the claim every chance: of
+# all the positive λ in the figures above, it takes the one that does best **on the test images**,
+# so it overstates what a user would get. λ_max is the median over the runs.
 
 # %% tags=["hide-input"]
 lmmk_hyperparameters.penalty_table(results)
@@ -178,7 +180,8 @@ lmmk_hyperparameters.sweep_tables(results)
 #
 # Rerunning needs the `images` [extra](../book/install.md). The
 # [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. Delete its `tuning` folder to search again.
+# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
+# `tuning` folder to search again.
 
 # %% tags=["remove-input"]
 image_pages.extraction_note("flowers17", "voc2007")

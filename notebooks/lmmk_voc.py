@@ -70,7 +70,8 @@ worked = worked_cell(
 worked
 
 # %% [markdown]
-# Load the images and split them. VOC's split is fixed, so there the seed has no effect on it.
+# Load the images and split them. VOC's split is fixed, whatever the seed. Of the digits, only 60
+# images of three classes are used.
 
 # %%
 import numpy as np
@@ -184,7 +185,8 @@ lmmk_table3.attempts(results)
 #
 # Rerunning needs the `images` [extra](../book/install.md). The
 # [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. Delete its `tuning` folder to search again.
+# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
+# `tuning` folder to search again.
 
 # %% tags=["remove-input"]
 image_pages.extraction_note("voc2007")

@@ -91,7 +91,7 @@ def _shortcuts(frame: pd.DataFrame, label: str) -> Html:
     )
     scores = [frame.pivot(index="method", columns="setting", values=score) for score in _SCORES]
     summary = ""
-    for setting, change in ((EXACT, "Without the shortcuts"), (PLAIN, "Without the whitening too")):
+    for setting, change in ((EXACT, "In the exact form"), (PLAIN, "In the exact and raw form")):
         if {setting, AS_USED} <= set(frame["setting"]):
             knn, svm = ((score[setting] - score[AS_USED]).mean() for score in scores)
             summary += (

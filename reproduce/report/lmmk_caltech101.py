@@ -148,9 +148,9 @@ def leads_table(results: Results) -> Html:
             row.append(gap(where(part, method=a), where(part, method=b)) or "")
             row.append("–" if np.isnan(claimed) else f"{claimed:+.1f}")
         rows.append(row)
-    header = ["Images a class", "Our best baseline", "LMMK − best", "Paper's LMMK − best"]
-    header += ["LMMK − kNN-ave", "Paper's LMMK − kNN-ave"]
-    header += ["kNN-ave − SVM-ave", "Paper's kNN-ave − SVM-ave"]
+    header = ["Images a class", "Our best baseline", "LMMK over best", "Paper's LMMK over best"]
+    header += ["LMMK over kNN-ave", "Paper's LMMK over kNN-ave"]
+    header += ["kNN-ave over SVM-ave", "Paper's kNN-ave over SVM-ave"]
     return table(header, rows, title="Differences in points of accuracy") if rows else Html()
 
 
@@ -202,7 +202,7 @@ def sizes_table(results: Results) -> Html:
                     image_pages.usual_setting(ours),
                 ]
             )
-    header = ["Images a class", "Test images", "Short classes", "Test images of the smallest"]
+    header = ["Images a class", "Test images", "Short classes", "Fewest tests of a class"]
     header += ["LMMK's mean per class, %", "LMMK's tuned setting"]
     return table(header, rows, title="The test set at each training size") if rows else Html()
 

@@ -133,10 +133,10 @@ def against_the_best_alone(results: Results) -> Html:
         return paragraph("")
     lead = gap(ours, where(frame, method="kNN", setting=alone.idxmax()))
     theirs = where(published("lmmk", 1), method="LMMK")["accuracy"].iloc[-1]
-    under_svm = f" With an SVM it is {_against((svm - paper).mean())} it." if len(svm) else ""
+    under_svm = f", and with an SVM {_against((svm - paper).mean())}" if len(svm) else ""
     return paragraph(
-        f"With kNN, one of our descriptors alone is on average {_against((alone - paper).mean())} "
-        f"the paper's figure.{under_svm} Combining descriptors gives LMMK a lead of {lead} points "
+        f"Taken one at a time, our descriptors are on average {_against((alone - paper).mean())} "
+        f"the paper's with kNN{under_svm}. Combining them gives LMMK a lead of {lead} points "
         f"over kNN on our best single one, {alone.idxmax()}. In the paper its lead over the best "
         f"one, {paper.idxmax()}, is {theirs - paper.max():+.1f} points."
     )

@@ -80,7 +80,7 @@ def _harm(records: pd.DataFrame) -> Finding | None:
     if near.empty or far.empty:
         return None
     losses = near.iloc[-1] - near.max(), far.iloc[-1] - max(near.max(), far.max())
-    text = f"against the best λ, {losses[0]:+z.1f} points at λ = 14 and "
+    text = f"against the best λ up to there, {losses[0]:+z.1f} points at λ = 14 and "
     text += f"{losses[1]:+z.1f} at {far.index[-1]:g} λ_max"
     return text, _either_range(*(loss < -verdicts.CLOSE for loss in losses))
 

@@ -7,9 +7,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import jupytext
+import numpy as np
 import pytest
 
 from reproduce.core.files import book_root
+from reproduce.experiments import image_descriptors
 from reproduce.report.worked import worked_cell
 from reproduce.runs.experiment import get_experiment
 
@@ -39,5 +41,13 @@ def test_the_worked_lines_give_the_experiments_record(page, cache, monkeypatch):
     record = get_experiment(page).prepare(on_digits)()
     shown.pop("tolerance", None)
     assert shown == pytest.approx({name: record[name] for name in shown}, abs=1e-4)
-    if "weights" in record:
+    # The digits are easy, so equal accuracies say little. What was learnt must be equal too.
+    if page == "image_descriptors":
+        points, _ = image_descriptors._points("digits", "book", run.method)
+        expected = image_descriptors._distances(points, run.method, run.setting)
+        assert np.array_equal(np.triu(names["D"], 1), np.triu(expected, 1))
+    elif page == "lmklnet_caltech101":
+        gate = names["model"].kernel_weights(names["Ks_test"]).mean(axis=0)
+        assert gate == pytest.approx(record["gate_mean"]["all"], abs=1e-5)
+    else:
         assert list(names["model"].weights_) == pytest.approx(record["weights"], rel=1e-5)

@@ -233,8 +233,8 @@ def test_table_1_has_each_published_figure_in_its_own_column():
     assert list(large.loc["LMMK", ["Paper at 30, %", "Ours at 30, %"]]) == [88.6, 73.6]
     assert small.loc["SimpleMKL", ["Paper at 5, %", "Ours at 5, %"]].isna().all()
     leads = downloads(lmmk_caltech101.leads_table(results))[0].loc[30]
-    assert list(leads[["LMMK − best", "Paper's LMMK − best"]]) == [-11, 4]
-    assert leads["kNN-ave − SVM-ave"] == leads["Paper's kNN-ave − SVM-ave"] == -0.5
+    assert list(leads[["LMMK over best", "Paper's LMMK over best"]]) == [-11, 4]
+    assert leads["kNN-ave over SVM-ave"] == leads["Paper's kNN-ave over SVM-ave"] == -0.5
 
 
 def test_both_sweeps_of_lambda_are_set_against_the_best_of_either():
