@@ -49,9 +49,9 @@ claims_table(lmklnet_curves.claims(results))
 
 # %% [markdown]
 # That call stands behind the tables of this page. It reads the committed records, and with
-# `rerun="all"` it computes the book-scale runs again. A difference of at most one point of accuracy
-# counts as none, and one of at most two points as partly none. The other rules stand beside their
-# tables, and in the [rules for verdicts](../book/verdicts.md).
+# `rerun="all"` it computes the book-scale runs again. A claim that the accuracy does not change
+# holds if it changes by at most one point, and partly if by at most two. The other rules stand
+# beside their tables, and in the [rules for verdicts](../book/verdicts.md).
 #
 # ## One run, step by step
 #
@@ -102,7 +102,7 @@ worked.beside_record(accuracy=100 * model.score(Ks_test, data.y[test]), toleranc
 # %% [markdown]
 # ## LMKL-Net's Fig. 3: two-class sets
 #
-# The red curves are the paper's final network, its Fig. 2, whose gate and perceptron share their
+# The orange curves are the paper's final network, its Fig. 2, whose gate and perceptron share their
 # first layer. The blue ones are its Fig. 1, which has [separate
 # layers](../book/lmklnet.md#the-network).
 

@@ -15,8 +15,10 @@
 # tried.
 #
 # **Our answer.** On average the gate does not help: the same network on the average kernel is as
-# accurate. Each set does get its own pattern of weights, but the samples of one set get much the
-# same weights. We test the other choices on small training sets only.
+# accurate. Our runs of a second reading of the paper's network show no clear gain either. Each set
+# does get its own pattern of weights, but the samples of one set get much the same weights. We test
+# the other choices on small training sets, where most of the differences are too uncertain to
+# decide.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -158,7 +160,8 @@ lmklnet_gates.variants_table(results)
 # The paper rejects other activations, further layers, other losses and weight decay, but names none
 # of those that it tried. So the rivals are ours, and all keep the paper's learning rate. At book
 # scale these runs have fewer samples and more epochs than those above, so they are compared with a
-# run of their own, the "default choices".
+# run of their own, the "default choices". With so few training samples the intervals are wide, and
+# a claim that a change makes no difference is judged by the mean alone.
 #
 # ReLU and cross-entropy must beat each of their rivals. The claim about a small weight decay is
 # judged on our smallest value, and that about a large one on our largest. A network converges

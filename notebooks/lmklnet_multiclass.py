@@ -108,8 +108,9 @@ lmklnet_tables.network_table(results)
 
 # %% [markdown]
 # The next tables have every method, the larger runs first. UNIFORM is an SVM on the average kernel.
-# The networks with a word in brackets are [our variants](../book/lmklnet.md#variants). The paper's
-# rows are always those of its own, full size.
+# The networks with a word in brackets are [our variants](../book/lmklnet.md#variants), of which
+# [the gate's page](lmklnet_gates.ipynb) has more. The paper's rows are always those of its own,
+# full size.
 
 # %% tags=["hide-input"]
 lmklnet_tables.accuracy_tables(results)
@@ -161,9 +162,9 @@ lmklnet_tables.accuracy_tables(results, balanced=True)
 #
 # ## Rerun
 #
-# The commands below repeat the book scale. For the paper's size add `-p scale paper`. One run of
-# the network then takes hours on a CPU, so [use a GPU](../book/gpu.md) if you can. To give a
-# classifier of your own a row in the tables, pass `-p estimators my_module:MyClass`.
+# At the paper's size, one run of the network takes hours on a CPU, so [use a GPU](../book/gpu.md)
+# if you can. To give a classifier of your own a row in the tables, pass `-p estimators
+# my_module:MyClass`.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"datasets": "sensit", "repeats": 1})

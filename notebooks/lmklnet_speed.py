@@ -13,9 +13,9 @@
 # time and memory have [their own page](lmklnet_timing.ipynb).
 #
 # **Our answer.** The exact network, which reads the kernel columns of all training samples, runs
-# nearly as fast as its matrix products allow. It never holds all the kernels in memory. Reading
-# only a few hundred columns, the *anchors*, is many times faster, and on letter it costs no
-# accuracy.
+# nearly as fast as its matrix products allow. It needs far less memory than the kernels would fill.
+# Reading only a few hundred columns, the *anchors*, is many times faster, and lost no accuracy in
+# our test on letter.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -50,14 +50,14 @@ lmklnet_speed.targets_table(results)
 #
 # ## One run, step by step
 #
-# Here is the benchmark of the anchors.
+# Here is the benchmark of the anchors. At its full size it takes over half a minute, so the lines
+# below use fewer samples, unless you pass `-p example real` to papermill.
 
 # %% tags=["remove-input"]
 worked = worked_cell(
     "lmklnet_speed", "synthetic", "LMKL-Net", setting="anchors", bundled="synthetic",
     example=example, scale=scale,
 )  # fmt: skip
-worked
 
 # %% [markdown]
 # Draw samples in the shape of the set letter, with 16 features and 26 classes. Their stack of ten

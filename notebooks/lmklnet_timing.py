@@ -13,9 +13,9 @@
 # The first figure sets 50 epochs on a GPU against ten hours on a CPU. The second is arithmetic: one
 # batch of 256 rows out of 20,000.
 #
-# **Our answer.** The saving in memory is real, and grows with the number of samples. But with both
-# methods on one CPU, LMKL-Net is much the slower. That does not refute the paper's figure, which
-# only a run on a GPU can judge.
+# **Our answer.** On the larger problems LMKL-Net does need less memory, and the saving grows with
+# the number of samples. But with both methods on one CPU, LMKL-Net is much the slower. That does
+# not refute the paper's figure, which only a run on a GPU can judge.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -76,7 +76,7 @@ Ks_train, Ks_test = bank.transform(X[:200]), bank.transform(X[200:])
 
 # %% [markdown]
 # Train the network. Its history has the time of each epoch and the test accuracy after it, and so
-# the seconds that it took to reach, say, nine right in ten.
+# the seconds that it took to classify nine in ten test samples correctly.
 
 # %%
 model = LMKLNet(epochs=30, device=device, random_state=0)

@@ -125,8 +125,8 @@ def finding(results: Results) -> Html:
     if before is None or after is None:
         return paragraph("These runs share no split with the committed runs of Tables 1 and 2.")
     return paragraph(
-        f"Over these sets, tuning the epochs moves the network's lead over UNIFORM from {before} "
-        f"to {after} points."
+        f"Over these sets, tuning the epochs moves the network's lead over UNIFORM from "
+        f"{before.mean:+z.1f} to {after.mean:+z.1f} points."
     )
 
 

@@ -71,7 +71,7 @@ def _accuracy_finding(
         f"{extent(records)}"
     )
     if n_unsure := each.count(verdicts.INCONCLUSIVE):
-        measured += f"; on {n_unsure} our data or their size could be to blame"
+        measured += f"; the shortfall on {n_unsure} could be due to our data or their size"
     return measured, verdicts.overall(each)
 
 
@@ -221,16 +221,12 @@ def network_table(results: Results) -> Html:
     if len(means) < len(theirs):
         whole = f"Average of all {len(theirs)}", "", "", "", "–", f"{theirs.mean():.2f}"
         rows.append([*whole, "", "", ""])
-    return table(
-        [
-            *("Set", *SIZES, "Measured, %", "Paper, %"),
-            *("Our best baseline, %", "Paper's best baseline, %", "Verdict"),
-        ],
-        rows,
-        f"The paper trains on up to 20,000 samples for {EPOCHS['paper']} epochs, and averages 3 "
-        "runs. The best baselines are the control, which exists only at the paper's size.",
-        "LMKL-Net's runs nearest to the paper's protocol",
-    )
+    header = ["Set", *SIZES, "Measured, %", "Paper, %"]
+    header += ["Our best baseline, %", "Paper's best baseline, %", "Verdict"]
+    if where(records, scale="paper").empty:  # then no set has a control
+        header, *rows = (row[:-3] + row[-1:] for row in (header, *rows))
+    note = f"The paper averages 3 runs of {EPOCHS['paper']} epochs, on up to 20,000 samples."
+    return table(header, rows, note, "LMKL-Net's runs nearest to the paper's protocol")
 
 
 def data_table(results: Results) -> Html:
@@ -315,7 +311,7 @@ def accuracy_tables(results: Results, balanced: bool = False) -> Html:
             records = where(frame, method=method)
             rows += _accuracy_rows(records, method, sets, column)
             theirs = paper.reindex(index=[method], columns=sets).iloc[0]
-            if len(records) and theirs.count():
+            if (len(records) or method == NET) and theirs.count():
                 figures = (*theirs, theirs.mean(skipna=False))
                 cells = ("–" if pd.isna(value) else f"{value:.2f}" for value in figures)
                 rows.append([f"{method} in the paper", *cells])
@@ -403,5 +399,5 @@ def missing_note(results: Results) -> Html:
     text = "A cell is not measured when its run has no record."
     for field, names in (("dataset", results.datasets), ("method", results.methods)):
         if without := [name for name in names if name not in set(results.frame[field])]:
-            text += f" There is no record of {', '.join(without)}."
+            text += f" This page has no record of {', '.join(without)}."
     return paragraph(text, "table-note")

@@ -434,7 +434,7 @@ def protocol() -> Html:
         f"{COMMON_SHARE:.0%} of the best test accuracy of LMKL-Net or of OBSCURE, whichever is "
         "lower.",
         "A published ratio is judged on the largest problem that has it. It is reproduced if ours "
-        f"is at most {RATIO_SLACK:g} times as large, and partly if ours is below 1. Two times "
-        f"count as alike within a factor of {SIMILAR:g}.",
+        f"is at most {RATIO_SLACK:g} times as large, and partly if ours is below 1. Epochs "
+        f"count as equally long within a factor of {SIMILAR:g}.",
     )
     return Html("".join(map(paragraph, texts)))

@@ -239,7 +239,7 @@ def test_the_gap_to_uniform_spans_both_tables_and_tuning_is_set_against_it(
     tuning = {"validation": {"5": 70, "200": 88}, "params": {"epochs": 200}}
     page = results("lmklnet_epochs", record("letter", GATELESS, 89.5, **tuning))
     assert verdicts(lmklnet_epochs, page) == [expected, "not measured"]
-    assert "from -3.0 (one split) to -0.5" in lmklnet_epochs.finding(page)
+    assert "from -3.0 to -0.5" in lmklnet_epochs.finding(page)
     assert "200 epochs" in lmklnet_epochs.tuning_tables(page)
     exact = record("letter", NET, 98.6 - shortfall, scale="paper", setting="50 epochs")
     store(book, "lmklnet_multiclass", exact)
