@@ -219,7 +219,7 @@ def accuracy_tables(results: Results) -> Html:
                 note += f"Allowed {kept.index[-1]:.0f}, LMMK keeps {kept.iloc[-1]:.1f} on average."
             title = f"{dataset_title(dataset, first['copy'])}: {part.label.lower()}"
             parts.append(table(header, rows, note, title))
-    parts.append(_own_table(results) if results.added else "")
+    parts += [_own_table(results)] if results.added else []
     return Html("".join(parts)) or paragraph(_NOTHING)
 
 

@@ -35,7 +35,7 @@ def _decimal(text: str) -> Decimal:
     return Decimal(text.replace(",", "").replace("−", "-"))
 
 
-def numbers(template: str, *value: float, **named: float) -> Numbers:
+def numbers(template: str, *value: float | Decimal, **named: float) -> Numbers:
     """A cell of several numbers, as in ``numbers("{:.1f} of {total}", 9.6, total=60)``.
 
     In a download, the unnamed number keeps the column's heading and each named one gets a column.

@@ -19,7 +19,7 @@ _TARGETS = {
     MEMORY: ("Exact training needs a fraction of the stack's memory", "under 2 GB"),
 }
 #: Each benchmark's quantities: a field of its record, or two fields for their ratio.
-_QUANTITIES = {
+_QUANTITIES: dict[str, dict[str, tuple[str, ...]]] = {
     THROUGHPUT: {
         "An exact epoch, GFLOP/s": ("epoch_gflops",),
         "A plain matrix product, GFLOP/s": ("matmul_gflops",),
@@ -79,7 +79,7 @@ def _anchors_lead(results: Results) -> Lead:
 
 def claims(results: Results) -> list[Claim]:
     """Our targets. Smoke runs meet or miss nothing."""
-    rows = []
+    rows: list[tuple[str, str, str, bool | None]] = []
     for setting, target in _TARGETS.items():
         records = where(evidence(results), setting=setting, scale="book")
         rows.append((*target, *(_reading(setting, records) if len(records) else (NO_RECORD, None))))
@@ -87,7 +87,7 @@ def claims(results: Results) -> list[Claim]:
     text = f"lead over the exact network: {gap}" if gap else "needs both networks' records"
     aim = "Anchors cost little accuracy on all of letter", f"at most {SAME:g} point"
     rows.insert(-1, (*aim, text, gap.mean >= -SAME if gap else None))
-    return [Claim(*texts, meets(met), results.experiment) for *texts, met in rows]
+    return [Claim(*row[:3], meets(row[3]), results.experiment) for row in rows]
 
 
 def targets_table(results: Results) -> Html:

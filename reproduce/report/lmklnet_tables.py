@@ -265,7 +265,7 @@ def _wide_table(
         columns = slice(1 + part * width, 1 + (part + 1) * width)
         head, *body = ([row[0], *row[columns]] for row in (header, *rows))
         named = f"{heading}, part {part + 1}" if n_parts > 1 else heading
-        parts.append(table(head, body, note if part == n_parts - 1 else "", named))
+        parts.append(table([*map(str, head)], body, note if part == n_parts - 1 else "", named))
     return Html("".join(parts))
 
 
@@ -306,7 +306,7 @@ def accuracy_tables(results: Results, balanced: bool = False) -> Html:
         column, heading, paper = "balanced_accuracy", "Balanced accuracy", paper.iloc[:0]
     for place, frame in groups(results):
         sets = [name for name in results.datasets if name in set(frame["dataset"])]
-        rows = []
+        rows: list[list[str]] = []
         for method in _in_order(results):
             records = where(frame, method=method)
             rows += _accuracy_rows(records, method, sets, column)

@@ -1,18 +1,27 @@
 """``reproduce gpu``, on the CPU."""
 
+import os
+import subprocess
+import sysconfig
 import time
+import venv
+import zipfile
+from importlib.metadata import distribution
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
+from packaging.requirements import Requirement
 from sklearn.datasets import dump_svmlight_file
 
 from reproduce.batch import gpu
 from reproduce.benchmarks.networks import GATELESS, NET
 from reproduce.cli import main
-from reproduce.core.files import cache_folder, data_folder, rerun_folder
+from reproduce.core.files import cache_folder, checkout, data_folder, rerun_folder
 from reproduce.experiments import lmklnet_tables
+from reproduce.lmklnet.selftest import TESTS
 from reproduce.runs import deadline
 from reproduce.runs.deadline import TimedWorker, compute_in_time
 from reproduce.runs.experiment import execute
@@ -94,3 +103,68 @@ def test_nothing_is_computed_on_a_device_that_is_absent_or_fails(monkeypatch, ca
     monkeypatch.setattr(gpu, "_device_tests", lambda device: False)
     assert main(["gpu", "--smoke", "--device", "cpu"]) == 1
     assert "--skip-tests" in capsys.readouterr().err and not read_records(rerun_folder())
+
+
+#: All that the manual asks of the GPU's machine.
+BARE = ("torch", "numpy", "scipy", "scikit-learn", "pandas", "numba", "joblib")
+
+
+def with_requirements(names):
+    """The installed distributions of these names and of all that they require, without extras."""
+    found, waiting = {}, list(names)
+    while waiting:
+        if (each := distribution(waiting.pop())).name not in found:
+            found[each.name] = each
+            needs = map(Requirement, each.requires or ())
+            waiting += [n.name for n in needs if not n.marker or n.marker.evaluate({"extra": ""})]
+    return found.values()
+
+
+@pytest.fixture
+def bare_python(tmp_path):
+    """Runs an interpreter in the checkout. It and its workers have only ``BARE`` installed."""
+    venv.create(home := tmp_path / "bare", symlinks=True)
+    site = Path(sysconfig.get_path("purelib", "venv", {"base": home}))
+    for each in with_requirements(BARE):
+        for name in {file.parts[0] for file in each.files} - {"..", "__pycache__"}:
+            if not (site / name).exists():
+                (site / name).symlink_to(each.locate_file(name))
+    unset = "PYTHONPATH", "REPRODUCE_CACHE"
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+
+    def run(*arguments):
+        command = [home / "bin" / "python", *arguments]
+        done = subprocess.run(
+            command, cwd=checkout(), env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_every_stage_runs_on_a_bare_machine(bare_python, tmp_path):
+    others = "platformdirs", "nbformat", "matplotlib", "psutil", "tqdm", "pyarrow", "pytest"
+    found = f"from importlib.util import find_spec; print(*filter(find_spec, {others}))"
+    assert bare_python("-c", found).split() == []
+    runs, _ = gpu.missing_runs("cpu", rerun_folder(), smoke=True)
+    archive = tmp_path / "records.zip"
+    said = bare_python("-m", "reproduce", "gpu", "--smoke", "--device", "cpu", "--archive", archive)
+    assert said.count(": passed") == len(TESTS)
+    with zipfile.ZipFile(archive) as records:
+        assert set(records.namelist()) == {run.path(Path()).as_posix() for run in runs}
+    assert {run.experiment for run in runs} == {stage.experiment for stage in gpu.STAGES}
+    assert gpu.missing_runs("cpu", rerun_folder(), smoke=True) == ([], [])
+
+
+def test_a_bare_machine_reads_a_file_and_trains_at_the_paper_s_protocol(bare_python, tiny_phishing):
+    """The stages are cut to one, since the timings at the paper's size would come first."""
+    bare_python(
+        "-c",
+        "from reproduce.batch import gpu; from reproduce.cli import main;"
+        f"gpu.STAGES = [gpu.Stage('lmklnet_binary', methods=({NET!r},))];"
+        "raise SystemExit(main(['gpu', '--device', 'cpu', '--skip-tests']))",
+    )
+    records = read_records(rerun_folder())
+    assert {(record["dataset"], record["scale"]) for record in records} == {("phishing", "paper")}
+    assert min(record["accuracy"] for record in records) == 100
