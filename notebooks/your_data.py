@@ -87,12 +87,7 @@ def listed(text):
     return [name.strip() for name in str(text).split(",") if name.strip()]
 
 
-reading = Request(
-    sheet=str(sheet) or None,
-    decimal=decimal or None,
-    encoding=str(encoding) or None,
-    max_memory=max_memory,
-)
+reading = Request(sheet=str(sheet) or None, decimal=decimal or None, max_memory=max_memory)
 training = replace(
     reading,
     target=str(target) or None,
@@ -107,6 +102,7 @@ training = replace(
     series=str(series) or None,
     time=str(time) or None,
     ucr=as_bool("ucr", ucr),
+    encoding=str(encoding) or None,
 )
 samples = load_samples(source, training)
 

@@ -8,15 +8,23 @@ from typing import Any
 from reproduce.core.errors import InputError
 
 
-def decode(content: bytes, encoding: str | None = None, notes: list[str] | None = None) -> str:
+def decode(
+    content: bytes,
+    encoding: str | None = None,
+    notes: list[str] | None = None,
+    remembered: str | None = None,
+) -> str:
     """Text with ``\\n`` for line ends. A note names any encoding but UTF-8.
 
     ``encoding`` is the web's name for one, or Python's. Without it, Firefox's detector tells it.
+    Another file's ``remembered`` encoding overrules the detector, unless this one is UTF-8 text.
     """
     import chardetng_py
     import webencodings
 
     name = encoding or chardetng_py.detect(content, allow_utf8=True)
+    if remembered and not encoding and (name != "UTF-8" or b"\0" in content[:4]):
+        name = remembered
     try:
         codec = webencodings.lookup(name) or webencodings.Encoding(name, codecs.lookup(name))
         text, used = webencodings.decode(content, codec, errors="strict")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from reproduce.core.errors import InputError
@@ -41,9 +42,15 @@ _FORMATS = {
 
 def read_samples(path: str | Path, request: Request | None = None) -> Samples:
     """Read a file or a folder of images. Every :class:`InputError` starts with the path."""
+    request = request or Request()
     notes: list[str] = []
     with explaining(path, notes):
-        return _read(Path(path), request or Request(), notes)
+        samples = _read(Path(path), request, notes)
+    # A file to predict has the model's schema, whatever its reader made of it.
+    samples.schema = request.trained or replace(
+        samples.schema, literals=request.literals, encoding=request.encoding
+    )
+    return samples
 
 
 @contextmanager
@@ -74,7 +81,9 @@ def _read(path: Path, request: Request, notes: list[str]) -> Samples:
         split = split_workbook if found == "a workbook" else split_parquet
         return read_table(split(content, request, notes), request, notes)
 
-    text = decode(content, request.encoding, notes).replace("\ufeff", "").rstrip("\x1a\0")
+    remembered = request.trained.encoding if request.trained else None
+    text = decode(content, request.encoding, notes, remembered)
+    text = text.replace("\ufeff", "").rstrip("\x1a\0")
     start = text[:4000]
     if len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > 8 or 3 * start[:40].count("\0") > 40:
         raise InputError(

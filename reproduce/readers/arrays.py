@@ -3,13 +3,16 @@
 The number of labels tells which arrays hold samples, and along which axis.
 """
 
+import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
+from reproduce.core.stack import Array
 from reproduce.readers.axes import Arrays, as_rows, as_series, as_stack
 from reproduce.readers.cells import categories
 from reproduce.readers.features import finish_table
@@ -20,13 +23,14 @@ from reproduce.readers.samples import (
     Samples,
     Schema,
     listing,
-    position,
+    present,
     require,
 )
 from reproduce.readers.series import series_samples
 from reproduce.readers.variables import WAY_OUT, as_text, read_variables
 
 _LABEL_NAMES = (*LABEL_NAMES, "gt", "gnd", "truth")
+_HELD_OUT = re.compile(r"(?i)test|valid|(^.?|_)(te|ts|val)(\b|_)")
 _TITLES = ("names", "kernel_names", "feature_names")
 
 
@@ -50,18 +54,25 @@ def read_arrays(content: bytes, request: Request, notes: list[str]) -> Samples:
 
 def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) -> Samples:
     trained = request.trained
+    target = request.target or (trained.target if trained else None)
+    named = present([target] if target else _LABEL_NAMES, list(arrays))
+    arrays = arrays | {name: _from_one_hot(arrays[name]) for name in named[:1]}
     vectors = {k: v for k, v in arrays.items() if v.ndim in (1, 2) and v.size == max(v.shape)}
     n_cells = sum(map(np.size, vectors.values()))
     check_memory(200 * n_cells, request.max_memory, "Reading its labels", WAY_OUT)
     real = {k: v for k, v in arrays.items() if v.dtype.kind in "biuf" and v.size}
     numeric = {name: value for name, value in real.items() if value.ndim in (2, 3)}
+    if trained is not None and not numeric:  # one new sample
+        numeric = {name: value[None] for name, value in real.items() if value.ndim == 1}
     # Beside matrices in a cell array, a vector is a view of one column.
     cells = {_cell_array(name) for name in numeric if name not in vectors}
     blocks = {name: value for name, value in numeric.items() if _cell_array(name) in cells}
     if trained is None:
         if not blocks:
             raise InputError("It has no matrix or stack of real numbers.")
-        sizes = list(max(blocks.values(), key=np.size).shape)
+        largest = _cell_array(max(blocks, key=lambda name: blocks[name].size))
+        shapes = [value.shape for name, value in blocks.items() if _cell_array(name) == largest]
+        sizes = [*chain(*shapes), len(shapes)] if len(shapes) > 3 else [*chain(*shapes)]
         target, labels = _labels(vectors, sizes, skipped, request, notes)
         blocks = {k: v for k, v in blocks.items() if k not in (target, request.groups)}
         kind, blocks = _for_training(blocks, labels, request)
@@ -69,7 +80,7 @@ def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) 
         kind, target, labels = trained.kind, trained.target, []
         blocks = _for_prediction(numeric, blocks, trained, notes)
 
-    schema = Schema(kind, (), 0, target=target, literals=request.literals, variables=tuple(blocks))
+    schema = Schema(kind, (), 0, target=target, variables=tuple(blocks))
     read = {"table": as_rows, "series": as_series}.get(kind, as_stack)
     X, schema = read(blocks, len(labels), schema, request, notes)
     used = [*blocks, target]
@@ -93,7 +104,7 @@ def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) 
     if kind == "series":
         places = [f"Series {index + 1}" for index in range(len(X))]
         samples = series_samples(list(X), y, groups, places, request, notes)
-        return replace(samples, schema=trained or replace(schema, n_samples=len(X)))
+        return replace(samples, schema=replace(schema, n_samples=len(X)))
     if trained is not None:
         X = X[..., _matching(schema, trained, notes)]
     schema = trained or replace(schema, n_samples=len(X))
@@ -107,11 +118,20 @@ def _cell_array(name: str) -> str:
     return name.partition("{")[0]
 
 
+def _from_one_hot(values: Array) -> Array:
+    """Classes counted from 1, if each sample has one 1 among zeros; otherwise the same values."""
+    if values.ndim == 2 and min(values.shape) > 1 and values.dtype.kind in "biuf":
+        for rows in (values, values.T):
+            if ((rows == 1).sum(axis=1) == 1).all() and np.isin(rows, (0, 1, -1)).all():
+                return np.asarray(rows.argmax(axis=1) + 1)
+    return values
+
+
 def _vector(name: str, vectors: Arrays, sizes: list[int], option: str) -> str:
     fitting = [each for each, values in vectors.items() if values.size in sizes]
-    if (found := position(name, fitting)) is None:
+    if not (found := present([name], fitting)):
         raise InputError(f"{option} names {name!r}, which is no variable with one value a sample.")
-    return fitting[found]
+    return found[0]
 
 
 def _labels(
@@ -124,7 +144,7 @@ def _labels(
         target = _vector(request.target, vectors, sizes, "--target")
         return target, as_text(vectors[target])
     fitting = {k: as_text(v) for k, v in vectors.items() if v.size in sizes and v.size > 1}
-    usual = [name for usual in _LABEL_NAMES for name in fitting if name.casefold() == usual]
+    usual = present(_LABEL_NAMES, list(fitting))
     repeating = {tuple(v): name for name, v in reversed(fitting.items()) if len(set(v)) < len(v)}
     if not usual and (len(repeating) != 1 or skipped):
         raise InputError(
@@ -139,7 +159,21 @@ def _labels(
 def _for_training(blocks: Arrays, labels: list[str], request: Request) -> tuple[str, Arrays]:
     """The kind of the samples, and the arrays that hold them."""
     n, n_classes = len(labels), len(set(labels))
-    blocks = {name: value for name, value in blocks.items() if n in value.shape}
+    if len(blocks) == n and any(value.shape != (n, n) for value in blocks.values()):
+        raise InputError(
+            "It seems to have a matrix for each sample. Save series as one array of shape "
+            "(series, channels, time), with NaN after the end of the shorter ones."
+        )
+    cells = {_cell_array(name) for name, value in blocks.items() if n in value.shape}
+    blocks = {name: value for name, value in blocks.items() if _cell_array(name) in cells}
+    if short := [name for name, value in blocks.items() if n not in value.shape]:
+        raise InputError(
+            f"{short[0]} does not have {n} samples, as the labels do. Fill those that it lacks "
+            "with NaN, or leave it out with --ignore."
+        )
+    # A test set as large as the training set is no view of it.
+    shapes = {value.shape for name, value in blocks.items() if not _HELD_OUT.search(name)}
+    blocks = {k: v for k, v in blocks.items() if not (_HELD_OUT.search(k) and v.shape in shapes)}
     matrices = {name: value for name, value in blocks.items() if value.ndim == 2}
     for name, value in list(matrices.items()):  # the labels again, one-hot, would be the best view
         rows = value if len(value) == n else value.T
@@ -195,6 +229,11 @@ def _matching(schema: Schema, trained: Schema, notes: list[str]) -> list[int]:
         raise InputError("The model was trained on a table with text; give such a table.")
     names = schema.columns
     places, wanted = {name: index for index, name in enumerate(names)}, set(trained.columns)
+    if trained.variables and "column 1" in places and len(names) != len(wanted):
+        raise InputError(
+            f"It has {len(names)} columns; the model needs {len(wanted)}. --transpose and "
+            "--no-transpose say which way it lies."
+        )
     if wanted <= places.keys():
         if unused := [name for name in names if name not in wanted]:
             notes.append(f"The model does not use {listing(unused)}.")
@@ -203,7 +242,7 @@ def _matching(schema: Schema, trained: Schema, notes: list[str]) -> list[int]:
     if moved or (len(names), len(schema.views)) != (len(wanted), len(trained.views)):
         raise InputError(
             f"It has {len(names)} kernels or columns; the model needs {len(wanted)}: "
-            f"{listing(trained.columns)}, not {listing(names)}."
+            f"{listing(trained.columns)}, not {listing(names)}. A text variable `names` names them."
         )
     notes.append("The names differ from the training file's; matched them by position.")
     return list(range(len(names)))

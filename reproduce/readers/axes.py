@@ -98,7 +98,8 @@ def as_stack(
         names += [f"{stem} {index + 1}" for index in range(parts[-1].shape[2])]
     if len({len(part) for part in parts}) != 1 or any(part.shape[1] != n for part in parts):
         raise InputError(
-            f"Expected new samples against the {n} training samples, of shape (n, {n}, n_kernels)."
+            f"Expected new samples against the {n} training samples, of shape (n, {n}, n_kernels), "
+            "with a row for each new sample."
         )
     dtype = np.result_type(np.float32, *parts)
     needed = 3 * dtype.itemsize * sum(part.size for part in parts)

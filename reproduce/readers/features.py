@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from reproduce.core.errors import InputError
 from reproduce.core.text import decode
 from reproduce.readers.content import unpack
@@ -51,16 +49,18 @@ def _views(names: list[str], request: Request, notes: list[str]) -> dict[str, li
         pairs = [
             (name, name.partition(option)[0].strip()) for name in names if name.find(option) > 0
         ]
-    known, views = set(names), pd.DataFrame(pairs, columns=["column", "view"]).drop_duplicates()
-    if not (present := views["column"].isin(known)).any():
+    known, found = set(names), dict[str, list[str]]()
+    for column, view in dict.fromkeys(pairs):
+        if column in known:
+            found.setdefault(view, []).append(column)
+    if not found:
         raise InputError(
             f"--views {option!r} is neither a separator in the columns' names nor a file of lines "
             f"'column,view' that names any of them. They are {listing(names)}."
         )
-    if absent := views["column"][1:][~present[1:]].tolist():  # the first line may be a header
+    if absent := [column for column, _ in pairs[1:] if column not in known]:  # after any header
         notes.append(f"The views name columns that are absent or left out: {listing(absent)}.")
-    found = views[present].groupby("view", sort=False)["column"].agg(list).to_dict()
-    if alone := known - set(views["column"]):
+    if alone := known - {column for column, _ in pairs}:
         notes.append(f"These columns are in no view, so each is its own: {listing(sorted(alone))}.")
     for name in sorted(alone):
         found.setdefault(name, []).append(name)

@@ -112,6 +112,6 @@ def read_folder(path: Path, request: Request, notes: list[str]) -> Samples:
     if not predicting and nested and {"train", "test"} <= set(y):
         remedy = f"Give {path / 'train'}" if path.is_dir() else "Unpack it, and give its train"
         raise InputError(f"It holds a split, not classes. {remedy} instead.")
-    schema = request.trained or Schema("images", (), len(images), identifier="file")
+    schema = Schema("images", (), len(images), identifier="file")
     ids = [tidy(str(name)) for name in images]
     return Samples(schema, list(images.values()), y, ids=ids, notes=notes)

@@ -136,7 +136,8 @@ def split_parquet(content: bytes, request: Request, notes: list[str]) -> Grid:
         frame = file.read(use_threads=False).to_pandas(use_threads=False)
         if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
             frame = frame.reset_index(names=[name or "row id" for name in frame.index.names])
-    names = [tidy(str(name)) for name in frame]
+    levels = (name if isinstance(name, tuple) else [name] for name in frame)
+    names = [tidy(":".join(map(str, parts)).rstrip(":")) for parts in levels]
     values = frame.astype(object).where(frame.notna(), None).to_numpy()
     rows = [(line, [*map(_cell, row)]) for line, row in enumerate(values, start=2)]
     return Grid([(1, names), *rows], nominal=set(compress(names, frame.dtypes == "category")))
@@ -150,6 +151,7 @@ def split_arff(text: str, request: Request) -> Grid:
     for kind, instead in (("integer", "real"), ("date", "string")):
         declared = rf"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+){kind}\b.*"""
         text = re.sub(declared, rf"\1{instead}", text)
+    text = re.sub(r"(?im)^[ \t]*@relation\b.*", "@relation data", text, count=1)  # any name will do
     lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
     numbers = [n for n, line in enumerate(lines, start=1) if line[:1] not in ("", "%", "@")]
     with parsing():
@@ -178,4 +180,6 @@ def _cell(value: Any) -> str:
         return Exact(str(value).removesuffix(".0"))
     if isinstance(value, datetime.timedelta):
         return Exact(repr(value.total_seconds() / 86400))
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
     return "" if value is None else tidy(str(value))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from reproduce.core.errors import InputError
 from reproduce.readers.cells import Column, is_missing, is_number
 from reproduce.readers.grids import Grid, Row
-from reproduce.readers.samples import LABEL_NAMES, count, listing, require
+from reproduce.readers.samples import LABEL_NAMES, Request, count, listing, require
 
 SAMPLE_ID = "sample id"  # the name of a transposed table's first row, if that names its samples
 _PREAMBLE = 60  # rows in which the header is sought
@@ -30,6 +30,14 @@ class Table:
         """The column that the user gave with an option."""
         names = list(self.columns)
         return self.columns[names[require(name, names, option)]]
+
+    def roles(self, request: Request) -> set[str]:
+        """The columns that an option keeps from being features or labels."""
+        roles = {self.named(name, "--ignore").name for name in request.ignore}
+        for option in ("groups", "series", "time"):
+            if (name := getattr(request, option)) is not None:
+                roles.add(self.named(name, f"--{option}").name)
+        return roles
 
 
 def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:

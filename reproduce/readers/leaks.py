@@ -6,20 +6,22 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.readers.cells import Column
 from reproduce.readers.samples import listing
 
-ID_NAME = re.compile(
+_ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|unnamed: 0|#|row[ _.]?names?)|.*[a-z]I[dD]"
 )
 # What pandas, R and people call a first column of row numbers.
 _INDEX_NAME = re.compile(r"(?i:column 1|index|level_0|row|obs|n[or]\.?)|X|\.\.\.1")
+_TIME_NAME = re.compile(r"(?i)^t$|time|step|frame|date|day|week|second")
 
 
 def is_identifier(column: Column, first: bool) -> bool:
     """Named as one, or numbering the rows: such a column gives away a file sorted by class."""
-    if ID_NAME.fullmatch(column.name):
+    if _ID_NAME.fullmatch(column.name):
         return True
     numbers = column.plain
     if numbers is None or len(numbers) < 10 or (numbers % 1).any():
@@ -45,17 +47,40 @@ def note_identifiers(values: Array, names: Iterable[str], y: Array, notes: list[
         )
 
 
-def note_subjects(columns: Iterable[Column], y: Array, notes: list[str]) -> None:
-    """Name the columns with several values in each class, each on several rows of that class."""
-    fewest, subjects = max(2 * len(set(y)), 6), []
+def check_subjects(columns: list[Column], kept: set[str], y: Array, notes: list[str]) -> None:
+    """Look for columns with several values in a class, each on several rows of that class.
+
+    A table in which such rows follow a clock is refused, unless that column is ``kept``.
+    """
+    n_classes, subjects = len(set(y)), []
     for column in columns:
         whole = column.plain is None or not (column.plain % 1).any()
-        if whole and fewest <= (distinct := len(set(column.cells))) <= len(y) / 3:
-            pure = len(set(zip(column.cells, y, strict=True))) == distinct
-            subjects += [column.name] if pure else []
+        if not (whole and n_classes < (distinct := len(set(column.cells))) <= len(y) / 3):
+            continue
+        if len(set(zip(column.cells, y, strict=True))) > distinct:
+            continue
+        clocks = (other.name for other in columns if _is_clock(other, column))
+        if column.name not in kept and (clock := next(clocks, None)):
+            raise InputError(
+                f"Its rows look like the steps of {distinct:,} series, and as samples they would "
+                f"give each other away. Give --series {column.name!r} --time {clock!r}. If each "
+                f"row is a sample, give --groups {column.name!r} to hold related rows out "
+                f"together, or --keep {column.name!r} if that column is a feature."
+            )
+        subjects += [column.name] if distinct >= max(2 * n_classes, 6) else []
     if subjects:
         notes.append(
             f"Took each row as a sample, but rows that agree in {listing(subjects)} all have one "
             "class, and so give each other away. If they are the steps of a series, give --series "
             "and --time; if they come from one subject, --groups."
         )
+
+
+def _is_clock(column: Column, subject: Column) -> bool:
+    """Whether all subjects take their steps from this column, or it is named as time and rises."""
+    if len(set(zip(subject.cells, column.cells, strict=True))) < len(column.cells):
+        return False
+    values = pd.Series(column.cells if column.plain is None else column.plain)
+    each = values.groupby(np.array(subject.cells))
+    rises = _TIME_NAME.search(column.name) and each.is_monotonic_increasing.all()
+    return bool(rises or values.nunique() == each.size().max())

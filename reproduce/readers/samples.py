@@ -45,6 +45,7 @@ class Schema:
     series: str | None = None
     time: str | None = None
     ucr: bool = False
+    encoding: str | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -73,7 +74,7 @@ class Request:
     """How to read a file. Each field but ``trained`` is the commands' option of that name.
 
     To read a file for a model to predict, set ``trained`` to the model's ``schema``, which then
-    supplies ``transpose``, ``views``, ``series``, ``time`` and ``ucr``.
+    supplies ``transpose``, ``views``, ``series``, ``time``, ``ucr`` and ``encoding``.
     ``literal`` lists classes and categories, such as ``NA``, that only look like missing values.
     """
 
@@ -161,6 +162,11 @@ def position(name: str, names: Sequence[str]) -> int | None:
     key = name.casefold().split()
     alike = [index for index, other in enumerate(names) if other.casefold().split() == key]
     return alike[0] if len(alike) == 1 else None
+
+
+def present(wanted: Iterable[str], names: Sequence[str]) -> list[str]:
+    """Those of ``wanted`` that have a :func:`position` among the names, as these spell them."""
+    return [names[index] for name in wanted if (index := position(name, names)) is not None]
 
 
 def require(name: str, names: Sequence[str], option: str) -> int:

@@ -2,26 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
-from reproduce.readers.cells import Column, categories, convert
-from reproduce.readers.labels import table_groups
+from reproduce.readers.cells import Column, categories, convert, to_number
+from reproduce.readers.labels import table_groups, table_labels
 from reproduce.readers.layout import Table
-from reproduce.readers.leaks import ID_NAME
-from reproduce.readers.samples import (
-    LABEL_NAMES,
-    Request,
-    Samples,
-    Schema,
-    count,
-    listing,
-    position,
-)
+from reproduce.readers.leaks import is_identifier
+from reproduce.readers.samples import LABEL_NAMES, Request, Samples, Schema, count, listing, present
 
 
 def series_samples(
@@ -32,7 +23,6 @@ def series_samples(
     request: Request,
     notes: list[str],
     times: Sequence[Array] = (),
-    **remembered: Any,
 ) -> Samples:
     """Samples from (channels, time) arrays with NaN where missing, which errors call ``places``.
 
@@ -60,37 +50,47 @@ def series_samples(
     if n_padded:
         notes.append(f"Dropped the missing values that pad the end of {n_padded:,} series.")
     names = tuple(f"channel {index + 1}" for index in range(len(X[0])))
-    schema = Schema("series", names, len(X), literals=request.literals)
-    schema = request.trained or replace(schema, **remembered)
-    if len(names) != len(schema.names):
-        raise InputError(
-            f"It has {count(len(names), 'channel')}; the model needs {len(schema.names)}."
-        )
-    return Samples(schema, X, y, groups, notes=notes)
+    if request.trained and len(names) != (needed := len(request.trained.names)):
+        raise InputError(f"It has {count(len(names), 'channel')}; the model needs {needed}.")
+    return Samples(Schema("series", names, len(X)), X, y, groups, notes=notes)
 
 
 def rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:
     """The UCR archive's layout: a label, first unless it is named, and then one channel's steps."""
-    names, trained = list(table.columns), request.trained
-    target = table.named(request.target, "--target").name if request.target else None
-    usual = [trained.target] if trained and trained.target and table.header else LABEL_NAMES
-    named = [names[i] for name in usual if (i := position(name, names)) is not None]
-    target = target or [*named, names[0]][0]
-    y = categories(table.columns[target].cells, "the labels", notes, request.literals)
-    others = {target, *(table.named(name, "--ignore").name for name in request.ignore)}
-    others |= {table.named(request.groups, "--groups").name} if request.groups else set()
-    steps = [c for n, c in table.columns.items() if n not in others and not ID_NAME.fullmatch(n)]
+    columns, roles = list(table.columns.values()), table.roles(request)
+    roles |= {c.name for c in columns if table.header and is_identifier(c, c is columns[0])}
+    if request.trained is None:
+        target, y = table_labels(table, roles, request, notes)
+    elif (target := _labels_beside_steps(table, request.trained)) is not None:
+        y = categories(table.columns[target].cells, "the labels", notes, request.literals)
+    else:
+        y = None
+    steps = [column for column in columns if column.name not in (target, *roles)]
     if not steps:
         raise InputError("No column is left for the steps.")
     converted = convert(steps, ["number"] * len(steps), table.delimiter, request, notes)
     X = np.column_stack([values for values, _ in converted])[:, None]
-    notes.append(f"Read each row as a series of {len(steps):,} steps, labelled by {target!r}.")
-    places, groups = (
-        [f"Line {line}" for line in steps[0].lines],
-        table_groups(table, request, notes),
+    notes.append(f"Read each row as a series, from column {steps[0].name!r} to {steps[-1].name!r}.")
+    places = [f"Line {line}" for line in steps[0].lines]
+    samples = series_samples(
+        list(X), y, table_groups(table, request, notes), places, request, notes
     )
-    remembered = {"target": target, "ucr": True, "transpose": bool(request.transpose)}
-    return series_samples(list(X), y, groups, places, request, notes, (), **remembered)
+    samples.schema = replace(
+        samples.schema, target=target, ucr=True, transpose=bool(request.transpose)
+    )
+    return samples
+
+
+def _labels_beside_steps(table: Table, trained: Schema) -> str | None:
+    """The labels' column in a file to predict. With no header, fractions show that it has none."""
+    names = list(table.columns)
+    if table.header:
+        return next(iter(present([trained.target or "", *LABEL_NAMES], names)), None)
+    if trained.ucr and trained.target is None:
+        return None
+    name = trained.target if trained.target in names else names[0]
+    values = (to_number(cell, ".") for cell in table.columns[name].cells)
+    return None if any(value and value % 1 for value in values) else name
 
 
 def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
@@ -104,7 +104,10 @@ def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
     else:
         clock = table.named(request.time, "--time")
         if (kind := clock.guess_type()) == "text":
-            raise InputError(f"--time needs numbers or dates, and {clock.name!r} holds text.")
+            raise InputError(
+                f"--time needs numbers or dates, and {clock.name!r} holds text. Leave --time out "
+                "to take the steps in the order of the rows."
+            )
         times = convert([clock], [kind], table.delimiter, request, notes)[0][0]
         if np.isnan(times).any():
             raise clock.fault(clock.cells[int(np.isnan(times).argmax())], "is no time. Give one.")
@@ -131,9 +134,7 @@ def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
         times=[times[rows] for rows in parts],
     )
     samples.ids = [str(name) for name in ids]
-    samples.schema = request.trained or replace(
-        steps.schema, kind="series", n_samples=len(parts), identifier=key.name
-    )
+    samples.schema = replace(steps.schema, kind="series", n_samples=len(parts), identifier=key.name)
     return samples
 
 

@@ -108,7 +108,13 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
             if len(trained.names) > 1 or not np.isin([0, serials.max()], written).all():
                 raise InputError(
                     f"The model needs {count(len(trained.names), 'kernel')} against its training "
-                    f"samples. A LIBSVM file holds one, as 0:? 1:value ... {serials.max()}:value."
+                    f"samples. A LIBSVM file holds one, as 0:? 1:value ... {serials.max()}:value, "
+                    "with zeros written out."
+                )
+            if written[-1] > serials.max():
+                notes.append(
+                    f"Its indices run to {written[-1]}, but the training samples' only to "
+                    f"{serials.max()}. Check that it was computed against the same samples."
                 )
             X = _kernel(X, written, serials, request)
         return Samples(trained, X, y if any(y) else None, notes=notes)
@@ -134,7 +140,7 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
         if (numbered and written[-1] == len(y)) or is_symmetric(K):
             notes.append("Read it as a precomputed kernel, with serial numbers at index 0.")
             kind, used = "distances" if request.distances else "kernels", tuple(map(str, serials))
-            schema = Schema(kind, ("kernel",), len(K), literals=request.literals, variables=used)
+            schema = Schema(kind, ("kernel",), len(K), variables=used)
             return Samples(schema, K, y, groups, notes=notes)
     if request.distances:
         raise InputError("It holds features, to which --distances does not apply.")
@@ -142,7 +148,7 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
         notes.append(f"These indices never vary: {listing(written[~varies])}.")
     full = np.flatnonzero(np.bincount(X.indices) >= len(y) - 1)
     note_identifiers(X[:, full].toarray(), written[full].astype(str), y, notes)
-    schema = Schema("libsvm", tuple(map(str, written)), len(lines), literals=request.literals)
+    schema = Schema("libsvm", tuple(map(str, written)), len(lines))
     return Samples(schema, X, y, groups, notes=notes)
 
 

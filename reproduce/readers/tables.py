@@ -8,21 +8,14 @@ import pandas as pd
 
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.readers.cells import Column, categories, convert
-from reproduce.readers.content import A_COLUMN
+from reproduce.readers.cells import Column, categories, convert, is_number
+from reproduce.readers.content import A_COLUMN, check_cells
 from reproduce.readers.features import finish_table
 from reproduce.readers.grids import Grid
 from reproduce.readers.labels import table_groups, table_labels
 from reproduce.readers.layout import Table, find_table, transposed_table
-from reproduce.readers.leaks import is_identifier, note_subjects
-from reproduce.readers.samples import (
-    Request,
-    Samples,
-    Schema,
-    count,
-    listing,
-    position,
-)
+from reproduce.readers.leaks import check_subjects, is_identifier
+from reproduce.readers.samples import Request, Samples, Schema, count, listing, position
 from reproduce.readers.series import gather_steps, rows_as_series
 
 MAX_CATEGORIES = 100
@@ -34,11 +27,14 @@ def read_table(grid: Grid, request: Request, notes: list[str]) -> Samples:
     if (trained := request.trained) is not None:
         known += [trained.target, trained.identifier, *trained.columns]
         request = _as_in_training(request, trained)
-    layouts = sum(map(bool, (request.series, request.ucr, request.views)))
-    if layouts > 1 or (request.time and not request.series):
-        raise InputError("Give only one of --series, --ucr and --views, and --time with --series.")
+    if sum(map(bool, (request.series, request.ucr, request.views))) > 1:
+        raise InputError("Give only one of --series, --ucr and --views.")
+    if request.time and not request.series:
+        raise InputError("--time needs --series, the column that names each row's series.")
     if not grid.rows:
         raise InputError("It is empty.")
+    if request.ucr and not request.transpose:
+        _pad_series(grid, request)
     width = len(grid.rows if request.transpose else grid.rows[-1][1])
     check_memory(A_COLUMN * width, request.max_memory, f"Reading {width:,} features", "Save fewer")
     find = transposed_table if request.transpose else find_table
@@ -50,6 +46,16 @@ def read_table(grid: Grid, request: Request, notes: list[str]) -> Samples:
     if request.series:
         return gather_steps(samples, table, request)
     return finish_table(samples, request)
+
+
+def _pad_series(grid: Grid, request: Request) -> None:
+    """Fill up the rows of short series, which would pass for titles or for damage."""
+    width = max(len(cells) for _, cells in grid.rows)
+    check_cells(len(grid.rows), width, request.max_memory, a_cell=50)
+    for _, cells in grid.rows:
+        end = max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
+        if end > 1 and is_number(cells[end - 1]):
+            cells[end:] = ["NaN"] * (width - end)
 
 
 def _as_in_training(request: Request, trained: Schema) -> Request:
@@ -66,10 +72,7 @@ def _as_in_training(request: Request, trained: Schema) -> Request:
 
 
 def _for_training(table: Table, request: Request, notes: list[str]) -> Samples:
-    roles = {table.named(name, "--ignore").name for name in request.ignore}
-    for option in ("groups", "series", "time"):
-        if (name := getattr(request, option)) is not None:
-            roles.add(table.named(name, f"--{option}").name)
+    roles = table.roles(request)
     target, y = table_labels(table, roles, request, notes)
     labelled = (y != "") | bool(request.series)  # a series needs its label only once
     if not labelled.any():
@@ -88,7 +91,7 @@ def _for_training(table: Table, request: Request, notes: list[str]) -> Samples:
     wanted = {table.named(name, "--keep").name for name in request.keep}
     others = {k: v for k, v in table.columns.items() if k not in roles and k != target}
     if not (request.groups or request.series):
-        note_subjects(others.values(), y, notes)
+        check_subjects(list(others.values()), wanted, y, notes)
     candidates, identifiers = [], []
     for name, column in others.items():
         if name not in wanted and is_identifier(column, table.header and name == first.name):
@@ -133,7 +136,6 @@ def _for_training(table: Table, request: Request, notes: list[str]) -> Samples:
         target,
         identifier=identifiers[0] if identifiers else None,
         header=table.header,
-        literals=request.literals,
         transpose=bool(request.transpose),
         series=request.series,
         time=request.time,
@@ -158,7 +160,7 @@ def _for_prediction(table: Table, request: Request, notes: list[str]) -> Samples
             names = [f"column {n + (n >= numbers[-1])}" for n in range(1, len(names) + 1)]
     places = {name: index for index, name in enumerate(names)}
     found = {}
-    for name in filter(None, (*trained.columns, trained.target, trained.identifier, request.time)):
+    for name in filter(None, (*trained.columns, trained.target, trained.identifier)):
         if (place := places[name] if name in places else position(name, names)) is not None:
             found[name] = columns[place]
         elif name in trained.columns:
@@ -169,7 +171,7 @@ def _for_prediction(table: Table, request: Request, notes: list[str]) -> Samples
     needed = [found[name] for name in trained.columns]
     converted = convert(needed, list(trained.types), table.delimiter, request, notes)
     X = pd.DataFrame(dict(zip(trained.columns, (values for values, _ in converted), strict=True)))
-    used = {column.name for column in found.values()}
+    used = {request.series, request.time, *(column.name for column in found.values())}
     if unused := [name for name in table.columns if name not in used]:
         notes.append(f"The model does not use the column {listing(unused)}.")
     y, ids = (

@@ -60,9 +60,8 @@ def read_variables(content: bytes, max_memory: float | None) -> dict[str, Array 
             check_memory(3 * total, max_memory, "Reading its start", WAY_OUT)
 
     def add(name: str, value: Any) -> None:
-        if isinstance(
-            value, MatlabOpaque
-        ):  # older SciPy calls each None, and keeps its name inside
+        if isinstance(value, MatlabOpaque):
+            # Older SciPy calls each None, and keeps its name inside.
             variables[value[0][0].decode() if name == "None" else name] = None
         elif sparse.issparse(value):
             reserve(8 * prod(value.shape))

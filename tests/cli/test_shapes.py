@@ -95,8 +95,32 @@ def test_a_model_remembers_how_its_file_was_read(tmp_path, capsys, write, option
     assert "100.0%" in printed.err
 
 
-def test_select_and_its_report_name_the_views(tmp_path, capsys):
-    table(path := tmp_path / "t.csv", TRAIN)
+def test_kernels_in_matlab_7_3_are_fitted_and_predicted(tmp_path, capsys, mat73):
+    train, new, model = (tmp_path / name for name in ("train", "new", "model"))
+    Ks = np.stack([X @ X[TRAIN].T for X in (NOISE, SIGNAL)], axis=2)
+    train.write_bytes(mat73(KH=Ks[TRAIN], Y=Y[TRAIN]))
+    new.write_bytes(mat73(KH=Ks[NEW]))
+    assert main(["fit", str(train), "-p", "lam", "1", "--out", str(model)]) == 0
+    capsys.readouterr()
+    assert main(["predict", str(model), str(new)]) == 0
+    assert [line.split(",")[1] for line in capsys.readouterr().out.split()[1:]] == list("1212")
+
+
+def test_a_saved_model_remembers_the_encoding(tmp_path, capsys):
+    train, new, model = (tmp_path / name for name in ("train", "new", "model"))
+    frame = TABLE.rename(columns={"good:0": "몸"})
+    frame.iloc[TRAIN].to_csv(train, index=False, encoding="johab")
+    assert main(["fit", str(train), "--encoding=johab", "-p", "lam", "1", f"--out={model}"]) == 0
+    for encoding in ("johab", "utf-8"):
+        frame.iloc[NEW].to_csv(new, index=False, encoding=encoding)
+        capsys.readouterr()
+        assert main(["predict", str(model), str(new)]) == 0
+        assert "100.0%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("write", [table, parquet])
+def test_select_and_its_report_name_the_views(tmp_path, capsys, write):
+    write(path := tmp_path / "t.csv", TRAIN)
     report = tmp_path / "report.html"
     assert main(["select", str(path), "--views", ":", "--json", "--report", str(report)]) == 0
     result = json.loads(capsys.readouterr().out)

@@ -100,6 +100,38 @@ def test_the_number_of_labels_tells_which_axis_holds_the_samples(read):
         read(npz(X=B, y=Y[:7]))
 
 
+@pytest.mark.parametrize(
+    "names", ["X_train X_test", "Xtr Xte", "X Xtest", "train_x valid_x", "X X_val"]
+)
+def test_a_test_set_of_the_same_size_is_no_view(read, names):
+    train, test = names.split()
+    np.testing.assert_array_equal(read(npz(**{test: C, train: A}, y=Y)).X, A)
+    assert read(npz(rna=A, metabolite=C, blood_tests=B, y=Y)).X.shape == (8, 11)
+
+
+@pytest.mark.parametrize("coded", [np.eye(2)[Y - 1], 2 * np.eye(2)[Y - 1].T - 1])
+def test_one_hot_labels_are_labels(read, coded):
+    samples = read(mat5(X=A, Y=coded))
+    np.testing.assert_array_equal(samples.X, A)
+    assert list(samples.y) == list(read(mat5(X=C, Y=coded), trained=samples.schema).y)
+    assert list(samples.y) == ["1", "2"] * 4
+
+
+def test_a_cell_array_that_is_not_whole_views_is_refused(read):
+    with pytest.raises(InputError, match=r"X\{2\} does not have 8 samples"):
+        read(mat5(X=[A, B[:7]], y=Y))
+    for lengths in (range(10, 18), [8] * 8):
+        with pytest.raises(InputError, match="a matrix for each sample"):
+            read(mat5(X=[RNG.normal(size=(3, n)) for n in lengths], y=Y))
+
+
+def test_an_array_to_predict_has_the_models_width(read):
+    trained = read(npz(X=A, y=Y)).schema
+    np.testing.assert_array_equal(read(npz(X=C[0]), trained=trained).X, C[:1])
+    with pytest.raises(InputError, match=r"8 columns; the model needs 3.*--transpose"):
+        read(npz(X=C.T), trained=trained)
+
+
 @pytest.mark.parametrize("axes", [(0, 1, 2), (0, 2, 1), (1, 2, 0), (2, 1, 0)])
 def test_series_in_three_axes(read, axes):
     X = RNG.normal(size=(8, 3, 10))
@@ -158,6 +190,11 @@ def test_libsvm_precomputed_kernels_follow_their_serial_numbers(read, rows):
     np.testing.assert_array_equal(new.X[..., 0], K[:2, rows])
     with pytest.raises(InputError, match="against its training samples"):
         read("1 1:0.5 2:0.1\n", trained=samples.schema)
+
+
+def test_a_libsvm_kernel_against_more_samples_than_the_models_gets_a_note(read):
+    trained = read(libsvm_kernel(KS[:6, :6, 1], range(1, 7))).schema
+    assert "run to 8" in read(libsvm_kernel(KS[6:, :, 1], "??"), trained=trained).notes[0]
 
 
 def test_a_libsvm_kernel_with_other_serial_numbers_is_in_the_order_of_its_rows(read):

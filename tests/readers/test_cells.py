@@ -92,3 +92,12 @@ def test_the_option_overrules_the_guess(read, encoding):
     for wrong in ("utf-8", "klingon"):
         with pytest.raises(InputError, match="--encoding"):
             read(content, encoding=wrong)
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-16-be"])
+def test_a_models_encoding_holds_for_a_new_file_unless_that_is_unicode(read, encoding):
+    text = "a,몸,label\n3,1,a\n4,2,b\n"
+    trained = read(text.encode(encoding), encoding=encoding).schema
+    for saved_as in (encoding, "utf-8", "utf-8-sig", "utf-16"):
+        assert list(read(text.encode(saved_as), trained=trained).X["몸"]) == [1, 2]
+    assert list(read(text.encode("johab"), trained=trained, encoding="johab").X["몸"]) == [1, 2]

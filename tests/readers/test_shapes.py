@@ -111,9 +111,42 @@ def test_a_fault_in_long_format_is_named(read, row, message):
 
 def test_long_format_without_its_options_gets_their_names(read):
     rows = (f"r{n},{t},{RNG.normal()},{n % 2}\n" for n in range(6) for t in range(4))
-    assert any(
-        "'trial'" in n and "--series" in n for n in read("trial,t,v,y\n" + "".join(rows)).notes
-    )
+    text = "trial,t,v,y\n" + "".join(rows)
+    with pytest.raises(InputError, match="--series 'trial' --time 't'"):
+        read(text)
+    frame = pd.read_csv(io.StringIO(text))
+    for other in (frame[::-1].rename(columns={"t": "ms"}), frame.assign(t=np.arange(24) / 8)):
+        with pytest.raises(InputError, match="--series 'trial' --time"):
+            read(other.to_csv(index=False))
+    assert list(read(text, groups="trial").X) == ["t", "v"]
+    assert list(read(text, keep="trial").X) == ["trial", "t", "v"]
+    assert any("'trial'" in n and "--series" in n for n in read(text, ignore="t").notes)
+
+
+def test_a_feature_that_decides_the_class_is_no_series(read):
+    rows = (f"{n},{20 + n % 10},{RNG.normal()},{n % 10 > 4}\n" for n in range(40))
+    assert list(read("id,age,v,old\n" + "".join(rows)).X) == ["age", "v"]
+
+
+@pytest.mark.parametrize("labels", ["x\ny\n", "trial,label\nb,y\na,x\n"])
+def test_a_file_of_labels_has_one_for_each_series(read, tmp_path, labels):
+    (path := tmp_path / "y.csv").write_text(labels)
+    samples = read("trial,v\na,1\na,2\nb,5\nb,3\n", series="trial", labels=path)
+    assert (samples.ids, list(samples.y)) == (["a", "b"], ["x", "y"])
+
+
+def test_labels_from_a_sheet_of_samples(read, tmp_path):
+    text, path = GENES.iloc[:4].to_csv(), tmp_path / "sheet.csv"
+    rows = "".join(f'S{n},"{"yx"[n % 2]}, early",{n}\n' for n in range(6, 0, -1))
+    for header in ("sample,stage,batch\n", "stage,batch\n"):
+        path.write_text(header + rows)
+        samples = read(text, transpose=True, labels=path, target="stage")
+        assert list(samples.y) == ["x, early", "y, early"] * 3
+    with pytest.raises(InputError, match="--target: 'stage', 'batch'"):
+        read(text, transpose=True, labels=path)
+    path.write_text("".join(f"T{n},{n % 2}\n" for n in range(6)))
+    with pytest.raises(InputError, match=r"start with 'T0'.*not this file's samples, 'S1'"):
+        read(text, transpose=True, labels=path)
 
 
 @pytest.mark.parametrize(("separator", "style"), [("\t", "g"), (",", "g"), ("  ", ".7e")])
@@ -127,6 +160,33 @@ def test_the_ucr_layout(read, separator, style):
     for each in (samples, read(text, trained=samples.schema)):
         assert [x.tolist() for x in each.X] == [[[*VALUES[0]]], *([[*v[:3]]] for v in VALUES[1:])]
         assert list(each.y) == ["1", "-1"] * 3
+
+
+def test_rows_of_series_may_be_ragged_and_have_words_as_labels(read):
+    text = "up,1.5,2.5\ndown,3.5,2.5,1.5,0.5,0.1\nup,1.5,2.5,3.5,4.5,5.5\ndown,2.5,1.5,,,\n"
+    samples = read(text, ucr=True)
+    assert [x.shape[1] for x in samples.X] == [2, 5, 5, 2]
+    assert list(samples.y) == ["up", "down"] * 2
+    with pytest.raises(InputError, match="--ucr"):
+        read(TIDY.iloc[:, ::-1].to_csv(header=False, index=False))
+
+
+def test_rows_of_series_lose_no_step_to_absent_labels_and_gain_none_from_row_numbers(
+    read, tmp_path
+):
+    steps = pd.DataFrame(np.tile(VALUES, (2, 1))).add_prefix("t")
+    labelled = steps.assign(label=[1, 2] * 6)
+    samples = read(labelled.to_csv(), ucr=True)
+    (labels := tmp_path / "y.txt").write_text("1\n2\n" * 6)
+    bare = steps.to_csv(header=False, index=False)
+    apart = read(bare, ucr=True, labels=labels)
+    assert list(samples.y) == list(apart.y) == list("12" * 6)
+    first = read(labelled.iloc[:, ::-1].to_csv(header=False, index=False), ucr=True)
+    new = [read(steps.to_csv(index=False), trained=samples.schema)]
+    new += [read(bare, trained=each.schema) for each in (apart, first)]
+    for each in (samples, apart, *new):
+        np.testing.assert_array_equal(np.vstack(each.X), steps)
+    assert [each.y for each in new] == [None] * 3
 
 
 def test_a_series_that_breaks_its_headers_promise_is_named(read):
@@ -158,6 +218,7 @@ def test_arff(read):
         {"leaf size": [1.5, np.nan, 0], "grade": ["2", "3", "1"], "seen": [1, 2, 4]},
     )
     assert list(samples.y) == ["a b", "é", "é"]
+    assert read(ARFF.replace("toy", "a toy: -C 1")).schema == samples.schema
     for broken in ("?,3,1970-01-03,5%", "?,3,é", "x,3,1970-01-03,é"):
         with pytest.raises(InputError, match="Line 10 does not fit"):
             read(ARFF.replace("?,3,1970-01-03,é", broken))
@@ -180,6 +241,13 @@ def test_parquet_reads_as_the_same_table_in_csv(read):
     assert coded.schema.types[-1] == "text"
     with pytest.raises(InputError, match="damaged"):
         read(frame.to_parquet()[:-20])
+
+
+def test_parquet_with_two_levels_of_names_and_labels_as_bytes(read):
+    frame = pd.concat({"rna": TIDY[["age"]], "meth": TIDY[["rna:a"]]}, axis=1)
+    frame["label", ""] = [b"x", b"y"] * 3
+    samples = read(frame.to_parquet(), views=":")
+    assert (samples.schema.names, list(samples.y)) == (("rna", "meth"), list("xy" * 3))
 
 
 def test_merged_cells_hold_their_value_in_every_row(read):
