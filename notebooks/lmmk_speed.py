@@ -9,11 +9,13 @@
 # %% [markdown]
 # # LMMK's speed and memory
 #
-# §3.3 of the paper puts LMMK's cost at O(N²) for N training samples. This page measures that, and
-# races the solver and the alignment kernel against what you would otherwise use.
+# §3.3 of the paper puts LMMK's cost at O(N²) for N training samples, and calls that comparable to
+# computing the base kernels. This page measures both, and races the solver and the alignment kernel
+# against what you would otherwise use.
 #
 # **Our answer.** With our solver the time grows no faster than the paper says, on synthetic
-# kernels. It reaches the same optimum as general solvers, in a small part of their time.
+# kernels, and on the paper's sets a fit costs less than its kernels. The solver reaches the same
+# optimum as general solvers, in a small part of their time.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -96,6 +98,20 @@ worked.beside_record(objective=model.objective_, n_selected=n_selected)
 lmmk_speed.solver_table(results)
 
 # %% [markdown]
+# ## Against computing the kernels
+#
+# On three of the paper's sets, the training kernels are computed with no cache, and `LMMK()` is
+# then fitted to them, with its three rounds. The images' descriptors are computed beforehand, so
+# only comparing them is timed. The claim counts as reproduced where the fit takes at most twice as
+# long as the kernels.
+
+# %% tags=["hide-input"]
+lmmk_speed.kernels_table(results)
+
+# %% [markdown]
+# That is one fit. Tuning by `LMMKCV` makes about a hundred, and the kernels of a table's columns
+# are far cheaper than these.
+#
 # ## The largest shapes in the paper
 #
 # These stacks are **synthetic**: overlapping Gaussian classes in the shapes of Caltech-101 (many
@@ -151,8 +167,9 @@ lmmk_speed.alignment_table(results)
 #
 # ## What differs from the paper
 #
-# The paper reports no timings, and has a general solver in mind. The verdict is about
-# [our solver](../book/lmmk.md#the-solver), which never builds all the triples.
+# The paper reports no timings, and has a general solver in mind. The verdicts are about
+# [our solver](../book/lmmk.md#the-solver), which never builds all the triples, and our own code for
+# the kernels.
 #
 # ## Rerun
 #

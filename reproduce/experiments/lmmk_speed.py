@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from reproduce.benchmarks import lmmk_peers, load_task, selection_peers
+from reproduce.benchmarks import lmmk_peers, load_protocol, load_task, selection_peers
+from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.estimator import encode_labels
 from reproduce.core.stack import Array
 from reproduce.datasets import load, wide
-from reproduce.kernels import FeatureKernels, global_alignment
+from reproduce.kernels import AlignmentKernels, FeatureKernels, ViewKernels, global_alignment
 from reproduce.lmmk import LMMK, LMMKCV, LMMKSelector
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem
@@ -26,6 +27,7 @@ from reproduce.runs.measuring import best_time, in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 SOLVER, ALIGNMENT, SELECTOR = "LMMK", "alignment kernel", "LMMKSelector"
+BOTH = "LMMK and its kernels"
 _N_FEATURES = 20
 
 
@@ -37,6 +39,7 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
         series = ["channels 2 3 10", "long 50"]
         shapes += ["noise 20 70", "tuned 12 3 2"]
         tables, genes = ["table 30 40"], []
+        both = [("digits", "series"), ("digits", "images")]
     else:
         real, shapes = "utkinect", ["large 3060 10 102", "wide 267 963 7"]
         shapes += [f"samples {n} 10 10" for n in (400, 700, 1250, 2250, 4000)]
@@ -45,8 +48,10 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
         shapes += ["noise 400 500", "tuned 267 963 7"]
         sizes = ("200 2000", "200 20000", "2000 2000", "500 100", "5000 100", "50000 100")
         tables, genes = [f"table {size}" for size in sizes], list(wide.NAMES)
+        both = [("utkinect", "series"), ("auslan", "series"), ("flowers17", "images")]
     cells = [
         (real, SOLVER, "peers"),
+        *((name, BOTH, setting) for name, setting in both),
         *(("synthetic", SOLVER, setting) for setting in shapes),
         *(("synthetic", ALIGNMENT, setting) for setting in series),
         *(("synthetic", SELECTOR, setting) for setting in tables),
@@ -94,6 +99,42 @@ def _peers(run: Run) -> Record:
         "highs_seconds": highs_seconds,
         "highs_objective": highs_objective,
     }
+
+
+def _with_kernels(build: Callable[[], Array], y: Array) -> Record:
+    """The time to build a training stack, and that of LMMK's default fit to it."""
+    kernel_seconds, Ks = best_time(build, tries=3)
+    LMMK().fit(*planted_stack(12, 2, 2))  # compile, or load the compiled code
+    seconds, model = best_time(lambda: LMMK().fit(Ks, y), tries=3)
+    return {
+        "n_train": len(y),
+        "n_kernels": Ks.shape[2],
+        "n_classes": len(model.classes_),
+        "kernel_seconds": kernel_seconds,
+        "seconds": seconds,
+    }
+
+
+def _series(run: Run) -> Record:
+    protocol: Any = load_protocol(run.dataset, kernels="alignment")
+    data, (train, _) = protocol.samples(), protocol.split(run.seed)
+    X = [data.X[row] for row in train]
+    builder = AlignmentKernels(length=protocol.length, cache=False)
+    builder.fit(X[:2])  # compile, or load the compiled code
+    return _with_kernels(lambda: builder.fit_transform(X), data.y[train])
+
+
+def _images(run: Run) -> Record:
+    """Describing the images is off the clock: its time grows as N, and it is no kernel yet."""
+    from reproduce.descriptors import compare, describe_images
+
+    protocol = load_protocol(run.dataset, kernels="descriptors")
+    data, (train, _) = protocol.samples(), protocol.split(run.seed)
+    images = [data.X[row] for row in train]
+    values, _ = describe_images(images, DESCRIPTORS_OF[run.dataset], progress=False)
+    compare({name: each[:2] for name, each in values.items()})  # compile
+    builder = ViewKernels("precomputed")
+    return _with_kernels(lambda: builder.fit_transform(compare(values, n_jobs=1)), data.y[train])
 
 
 def _large(seed: int, *shape: int) -> Record:
@@ -214,6 +255,8 @@ def prepare(run: Run) -> Callable[[], Record]:
     sizes = list(map(int, words))
     benchmarks: dict[str, Callable[..., Record]] = {
         "peers": _peers,
+        "series": _series,
+        "images": _images,
         "wide": _wide,
         "noise": _noise,
         "tuned": _tuned,

@@ -1,15 +1,17 @@
-"""Tables, the figure and the verdict of ``lmmk_speed``."""
+"""Tables, the figure and the verdicts of ``lmmk_speed``."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from reproduce.experiments.lmmk_speed import BOTH
+from reproduce.report import verdicts
+from reproduce.report.cells import tested_on, where
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, STAND_IN, Claim, quadratic
+from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
 from reproduce.runs.study import Results
 
 _AXES = {"samples": ("n_train", "training samples"), "kernels": ("n_kernels", "kernels")}
@@ -36,6 +38,10 @@ def _seconds(value: float) -> str:
     return f"{value:.3g} s" if value >= 1 else f"{1000 * value:.3g} ms"
 
 
+def _ratio(value: float) -> str:
+    return np.format_float_positional(value, 2, fractional=False, trim="-")
+
+
 def _shape(r: pd.Series) -> str:
     return f"{r.n_train:,.0f} samples, {r.n_kernels:.0f} kernels, {r.n_classes:.0f} classes"
 
@@ -47,17 +53,37 @@ def _exponent(records: pd.DataFrame, column: str) -> float:
 
 
 def claims(results: Results) -> list[Claim]:
-    """The claim of §3.3."""
-    records = _benchmark(series(results.frame)[0].frame, "samples")
+    """The two claims of §3.3."""
+    frame = series(results.frame)[0].frame
+    return _growth(_benchmark(frame, "samples")) + _cost(where(frame, method=BOTH))
+
+
+def _growth(records: pd.DataFrame) -> list[Claim]:
     exponent = _exponent(records, "n_train")
     measured, verdict = NO_RECORD, NOT_MEASURED
     if not np.isnan(exponent):
         low, high = records["n_train"].agg(["min", "max"])
         measured = f"N^{exponent:.2f} with our solver, for N from {low:,.0f} to {high:,.0f}"
-        verdict = quadratic(exponent)
+        verdict = verdicts.quadratic(exponent)
     claim = Claim("LMMK's time grows as N²", "O(N²)", measured, verdict, "lmmk_speed")
-    claim = replace(claim, section="growth")
-    return [claim if np.isnan(exponent) else replace(claim, conditions=STAND_IN)]
+    return tested_on(records, [claim], "growth", stand_in=True)
+
+
+def _cost(records: pd.DataFrame) -> list[Claim]:
+    ratios = {
+        dataset_title(str(name), runs["copy"].iloc[0]): runs["seconds"].sum()
+        / runs["kernel_seconds"].sum()
+        for name, runs in records.groupby("dataset")
+    }
+    listed = ", ".join(f"{_ratio(ratio)} on {name}" for name, ratio in ratios.items())
+    claim = Claim(
+        "Solving costs about as much as computing the base kernels",
+        "§3.3, in words",
+        f"a fit's time over its kernels' is {listed}" if ratios else NO_RECORD,
+        verdicts.overall(map(verdicts.comparable, ratios.values())),
+        "lmmk_speed",
+    )
+    return tested_on(records, [claim], "against-computing-the-kernels")
 
 
 def machine(results: Results) -> Html:
@@ -83,6 +109,22 @@ def solver_table(results: Results) -> Html:
             rows.append([name + mark, _seconds(seconds), ratio, f"{objective:.7f}"])
         note = f"{dataset_title(r.dataset, r['copy'])}: {_shape(r)}."
     return _table(["Solver", "Time", "Times ours", "Objective"], rows, note, "One round, by solver")
+
+
+def kernels_table(results: Results) -> Html:
+    """A whole fit against computing its kernels, on the paper's sets."""
+    rows = [
+        [
+            f"{dataset_title(r.dataset, r['copy'])}: {_shape(r)}{mark}",
+            _seconds(r.kernel_seconds),
+            _seconds(r.seconds),
+            _ratio(r.seconds / r.kernel_seconds),
+        ]
+        for name in ("series", "images")
+        for mark, r in _each(results, name)
+    ]
+    header = ["Training set", "Kernels", "Fit", "Fit over kernels"]
+    return _table(header, rows, "", "A fit against computing its kernels")
 
 
 def shapes_table(results: Results) -> Html:

@@ -6,12 +6,6 @@ from reproduce.report.verdicts import NOT_MEASURED, Claim
 _ROWS = {
     "LMMK": [
         (
-            "Solving costs about as much as computing the base kernels",
-            "§3.3, in words",
-            "it depends on the kernels, and no record times the two on one set",
-            "lmmk_speed",
-        ),
-        (
             "On images, LMMK wins because it separates classes locally",
             "§4.4, as an explanation",
             "it does not win on our images; local separation is tested on synthetic data",

@@ -216,6 +216,11 @@ def quadratic(exponent: float) -> str:
     return REPRODUCED if exponent <= 2.2 else PARTLY if exponent <= 2.5 else NOT_REPRODUCED
 
 
+def comparable(ratio: float) -> str:
+    """The verdict on "A costs about as much as B", when it takes ``ratio`` times as long."""
+    return REPRODUCED if ratio <= 2 else PARTLY if ratio <= 10 else NOT_REPRODUCED
+
+
 def meets(holds: bool | None) -> str:
     """The outcome of a target; ``holds`` is None without a record."""
     return NOT_MEASURED if holds is None else MET if holds else MISSED

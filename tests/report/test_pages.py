@@ -24,7 +24,7 @@ def test_a_claims_section_is_a_heading_of_its_page(page):
     assert {claim.section for claim in overview.page_claims(page)} <= {*anchors, ""}
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "lmmk_speed"])
+@pytest.mark.parametrize("page", PAGES)
 def test_a_verdict_has_conditions_exactly_if_it_was_measured(page):
     for claim in overview.page_claims(page):
         assert bool(claim.conditions) == (claim.verdict != "not measured")

@@ -120,9 +120,21 @@ def test_ranks_and_rounds_follow_the_records():
 def test_growth_verdict_follows_the_slope(power, verdict):
     sizes = np.array([10.0, 30, 100])
     frame = records([0, 0, 0], setting="samples 1", n_train=sizes, seconds=sizes**power)
-    (claim,) = lmmk_speed.claims(Results("lmmk_speed", "book", frame, [], []))
-    assert claim.verdict == verdict
+    claim, cost = lmmk_speed.claims(Results("lmmk_speed", "book", frame, [], []))
+    assert (claim.verdict, cost.verdict) == (verdict, "not measured")
     assert f"N^{power}.00" in claim.measured
+
+
+@pytest.mark.parametrize(
+    ("seconds", "verdict"),
+    [((0.1, 4), "reproduced"), ((0.1, 5), "partly"), ((30, 50), "not reproduced")],
+)
+def test_a_fit_is_judged_against_its_kernels_on_each_set(seconds, verdict):
+    timings = {"setting": "series", "seconds": seconds, "kernel_seconds": 2}
+    frame = records([0, 0], lmmk_speed.BOTH, **timings).assign(dataset=["auslan", "utkinect"])
+    _, claim = lmmk_speed.claims(Results("lmmk_speed", "book", frame, [], []))
+    assert claim.verdict == verdict
+    assert f"{seconds[0] / 2:g} on AUSLAN, {seconds[1] / 2:g} on UTKinect" in claim.measured
 
 
 def test_sources_copies_and_devices_never_share_a_cell():
