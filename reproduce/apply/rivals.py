@@ -11,7 +11,7 @@ from reproduce.baselines.search import search_grid
 from reproduce.baselines.svm import C_GRID
 from reproduce.core.estimator import class_weights, encode_labels
 from reproduce.core.stack import Array, combine
-from reproduce.core.svm_search import Fold, best_C
+from reproduce.core.svm_search import Fold, best_svm
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.lmmk import LMMKSelector
 from reproduce.lmmk.tuning import scorer
@@ -42,7 +42,8 @@ class Rivals:
             knn.set_params(**max(tried, key=lambda point: point[1])[0])
             weights = class_weights(recipe.class_weight, classes, labels)
             parts = [Fold.of(K, labels, split) for split in splits]
-            svm.C, _ = best_C(parts, C_GRID, weights, scorer(None, classes, weights), _EFFORT)
+            judge = scorer(None, classes, weights)
+            svm.C = best_svm(parts, C_GRID, weights, judge, _EFFORT).C
         self._models = {"kNN-ave": knn.fit(K, y), "SVM-ave": svm.fit(K, y)}
         self._additive = None
         if recipe.method == "LMMK":

@@ -51,13 +51,16 @@ class AverageSVM(WeightsFirstSVM):
         The price of a margin violation.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
 
-    def __init__(self, C: float = 10.0, class_weight: Any = None) -> None:
+    def __init__(self, C: float = 10.0, class_weight: Any = None, multi_class: str = "ovo") -> None:
         self.C = C
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         return uniform(Ks.shape[2])

@@ -31,11 +31,13 @@ class _SimplexMKL(Wrapper):
         tol: float = 0.01,
         max_iter: int = 500,
         class_weight: Any = None,
+        multi_class: str = "ovo",
     ) -> None:
         self.C = C
         self.tol = tol
         self.max_iter = max_iter
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
 
 class CanonicalMKL(_SimplexMKL):
@@ -54,6 +56,8 @@ class CanonicalMKL(_SimplexMKL):
         The most planes.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -99,6 +103,8 @@ class SimpleMKL(_SimplexMKL):
         The most descent directions.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -181,6 +187,8 @@ class LassoMKL(_SimplexMKL):
         The most updates of the weights.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
@@ -203,6 +211,8 @@ class LpMKL(Wrapper):
         The most updates of the weights.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     grid: ClassVar[Grid] = {"p": (8.0, 4.0, 2.0, 4 / 3), "C": C_GRID}
@@ -214,12 +224,14 @@ class LpMKL(Wrapper):
         tol: float = 0.01,
         max_iter: int = 500,
         class_weight: Any = None,
+        multi_class: str = "ovo",
     ) -> None:
         self.C = C
         self.p = p
         self.tol = tol
         self.max_iter = max_iter
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -252,6 +264,8 @@ class SPGGMKL(Wrapper):
         The most gradient steps.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     grid: ClassVar[Grid] = {"penalty": ("l2", "l1"), "C": C_GRID}
@@ -264,6 +278,7 @@ class SPGGMKL(Wrapper):
         tol: float = 0.01,
         max_iter: int = 500,
         class_weight: Any = None,
+        multi_class: str = "ovo",
     ) -> None:
         self.C = C
         self.penalty = penalty
@@ -271,6 +286,7 @@ class SPGGMKL(Wrapper):
         self.tol = tol
         self.max_iter = max_iter
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -21,6 +21,7 @@ from reproduce.baselines.svm import C_GRID, SVMBaseline
 from reproduce.baselines.wrapper import SVMProblem, dual_sum
 from reproduce.core.stack import Array, Stack, combine, row_blocks
 from reproduce.core.svm import column_blocks
+from reproduce.core.validation import check_number
 
 _ANCHORS = 512
 _BACKTRACKS = 8
@@ -34,17 +35,32 @@ def gated_kernel(block: Array, row_gates: Array, column_gates: Array) -> Array:
     return K
 
 
+def _training_kernel(Ks: Stack, gates: Array) -> Array:
+    K = np.empty(Ks.shape[:2])
+    for rows, block in row_blocks(Ks):
+        K[rows] = gated_kernel(block, gates[rows], gates)
+    return K
+
+
 def gated_value(problem: SVMProblem, inputs: Array, V: Array) -> Point:
     """The SVM's value, and its gradient in V, with the gates softmax(inputs @ V)."""
     gates = softmax(inputs @ V, axis=1)
-    K = np.empty(problem.Ks.shape[:2])
-    for rows, block in row_blocks(problem.Ks):
-        K[rows] = gated_kernel(block, gates[rows], gates)
-    machine = problem.solve(K)
+    machine = problem.solve(_training_kernel(problem.Ks, gates))
     forms = problem.forms(machine, gates)
     by_logit = gates[machine.support] * forms.sum(axis=1, keepdims=True) - forms
     value = dual_sum(machine) - forms.sum() / 2
     return Point(V, value, inputs[machine.support].T @ by_logit, machine)
+
+
+def _shrunk(objective: Objective, shrinkage: float) -> Objective:
+    """The objective times 1 + shrinkage × the mean square of V."""
+
+    def shrunk(V: Array) -> Point:
+        point, factor = objective(V), 1 + shrinkage * np.mean(V**2)
+        gradient = factor * point.gradient + point.value * 2 * shrinkage * V / V.size
+        return point._replace(value=factor * point.value, gradient=gradient)
+
+    return shrunk
 
 
 def _descend(objective: Objective, start: Array, tol: float, max_iter: int) -> Result:
@@ -71,6 +87,7 @@ class _Localized(SVMBaseline):
     tol: float
     max_iter: int
     random_state: Any
+    shrinkage: float = 0.0  # LMKL has none, and nor have older saved models
 
     def kernel_weights(self, Ks: Any) -> Array:
         """Each sample's gates, of shape (n_samples, n_kernels). Rows sum to 1."""
@@ -108,13 +125,15 @@ class _Localized(SVMBaseline):
     def _train(self, Ks: Stack, labels: Array, inputs: Array, start: Array) -> bool:
         """Descend from ``start``; return whether C limited any SVM on the way."""
         problem = SVMProblem(Ks, labels, self._prices(labels), self.tol)
-        objective = partial(gated_value, problem, inputs)
+        objective = _shrunk(partial(gated_value, problem, inputs), self.shrinkage)
         point, self.n_iter_, self.converged_ = _descend(objective, start, self.tol, self.max_iter)
         self.gate_coef_, self.objective_ = point.weights, float(point.value)
-        self._keep(point.solution)
-        gates = softmax(inputs @ self.gate_coef_, axis=1)
+        gates, final = softmax(inputs @ self.gate_coef_, axis=1), point.solution
+        if self.multi_class != "ovo":
+            final = self._classifier(_training_kernel(Ks, gates), labels)
+        self._keep(final)
         self.weights_, self.support_gates_ = gates.mean(axis=0), gates[self.support_]
-        return problem.bounded
+        return problem.bounded or final.reaches(problem.C)
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         Ks = in_memory(Ks)
@@ -158,6 +177,8 @@ class LMKL(_Localized):
         Seeds the first gate, and the samples from which the components are found.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
 
     Attributes
     ----------
@@ -175,6 +196,7 @@ class LMKL(_Localized):
         max_iter: int = 200,
         random_state: Any = None,
         class_weight: Any = None,
+        multi_class: str = "ovo",
     ) -> None:
         self.C = C
         self.n_components = n_components
@@ -182,6 +204,7 @@ class LMKL(_Localized):
         self.max_iter = max_iter
         self.random_state = random_state
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _learn_inputs(self, coordinates: Array, labels: Array, rng: Any) -> None:
         self.axes_ = self.axes_[:, : self.n_components]
@@ -218,6 +241,11 @@ class GSMKL(_Localized):
         Seeds the grouping.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
+    shrinkage
+        Holds the gates near equal weights: the SVM's value is multiplied by 1 + ``shrinkage`` ×
+        the mean square of their logits. At 0 each group ends on one kernel, which overfits.
 
     Attributes
     ----------
@@ -235,6 +263,8 @@ class GSMKL(_Localized):
         max_iter: int = 200,
         random_state: Any = None,
         class_weight: Any = None,
+        multi_class: str = "ovo",
+        shrinkage: float = 0.0,
     ) -> None:
         self.C = C
         self.n_groups = n_groups
@@ -242,6 +272,12 @@ class GSMKL(_Localized):
         self.max_iter = max_iter
         self.random_state = random_state
         self.class_weight = class_weight
+        self.multi_class = multi_class
+        self.shrinkage = shrinkage
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_number("shrinkage", self.shrinkage, 0)
 
     def _learn_inputs(self, coordinates: Array, labels: Array, rng: Any) -> None:
         centres = []

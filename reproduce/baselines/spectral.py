@@ -37,13 +37,16 @@ class RMKL(WeightsFirstSVM):
         The price of a margin violation.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
 
-    def __init__(self, C: float = 10.0, class_weight: Any = None) -> None:
+    def __init__(self, C: float = 10.0, class_weight: Any = None, multi_class: str = "ovo") -> None:
         self.C = C
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         return _leading_weights(_gram(Ks))
@@ -64,14 +67,23 @@ class KNMFMKL(WeightsFirstSVM):
         The Gaussian's width, as a multiple of the mean squared distance between kernels.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     grid: ClassVar[Grid] = {"gamma": (4.0, 2.0, 1.0, 0.5, 0.25), "C": C_GRID}
 
-    def __init__(self, C: float = 10.0, gamma: float = 1.0, class_weight: Any = None) -> None:
+    def __init__(
+        self,
+        C: float = 10.0,
+        gamma: float = 1.0,
+        class_weight: Any = None,
+        multi_class: str = "ovo",
+    ) -> None:
         self.C = C
         self.gamma = gamma
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         gram = _gram(Ks)
@@ -98,14 +110,23 @@ class DMKL(WeightsFirstSVM):
         Added to the pairs' covariance, as a multiple of its mean diagonal entry.
     class_weight
         ``"balanced"``, or a weight for each class, as in scikit-learn.
+    multi_class
+        The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
     grid: ClassVar[Grid] = {"ridge": (100.0, 1.0, 1e-2, 1e-4), "C": C_GRID}
 
-    def __init__(self, C: float = 10.0, ridge: float = 0.01, class_weight: Any = None) -> None:
+    def __init__(
+        self,
+        C: float = 10.0,
+        ridge: float = 0.01,
+        class_weight: Any = None,
+        multi_class: str = "ovo",
+    ) -> None:
         self.C = C
         self.ridge = ridge
         self.class_weight = class_weight
+        self.multi_class = multi_class
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         n_kernels = Ks.shape[2]

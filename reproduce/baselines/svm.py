@@ -6,7 +6,8 @@ import numpy as np
 
 from reproduce.baselines.base import MarginBaseline
 from reproduce.core.stack import Array, Stack, combine
-from reproduce.core.svm import Machine, column_blocks, solve_svm
+from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
+from reproduce.core.validation import check_choice
 
 # An average of wide kernels is nearly constant, and needs a C far above the usual 1,000.
 C_GRID = (0.01, 0.1, 1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
@@ -16,6 +17,15 @@ class SVMBaseline(MarginBaseline):
     """A baseline that ends in an SVM on the kernel ``Ks @ weights_``."""
 
     C: float
+    multi_class: str = "ovo"  # for models that were saved without it
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice("multi_class", self.multi_class, SCHEMES)
+
+    def _classifier(self, K: Array, labels: Array) -> Machine:
+        """The final SVMs."""
+        return solve_svm(K, labels, self._prices(labels), scheme=self.multi_class)
 
     def _prices(self, labels: Array) -> float | Array:
         """C, for each class if they are weighted."""
@@ -41,7 +51,7 @@ class WeightsFirstSVM(SVMBaseline):
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         self.weights_ = self._weigh(Ks, labels)
-        self._keep(solve_svm(combine(Ks, self.weights_), labels, self._prices(labels)))
+        self._keep(self._classifier(combine(Ks, self.weights_), labels))
 
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         weights = self._weigh(Ks, labels)
@@ -49,7 +59,7 @@ class WeightsFirstSVM(SVMBaseline):
         binding = True
         for _ in self._walk():
             if binding:
-                machine = solve_svm(K, labels, self._prices(labels))
+                machine = self._classifier(K, labels)
                 scores = machine.scores(K_new[:, machine.support])
                 binding = machine.reaches(self._prices(labels))
             yield scores

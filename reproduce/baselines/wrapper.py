@@ -71,7 +71,7 @@ def dual_sum(machine: Machine) -> float:
 class Wrapper(SVMBaseline):
     """A baseline that minimises the SVM's value over the kernel weights.
 
-    All pairs of classes share one set of weights.
+    All pairs of classes share one set of weights, whatever the scheme of the final SVMs.
     """
 
     grid: ClassVar[Grid] = {"C": C_GRID}
@@ -82,18 +82,25 @@ class Wrapper(SVMBaseline):
         """Solve from the weights ``start``, or from the method's own start if that is None."""
         raise NotImplementedError
 
-    def _fit(self, Ks: Stack, labels: Array, start: Array | None = None) -> None:
+    def _fit(self, Ks: Stack, labels: Array) -> None:
+        self._train(Ks, labels, None)
+
+    def _train(self, Ks: Stack, labels: Array, start: Array | None) -> bool:
+        """Fit from the weights ``start``; return whether C limits the solution."""
         problem = SVMProblem(in_memory(Ks), labels, self._prices(labels), self.tol)
         point, self.n_iter_, self.converged_ = self._minimise(problem, start)
         self.weights_, self.objective_ = point.weights, float(point.value)
-        self._keep(point.solution)
+        final = point.solution
+        if self.multi_class != "ovo":
+            final = self._classifier(combine(problem.Ks, self.weights_), labels)
+        self._keep(final)
+        return point.solution.reaches(problem.C) or final.reaches(problem.C)
 
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         start, binding = None, True
         for _ in self._walk():
             if binding:
-                self._fit(Ks, labels, start)
+                binding = self._train(Ks, labels, start)
                 scores = self._scores(Ks_new)
                 start = self.weights_ if self.weights_.any() else None
-                binding = self._machine().reaches(self._prices(labels))
             yield scores

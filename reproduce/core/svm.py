@@ -1,4 +1,4 @@
-"""The SVM step: libsvm on one precomputed kernel, one class against another."""
+"""The SVM step: libsvm on one precomputed kernel."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,17 +10,20 @@ from sklearn.svm import SVC
 from reproduce.core.interrupts import interruptible
 from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
 
+#: An SVM for each pair of classes, or for each class against the rest. Two classes need just one.
+SCHEMES = ("ovo", "ovr")
+
 _MAX_STEPS = 10**7  # libsvm's own limit; scikit-learn warns on reaching it
 _SCORE_ENTRIES = 2**22
 _QUICK_SAMPLES = 100  # on no more than these, libsvm is done before Ctrl-C is missed
 
 
 class Machine(NamedTuple):
-    """The SVMs of all pairs of classes, in libsvm's layout.
+    """The SVMs of a multi-class problem. Support vectors are grouped by class, ``n_support`` each.
 
-    Support vectors are grouped by class, ``n_support`` of each. For classes a < b, the signed
-    dual variables are row b - 1 of ``dual_coef`` on a's vectors and row a on b's. A positive
-    decision is a vote for a.
+    One against the rest, ``dual_coef`` has a row of signed dual variables for each class. One
+    against one it has a row fewer, in libsvm's layout: for classes a < b, row b - 1 on a's vectors
+    and row a on b's, where a positive decision is a vote for a.
     """
 
     support: Array
@@ -41,10 +44,12 @@ class Machine(NamedTuple):
     def scores(self, K: Array) -> Array:
         """Class scores from kernel values against the support vectors.
 
-        They are the votes, with ties broken by the summed decisions; for two classes, half the
-        decision and its negative.
+        One against the rest they are the decisions. Otherwise they are the votes, with ties broken
+        by the summed decisions; for two classes, half the decision and its negative.
         """
         n_classes = len(self.n_support)
+        if len(self.dual_coef) == n_classes:
+            return K @ self.dual_coef.T + self.intercept
         if n_classes == 2:
             return np.outer(K @ self.dual_coef[0] + self.intercept, [0.5, -0.5])
         n_parts = min(len(K), 1 + len(K) * n_classes**2 // _SCORE_ENTRIES)
@@ -65,29 +70,45 @@ class Machine(NamedTuple):
         return (votes + margins / (3 * (np.abs(margins) + 1))).T
 
 
-def solve_svm(K: Array, labels: Array, C: float | Array, tol: float = 1e-3) -> Machine:
+def solve_svm(
+    K: Array, labels: Array, C: float | Array, tol: float = 1e-3, scheme: str = "ovo"
+) -> Machine:
     """Train on the kernel ``K``. ``C`` is one price, or one for each label that occurs."""
-    return solve_counting(K, labels, C, tol)[0]
+    return solve_counting(K, labels, C, tol, scheme)[0]
 
 
 def solve_counting(
-    K: Array, labels: Array, C: float | Array, tol: float = 1e-3
-) -> tuple[Machine, int]:
-    """:func:`solve_svm`, and the steps that libsvm took on the hardest pair of classes."""
-    svc = SVC(kernel="precomputed", tol=tol, max_iter=_MAX_STEPS, random_state=0)
-    if isinstance(C, np.ndarray):
-        svc.class_weight = dict(zip(np.unique(labels), C, strict=True))
-    else:
-        svc.C = C
+    K: Array, labels: Array, C: float | Array, tol: float = 1e-3, scheme: str = "ovo"
+) -> tuple[Machine, float]:
+    """:func:`solve_svm`, and the steps that libsvm took on the hardest SVM, for each sample."""
+    classes, labels = np.unique(labels, return_inverse=True)
+    prices = np.broadcast_to(C, len(classes))[labels]
+    if scheme == "ovo" or len(classes) == 2:
+        svc = _libsvm(K, labels, prices, tol)
+        sign = -1 if len(classes) == 2 else 1  # scikit-learn flips the binary case
+        signed = sign * svc.dual_coef_, sign * svc.intercept_
+        steps = svc.n_iter_.max() * len(classes) / (2 * len(K))
+        return Machine(svc.support_, svc.n_support_, *signed), steps
 
+    svcs = [_libsvm(K, labels == label, prices, tol) for label in range(len(classes))]
+    dual_coef = np.zeros((len(classes), len(K)))
+    for row, svc in zip(dual_coef, svcs, strict=True):
+        row[svc.support_] = svc.dual_coef_[0]
+    by_class = np.argsort(labels, kind="stable")
+    support = by_class[np.flatnonzero(dual_coef[:, by_class].any(axis=0))]
+    n_support = np.bincount(labels[support], minlength=len(classes))
+    intercept = np.concatenate([svc.intercept_ for svc in svcs])
+    steps = max(svc.n_iter_[0] for svc in svcs) / len(K)
+    return Machine(support, n_support, dual_coef[:, support], intercept), steps
+
+
+def _libsvm(K: Array, labels: Array, prices: Array, tol: float) -> SVC:
     def fit() -> SVC:
+        svc = SVC(C=1, kernel="precomputed", tol=tol, max_iter=_MAX_STEPS, random_state=0)
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            return svc.fit(K, labels)
+            return svc.fit(K, labels, sample_weight=prices)
 
-    svc = interruptible(fit) if len(K) > _QUICK_SAMPLES else fit()
-    sign = -1 if len(svc.classes_) == 2 else 1  # scikit-learn flips the binary case
-    machine = Machine(svc.support_, svc.n_support_, sign * svc.dual_coef_, sign * svc.intercept_)
-    return machine, int(svc.n_iter_.max())
+    return interruptible(fit) if len(K) > _QUICK_SAMPLES else fit()
 
 
 def column_blocks(Ks: Stack, columns: Array) -> Iterator[tuple[slice, Array]]:

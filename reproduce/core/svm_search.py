@@ -1,4 +1,4 @@
-"""Choosing an SVM's C by cross-validation on one kernel."""
+"""Choosing an SVM's C and scheme by cross-validation on one kernel."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -28,25 +28,46 @@ class Fold(NamedTuple):
         train, held = split
         return cls(K[np.ix_(train, train)], labels[train], K[np.ix_(held, train)], labels[held])
 
-    def score(self, Cs: Array, scorer: Scorer, effort: float) -> tuple[float, bool]:
+    def score(self, Cs: Array, scheme: str, scorer: Scorer, effort: float) -> tuple[float, bool]:
         """The held-out score under each class's C, and whether a larger C is worth trying."""
         present = np.unique(self.labels)
-        machine, n_steps = solve_counting(self.K, self.labels, Cs[present])
+        machine, steps = solve_counting(self.K, self.labels, Cs[present], scheme=scheme)
         known = machine.scores(self.K_held[:, machine.support])
         scores = np.full((len(known), len(Cs)), known.min() - 1)  # for classes that the fold lacks
         scores[:, present] = known
-        affordable = n_steps <= effort * 2 * len(self.K) / len(present)
-        return scorer(self.labels_held, scores), affordable and machine.reaches(Cs[present])
+        return scorer(self.labels_held, scores), steps <= effort and machine.reaches(Cs[present])
 
 
-def best_C(
+class Choice(NamedTuple):
+    """An SVM's settings, and their score on each fold."""
+
+    C: float
+    scheme: str
+    scores: Array
+
+
+def best_svm(
     folds: list[Fold],
     Cs: Sequence[float],
     class_weight: Array,
     scorer: Scorer,
     effort: float = np.inf,
-) -> tuple[float, Array]:
-    """The smallest C with the best mean score, and its score on each fold.
+    schemes: Sequence[str] = ("ovo",),
+) -> Choice:
+    """The first of the best schemes, each at its own best C."""
+    choices = [_best_C(folds, Cs, class_weight, scorer, effort, scheme) for scheme in schemes]
+    return max(choices, key=lambda choice: choice.scores.mean().round(12))
+
+
+def _best_C(
+    folds: list[Fold],
+    Cs: Sequence[float],
+    class_weight: Array,
+    scorer: Scorer,
+    effort: float,
+    scheme: str,
+) -> Choice:
+    """The smallest C with the best mean score.
 
     The search ends once no larger C can change an SVM or, in the grid's upper half, once the score
     is a standard error below the best: what lies beyond is both overfitted and slow. A fold also
@@ -59,10 +80,11 @@ def best_C(
     for C in Cs:
         for index in np.flatnonzero(going):
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                scores[index], going[index] = folds[index].score(C * class_weight, scorer, effort)
+                found = folds[index].score(C * class_weight, scheme, scorer, effort)
+            scores[index], going[index] = found
         if scores.mean() > best.mean() + 1e-12:
             chosen, best = C, scores.copy()
         error = np.sqrt(abs(best.mean() * (1 - best.mean())) / n_effective)
         if Cs[len(Cs) // 2] <= C and scores.mean() < best.mean() - error:
             break
-    return chosen, best
+    return Choice(chosen, scheme, best)

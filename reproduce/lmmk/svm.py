@@ -7,9 +7,9 @@ import numpy as np
 
 from reproduce.core.folds import Split
 from reproduce.core.stack import Array, combine
-from reproduce.core.svm import Machine, column_blocks, solve_svm
-from reproduce.core.svm_search import Fold, best_C
-from reproduce.core.validation import check_number
+from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
+from reproduce.core.svm_search import Choice, Fold, best_svm
+from reproduce.core.validation import check_choice, check_number
 from reproduce.lmmk.estimator import WeightLearner
 from reproduce.lmmk.problem import Problem, Samples
 from reproduce.lmmk.pruning import prune
@@ -50,13 +50,17 @@ class LMMKSVM(WeightLearner):
     scoring : str or callable, optional
         What tuning maximises, as in :class:`LMMKCV`; by default accuracy, with the classes
         weighted. It is given the SVM's scores, which are no probabilities.
+    multi_class : {"ovo", "ovr", "auto"}
+        An SVM for each pair of classes, one for each class against the rest, or whichever
+        cross-validates better. With many classes ``"ovr"`` is slower, and often more accurate.
 
     Attributes
     ----------
     weights_, objective_, duality_gap_, objectives_, lam_max_, targets_
         As in :class:`LMMK`.
     best_params_ : dict
-        ``n_neighbors``, ``mu`` and ``lam``, as :class:`LMMK` takes them, and ``C``.
+        ``n_neighbors``, ``mu`` and ``lam``, as :class:`LMMK` takes them; ``C``; and
+        ``multi_class`` if there was a choice.
     cv_results_ : dict of arrays
         For each value of λ, if there were several: ``lam_ratio``, its best ``C``,
         ``mean_test_score``, ``std_test_score`` and ``mean_n_selected``. Otherwise empty.
@@ -75,7 +79,9 @@ class LMMKSVM(WeightLearner):
     (4, True)
     """
 
-    scoring: Any = None  # for models that were saved without it
+    # Models that were saved before these existed take them from here.
+    scoring: Any = None
+    multi_class: str = "ovo"
 
     def __init__(
         self,
@@ -91,6 +97,7 @@ class LMMKSVM(WeightLearner):
         random_state: Any = 0,
         class_weight: Any = None,
         scoring: Any = None,
+        multi_class: str = "ovo",
     ) -> None:
         self.max_kernels = max_kernels
         self.n_neighbors = n_neighbors
@@ -104,6 +111,7 @@ class LMMKSVM(WeightLearner):
         self.random_state = random_state
         self.class_weight = class_weight
         self.scoring = scoring
+        self.multi_class = multi_class
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKSVM":
         """Tune on a square training stack, then fit. ``groups`` goes to a splitter in ``cv``."""
@@ -111,6 +119,7 @@ class LMMKSVM(WeightLearner):
             self.__dict__.pop(name, None)
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         check_number("mu", self.mu, 0, 1, above=True)
+        check_choice("multi_class", self.multi_class, (*SCHEMES, "auto"))
         ratios, Cs = checked_ratios(self.lam_ratios), checked_grid("Cs", self.Cs, 0, above=True)
         solve = self._checked_solver()
         samples = self._samples(X, y)
@@ -125,26 +134,30 @@ class LMMKSVM(WeightLearner):
         self._fit_rounds(problem, self.n_neighbors, solve)
 
         unit = _unit(samples, self.weights_)
-        K, C = combine(samples.Ks, self.weights_ / unit), Cs[len(Cs) // 2]
-        if splits and len(Cs) > 1:
-            C, _ = self._best_C([Fold.of(K, samples.labels, split) for split in splits], Cs)
-        machine = solve_svm(K, samples.labels, C * self.class_weight_)
+        K = combine(samples.Ks, self.weights_ / unit)
+        C, scheme = Cs[len(Cs) // 2], self._schemes()[0]
+        if splits and len(Cs) * len(self._schemes()) > 1:
+            folds = [Fold.of(K, samples.labels, split) for split in splits]
+            C, scheme, _ = self._best_svm(folds, Cs, self._schemes())
+        machine = solve_svm(K, samples.labels, C * self.class_weight_, scheme=scheme)
         self.support_, self.n_support_, dual_coef, self.intercept_ = machine
         self.dual_coef_ = dual_coef / unit
         lmmk = {"n_neighbors": self.n_neighbors, "mu": self.mu, "lam": problem.lam}
         self.best_params_ = lmmk | {"C": C}
+        if len(self._schemes()) > 1:
+            self.best_params_["multi_class"] = scheme
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "support_")
 
     def decision_function(self, X: Any) -> Array:
-        """Each class's votes, with ties broken by margins; for two classes, the second's margin."""
+        """Each class's votes or, against the rest, its margin; of two, the second's margin."""
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: Any) -> Array:
-        """The class that wins the most of the SVMs between pairs of classes."""
+        """The class with the highest score."""
         winners = self._scores(X).argmax(axis=1)
         return self.classes_[winners]
 
@@ -156,9 +169,14 @@ class LMMKSVM(WeightLearner):
     def _problem(self, samples: Samples) -> Problem:
         return first_problem(samples, self.n_neighbors, self.mu, 0, self.impostors)
 
-    def _best_C(self, folds: list[Fold], Cs: list[float]) -> tuple[float, Array]:
+    def _schemes(self) -> Sequence[str]:
+        if len(self.classes_) == 2:
+            return SCHEMES[:1]
+        return SCHEMES if self.multi_class == "auto" else [self.multi_class]
+
+    def _best_svm(self, folds: list[Fold], Cs: list[float], schemes: Sequence[str]) -> Choice:
         judge = scorer(self.scoring, self.classes_, self.class_weight_)
-        return best_C(folds, Cs, self.class_weight_, judge)
+        return best_svm(folds, Cs, self.class_weight_, judge, schemes=schemes)
 
     def _try_ratios(
         self,
@@ -182,7 +200,8 @@ class LMMKSVM(WeightLearner):
             pairs = zip(step, splits, strict=True)
             return [Fold.of(combine(whole.Ks, each), whole.labels, split) for each, split in pairs]
 
-        best_Cs, scores = zip(*(self._best_C(folds(step), Cs) for step in weights), strict=True)
+        choices = [self._best_svm(folds(step), Cs, self._schemes()[:1]) for step in weights]
+        best_Cs, _, scores = zip(*choices, strict=True)
         return {
             "lam_ratio": np.array(ratios),
             "C": np.array(best_Cs),
