@@ -162,7 +162,7 @@ def _numbers(X: Any, levels: dict[int, pd.Index]) -> Array:
     plain[list(levels)] = False
     values = np.empty(frame.shape)
     values[:, plain] = frame.loc[:, plain].to_numpy(dtype=np.float64, na_value=np.nan)
-    for position in np.flatnonzero(~plain):
+    for position in np.flatnonzero(~plain).tolist():
         column = frame.iloc[:, position]
         if position in levels:
             values[:, position] = levels[position].get_indexer(_texts(column))

@@ -127,7 +127,8 @@ class Program:
 
     def _distances(self, kept: Array, pairs: Array | slice = slice(None)) -> Array:
         """Eq. 9 for these kernels, of shape (n_pairs, len(kept))."""
-        values = self.kernels.between(self.Z, *self.pairs[:, pairs], kept)
+        first, second = self.pairs[:, pairs]
+        values = self.kernels.between(self.Z, first, second, kept)
         return np.multiply(np.subtract(1, values, out=values), 2, out=values)
 
     def _gradient(self, distances: Array) -> Array:
@@ -168,7 +169,7 @@ class Program:
             gains = -self._gradient(distances) - self.lam
             if np.delete(gains, kept).max() <= 0:
                 break
-            heaviest = _best(merits, min(np.count_nonzero(weights), 3 * size // 4))
+            heaviest = _best(merits, min(int(np.count_nonzero(weights)), 3 * size // 4))
             gains[heaviest] = np.inf
             kept = _best(gains, size)
         return weights, merits

@@ -99,7 +99,7 @@ def smoothed_loss(
     distances: Array, near: Array, far: Array, weight: Array, width: float
 ) -> tuple[float, Array, int]:
     """The smoothed slack, its gradient in the pairs' distances, and the triples in the band."""
-    loss, gradient, n_in_band = 0.0, np.zeros_like(distances), 0
+    loss, gradient, n_in_band = np.float64(0), np.zeros_like(distances), np.int64(0)
     beyond, pushes = np.empty((2, far.shape[1]), dtype=np.float32)
     zero, half, one, inverse = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1 / width)
     for i in range(len(near)):
@@ -124,7 +124,7 @@ def smoothed_loss(
             n_in_band += inside
         for q in range(len(beyond)):
             gradient[np.uintp(far[i, q])] -= pushes[q]
-    return loss, gradient, n_in_band
+    return float(loss), gradient, int(n_in_band)
 
 
 @compiled

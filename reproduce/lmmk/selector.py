@@ -203,7 +203,7 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Array:
         """Each class's share of the nearest training samples under the selected columns."""
         check_is_fitted(self)
-        X, k = self._table(X, reset=False), self.best_params_["n_neighbors"]
+        X, k = self._table(X, reset=False), int(self.best_params_["n_neighbors"])
         step = max(_BLOCK // max(self._rows.Z.shape), 1)
         parts = (_take(X, slice(start, start + step)) for start in range(0, X.shape[0], step))
         encoded = map(self._kernels.encode, parts)

@@ -80,13 +80,14 @@ def _anchors_lead(results: Results) -> Lead:
 def claims(results: Results) -> list[Claim]:
     """Our targets. Smoke runs meet or miss nothing."""
     rows: list[tuple[str, str, str, bool | None]] = []
-    for setting, target in _TARGETS.items():
+    for setting, (aim, target) in _TARGETS.items():
         records = where(evidence(results), setting=setting, scale="book")
-        rows.append((*target, *(_reading(setting, records) if len(records) else (NO_RECORD, None))))
+        text, met = _reading(setting, records) if len(records) else (NO_RECORD, None)
+        rows.append((aim, target, text, met))
     gap = _anchors_lead(results).average
     text = f"lead over the exact network: {gap}" if gap else "needs both networks' records"
-    aim = "Anchors cost little accuracy on all of letter", f"at most {SAME:g} point"
-    rows.insert(-1, (*aim, text, gap.mean >= -SAME if gap else None))
+    aim, target = "Anchors cost little accuracy on all of letter", f"at most {SAME:g} point"
+    rows.insert(-1, (aim, target, text, gap.mean >= -SAME if gap else None))
     return [Claim(*row[:3], meets(row[3]), results.experiment) for row in rows]
 
 

@@ -164,7 +164,8 @@ def genes_table(results: Results) -> Html:
     """The selector against HSIC Lasso on the wide sets."""
     times = [(r.dataset + mark, r.seconds, r.hsic_seconds) for mark, r in _each(results, "genes")]
     if times:
-        times.append(("Mean", *np.mean([pair for _, *pair in times], axis=0)))
+        ours, theirs = np.mean([pair for _, *pair in times], axis=0)
+        times.append(("Mean", ours, theirs))
     rows = [[name, _seconds(a), _seconds(b), f"{b / a:.1f}"] for name, a, b in times]
     header = ["Set", "LMMKSelector", "HSIC Lasso", "Ratio"]
     return _table(header, rows, "Our target is a ratio of 3 in the mean.", "Selecting 20 genes")

@@ -17,23 +17,32 @@ def patients(n, seed):
     return table.assign(event=(rng.random(n) < expit(table["age"] / 14 - 7.2)).astype(int))
 
 
-@pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM", "SVM-ave"])
-def test_fit_comes_close_to_a_weighted_linear_model(load, method):
-    train, test = patients(600, 0), patients(2000, 1)
+def lead_over_a_weighted_linear_model(load, method, seed):
+    """In AUC, and in balanced accuracy."""
+    train, test = patients(600, 2 * seed), patients(2000, 2 * seed + 1)
     model = fit_model(samples := load(train), method)
     assert any("The classes are unequal" in note for note in samples.notes)
     predictions = model.predict(new := load(test, trained=model.schema))
     assert "Balanced accuracy" in new.notes[-1]
 
     peer = LogisticRegression(class_weight="balanced").fit(train.iloc[:, :3], train["event"])
-    theirs, ours, y = (
-        peer.decision_function(test.iloc[:, :3]),
-        predictions.iloc[:, -1],
-        test["event"],
-    )
-    assert roc_auc_score(y, ours) > roc_auc_score(y, theirs) - 0.05
+    theirs, y = peer.decision_function(test.iloc[:, :3]), test["event"]
     found = balanced_accuracy_score(y, predictions["prediction"].astype(int))
-    assert found > balanced_accuracy_score(y, theirs > 0) - 0.05
+    return (
+        roc_auc_score(y, predictions.iloc[:, -1]) - roc_auc_score(y, theirs),
+        found - balanced_accuracy_score(y, theirs > 0),
+    )
+
+
+def test_lmmk_comes_close_to_a_weighted_linear_model(load):
+    """With some 30 events to learn from, one draw can be 7 points off, so this takes a mean."""
+    leads = [lead_over_a_weighted_linear_model(load, "LMMK", seed) for seed in range(5)]
+    assert np.mean(leads, axis=0).min() > -0.03
+
+
+@pytest.mark.parametrize("method", ["LMMK+SVM", "SVM-ave"])
+def test_so_do_the_svms(load, method):
+    assert min(lead_over_a_weighted_linear_model(load, method, 0)) > -0.05
 
 
 def test_without_weights_fit_and_predict_say_that_the_majority_does_as_well(load):
