@@ -17,7 +17,7 @@ from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack
 from reproduce.core.validation import check_choice, check_number
-from reproduce.lmmk import LMMKSelector
+from reproduce.lmmk import LMMKSVM, LMMKSelector
 from reproduce.readers import Samples, Schema
 from reproduce.readers.samples import listing, position
 
@@ -170,7 +170,7 @@ def fit_model(
 
     Without ``params``, every method but LMKL-Net is tuned by cross-validation. ``kernels`` is
     ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features without views.
-    ``max_kernels`` limits the kernels that LMMK or LMMK+SVM keeps. ``class_weight`` is
+    ``max_kernels`` limits the kernels that LMMK's methods keep. ``class_weight`` is
     ``"balanced"``, None, or ``"auto"`` for the first if the classes are clearly unequal. A job that
     would take over ``max_minutes`` on one core, by default 30, is refused.
     """
@@ -198,7 +198,7 @@ def fit_model(
         shown = {"progress": progress} if schema.kind == "images" else {}
         X = builder.fit(samples.X, rows, **shown)
         if given is not None:
-            if {"LMMK": "lam", "LMMK+SVM": "lam_ratios"}.get(method) not in (None, *params):
+            if method in training.SELECTORS and not {"lam", "lam_ratios"} & set(params):
                 notes.append(_UNTUNED)
             trained = Trained(_fit_as_given(given, method, X, y, groups, progress))
         elif method in training.SELECTORS:
@@ -225,7 +225,7 @@ def _check_network(network: Any, max_memory: float | None) -> None:
 def _fit_as_given(
     estimator: Any, method: str, Ks: Stack, y: Array, groups: Array | None, progress: bool
 ) -> Any:
-    if method == "LMMK+SVM":
+    if isinstance(estimator, LMMKSVM):
         return training.fit_in_folds(estimator, Ks, y, groups)
     if method != "LMKL-Net":
         return estimator.fit(Ks, y)

@@ -43,7 +43,7 @@ class Rivals:
             weights = class_weights(recipe.class_weight, classes, labels)
             parts = [Fold.of(K, labels, split) for split in splits]
             judge = scorer(None, classes, weights)
-            svm.C = best_svm(parts, C_GRID, weights, judge, _EFFORT).C
+            svm.C, svm.multi_class, _ = best_svm(parts, C_GRID, weights, judge, _EFFORT)
         self._models = {"kNN-ave": knn.fit(K, y), "SVM-ave": svm.fit(K, y)}
         self._additive = None
         if recipe.method == "LMMK":

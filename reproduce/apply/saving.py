@@ -26,7 +26,7 @@ from reproduce.core.files import replacing
 from reproduce.core.memory import check_memory
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
 from reproduce.kernels.columns import ColumnKernels
-from reproduce.lmmk import LMMK, LMMKSVM, LMMKSelector
+from reproduce.lmmk import LMMK, LMMKSVM, LMMKAuto, LMMKSelector
 from reproduce.readers import Schema
 from reproduce.readers.variables import read_npy
 
@@ -34,7 +34,7 @@ FORMAT_VERSION = 1
 _MANIFEST = "model.json"
 _ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
-_ALLOWED += [LMMKSelector, ColumnKernels, EncodedRows, SparseRows]
+_ALLOWED += [LMMKAuto, LMMKSelector, ColumnKernels, EncodedRows, SparseRows]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 
 

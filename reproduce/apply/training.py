@@ -16,13 +16,13 @@ from reproduce.benchmarks.tuning import tune
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_number
-from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKSelector
+from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKAuto, LMMKSelector
 from reproduce.lmmk.rounds import first_problem
 from reproduce.lmmk.tuning import can_train
 from reproduce.readers import Samples
 
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.
-SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM}
+SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM, "LMMK+auto": LMMKAuto}
 METHODS = (*SELECTORS, "LMKL-Net", *BASELINES)
 TUNING_ROWS = 300
 _GRID: dict[str, Any] = {
@@ -30,6 +30,7 @@ _GRID: dict[str, Any] = {
     "mus": (0.5, 0.7),
     "lam_ratios": (0.0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.3),
 }
+_TUNED: dict[str, Any] = {"LMMK": {"lam": 0}, "LMMK+SVM": {"multi_class": "auto"}}
 _TUNING_FOLDS = 4
 _ROWS_A_CLASS = 6
 
@@ -47,7 +48,7 @@ def check_max_kernels(max_kernels: int | None, method: str) -> None:
     if max_kernels is not None:
         check_number("--max-kernels", max_kernels, 1, integer=True)
         if method not in SELECTORS:
-            raise InputError(f"--max-kernels applies only to {' and '.join(SELECTORS)}.")
+            raise InputError(f"--max-kernels applies only to {', '.join(SELECTORS)}.")
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,7 @@ def _train_on_stack(
     """Tune on some samples and fit to all. ``max_kernels`` limits the final fit alone."""
     kept = subsample(y, np.arange(len(y)), tuning_rows(y), recipe.balanced)
     splits = folds(y[kept], None if groups is None else groups[kept], _TUNING_FOLDS)
-    model: Any = LMMK(lam=0) if recipe.method == "LMMK" else LMMKSVM()
+    model: Any = SELECTORS[recipe.method](**_TUNED.get(recipe.method, {}))
     model.set_params(max_kernels=recipe.max_kernels, class_weight=recipe.class_weight)
     if not any(can_train(y[kept][train]) for train, _ in splits):
         message = f"Too few samples to tune {recipe.method} on; it keeps its defaults."
@@ -148,7 +149,7 @@ def _train_on_stack(
         return Trained(model.fit(Ks, y))
     Ks = np.asarray(Ks)
     sample = Ks if len(kept) == len(y) else substack(Ks, kept, kept), y[kept]
-    if recipe.method == "LMMK+SVM":
+    if isinstance(model, LMMKSVM):
         search = LMMKSVM(
             lam_ratios=_GRID["lam_ratios"], cv=splits, class_weight=recipe.class_weight
         )

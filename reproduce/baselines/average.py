@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from reproduce.baselines.base import Grid, VotingBaseline, uniform
-from reproduce.baselines.svm import C_GRID, WeightsFirstSVM
+from reproduce.baselines.svm import SVM_GRID, WeightsFirstSVM
 from reproduce.core.neighbors import kernel_vote
 from reproduce.core.stack import Array, Stack, combine, diagonal
 
@@ -55,7 +55,7 @@ class AverageSVM(WeightsFirstSVM):
         The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
-    grid: ClassVar[Grid] = {"C": C_GRID}
+    grid: ClassVar[Grid] = SVM_GRID
 
     def __init__(self, C: float = 10.0, class_weight: Any = None, multi_class: str = "ovo") -> None:
         self.C = C

@@ -18,7 +18,7 @@ from reproduce.baselines.descent import (
     simplex_bound,
     spectral_descent,
 )
-from reproduce.baselines.svm import C_GRID
+from reproduce.baselines.svm import SVM_GRID
 from reproduce.baselines.wrapper import SVMProblem, Wrapper, dual_sum
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_choice, check_number
@@ -215,7 +215,7 @@ class LpMKL(Wrapper):
         The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
-    grid: ClassVar[Grid] = {"p": (8.0, 4.0, 2.0, 4 / 3), "C": C_GRID}
+    grid: ClassVar[Grid] = {"p": (8.0, 4.0, 2.0, 4 / 3), **SVM_GRID}
 
     def __init__(
         self,
@@ -268,7 +268,7 @@ class SPGGMKL(Wrapper):
         The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
-    grid: ClassVar[Grid] = {"penalty": ("l2", "l1"), "C": C_GRID}
+    grid: ClassVar[Grid] = {"penalty": ("l2", "l1"), **SVM_GRID}
 
     def __init__(
         self,

@@ -297,6 +297,9 @@ class MKLTR(_Discriminant):
     the combined kernel's space to n_classes - 1 dimensions. The weights lie on the simplex. The
     problem is not concave, so the result is a local maximum.
 
+    The ratio can be highest with fewer directions, which split off one class and merge the others.
+    The learnt weights are then kept, and the projection is that of Fisher's discriminant.
+
     Parameters
     ----------
     ridge
@@ -311,7 +314,7 @@ class MKLTR(_Discriminant):
         ``"balanced"``, or a weight for each class, as in scikit-learn.
     """
 
-    grid: ClassVar[Grid] = {"ridge": (1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
+    grid: ClassVar[Grid] = {"ridge": (10.0, 1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
 
     def __init__(
         self,
@@ -336,7 +339,12 @@ class MKLTR(_Discriminant):
             ratio = point.value
             return point._replace(value=-point.value, gradient=-point.gradient)
 
-        return self._on_simplex(objective, Ks.shape[2])
+        result = self._on_simplex(objective, Ks.shape[2])
+        if result.point.solution.shape[1] == classes.n_dimensions:
+            return result
+        K = combine(Ks, result.point.weights)
+        A, _ = fisher_directions(K, classes, self.ridge * (K.var(axis=0).sum() or 1))
+        return result._replace(point=result.point._replace(solution=A))
 
 
 def trace_ratio(

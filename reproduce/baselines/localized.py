@@ -17,7 +17,7 @@ from sklearn.utils import check_random_state
 
 from reproduce.baselines.base import Grid, in_memory, uniform
 from reproduce.baselines.descent import Objective, Point, Result
-from reproduce.baselines.svm import C_GRID, SVMBaseline
+from reproduce.baselines.svm import SVM_GRID, SVMBaseline
 from reproduce.baselines.wrapper import SVMProblem, dual_sum
 from reproduce.core.stack import Array, Stack, combine, row_blocks
 from reproduce.core.svm import column_blocks
@@ -186,7 +186,7 @@ class LMKL(_Localized):
         The training samples' mean gates; :meth:`kernel_weights` gives each sample's own.
     """
 
-    grid: ClassVar[Grid] = {"C": C_GRID}
+    grid: ClassVar[Grid] = SVM_GRID
 
     def __init__(
         self,
@@ -253,7 +253,7 @@ class GSMKL(_Localized):
         The training samples' mean gates; :meth:`kernel_weights` gives each sample's own.
     """
 
-    grid: ClassVar[Grid] = {"n_groups": (1, 2, 4), "C": C_GRID}
+    grid: ClassVar[Grid] = {"shrinkage": (100.0, 30.0, 1.0), "n_groups": (1, 2, 4), **SVM_GRID}
 
     def __init__(
         self,

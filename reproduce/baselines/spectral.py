@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 
 from reproduce.baselines.base import Grid, uniform
 from reproduce.baselines.descent import nonnegative_quadratic
-from reproduce.baselines.svm import C_GRID, WeightsFirstSVM
+from reproduce.baselines.svm import SVM_GRID, WeightsFirstSVM
 from reproduce.core.stack import Array, Stack, row_blocks
 
 
@@ -41,7 +41,7 @@ class RMKL(WeightsFirstSVM):
         The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
-    grid: ClassVar[Grid] = {"C": C_GRID}
+    grid: ClassVar[Grid] = SVM_GRID
 
     def __init__(self, C: float = 10.0, class_weight: Any = None, multi_class: str = "ovo") -> None:
         self.C = C
@@ -71,7 +71,7 @@ class KNMFMKL(WeightsFirstSVM):
         The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
-    grid: ClassVar[Grid] = {"gamma": (4.0, 2.0, 1.0, 0.5, 0.25), "C": C_GRID}
+    grid: ClassVar[Grid] = {"gamma": (4.0, 2.0, 1.0, 0.5, 0.25), **SVM_GRID}
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class DMKL(WeightsFirstSVM):
         The final SVMs: ``"ovo"`` for each pair of classes, ``"ovr"`` for each against the rest.
     """
 
-    grid: ClassVar[Grid] = {"ridge": (100.0, 1.0, 1e-2, 1e-4), "C": C_GRID}
+    grid: ClassVar[Grid] = {"ridge": (100.0, 1.0, 1e-2, 1e-4), **SVM_GRID}
 
     def __init__(
         self,

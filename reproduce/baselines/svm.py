@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reproduce.baselines.base import MarginBaseline
+from reproduce.baselines.base import Grid, MarginBaseline
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
 from reproduce.core.validation import check_choice
 
 # An average of wide kernels is nearly constant, and needs a C far above the usual 1,000.
 C_GRID = (0.01, 0.1, 1.0, 10.0, 100.0, 1e3, 1e4, 1e5)
+SVM_GRID: Grid = {"multi_class": SCHEMES, "C": C_GRID}
 
 
 class SVMBaseline(MarginBaseline):

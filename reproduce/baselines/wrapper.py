@@ -7,7 +7,7 @@ import numpy as np
 
 from reproduce.baselines.base import Grid, in_memory
 from reproduce.baselines.descent import Point, Result
-from reproduce.baselines.svm import C_GRID, SVMBaseline
+from reproduce.baselines.svm import SVM_GRID, SVMBaseline
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import Machine, solve_svm
 
@@ -74,7 +74,7 @@ class Wrapper(SVMBaseline):
     All pairs of classes share one set of weights, whatever the scheme of the final SVMs.
     """
 
-    grid: ClassVar[Grid] = {"C": C_GRID}
+    grid: ClassVar[Grid] = SVM_GRID
     tol: float
     max_iter: int
 

@@ -224,6 +224,7 @@ def differences(
         largest = np.abs(fresh.get("weights") or 0).max()
         allowed |= {
             "balanced_accuracy": tolerance,
+            "mean_average_precision": tolerance,
             "n_selected": 0.0,
             "weights": WEIGHT_TOLERANCE * largest,
         }

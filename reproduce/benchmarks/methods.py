@@ -13,17 +13,17 @@ from reproduce.benchmarks.scoring import evaluate
 from reproduce.benchmarks.task import Task
 from reproduce.benchmarks.tuning import UNIFORM, TunedBaseline
 from reproduce.core.validation import check_choice
-from reproduce.lmmk import LMMKCV, LMMKSVM
+from reproduce.lmmk import LMMKCV, LMMKSVM, LMMKAuto
 from reproduce.runs.records import Record, Run
 
 #: LMMK under each reading of its impostors.
 READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
-WITH_SVM = "LMMK+SVM"
+WITH_SVM, WITH_BEST = "LMMK+SVM", "LMMK+auto"
 
 
 def method_names() -> list[str]:
     """The names that :func:`book_method` knows."""
-    return [*READINGS, WITH_SVM, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
+    return [*READINGS, WITH_SVM, WITH_BEST, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
 
 
 def book_method(name: str, task: Task, device: str = "cpu") -> Any:
@@ -42,10 +42,12 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         return network(name, task, device)
     if name in PACKAGES:
         return new_peer(name, task)
+    if name == WITH_BEST:
+        return LMMKAuto(cv=cv, random_state=seed)
     if name == WITH_SVM and type(protocol) is Images:
         return SearchedLMMKSVM(book_method("LMMK", task), seed)
     if name == WITH_SVM:
-        return LMMKSVM(cv=cv, random_state=seed)
+        return LMMKSVM(cv=cv, random_state=seed, multi_class="auto")
 
     search = None
     if type(protocol) is Images and name != UNIFORM:  # LMMK's paper; LMKL-Net's has UNIFORM

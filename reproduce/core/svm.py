@@ -1,9 +1,10 @@
-"""The SVM step: libsvm on one precomputed kernel."""
+"""Classifiers on one precomputed kernel: libsvm's SVMs, and kernel ridge in the same form."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 from sklearn import config_context
 from sklearn.svm import SVC
 
@@ -12,6 +13,8 @@ from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
 
 #: An SVM for each pair of classes, or for each class against the rest. Two classes need just one.
 SCHEMES = ("ovo", "ovr")
+#: Each class against the rest by least squares, with a ridge of 1 / C.
+RIDGE = "ridge"
 
 _MAX_STEPS = 10**7  # libsvm's own limit; scikit-learn warns on reaching it
 _SCORE_ENTRIES = 2**22
@@ -83,6 +86,8 @@ def solve_counting(
     """:func:`solve_svm`, and the steps that libsvm took on the hardest SVM, for each sample."""
     classes, labels = np.unique(labels, return_inverse=True)
     prices = np.broadcast_to(C, len(classes))[labels]
+    if scheme == RIDGE:
+        return _ridge(K, labels, prices), 0
     if scheme == "ovo" or len(classes) == 2:
         svc = _libsvm(K, labels, prices, tol)
         sign = -1 if len(classes) == 2 else 1  # scikit-learn flips the binary case
@@ -95,11 +100,23 @@ def solve_counting(
     for row, svc in zip(dual_coef, svcs, strict=True):
         row[svc.support_] = svc.dual_coef_[0]
     by_class = np.argsort(labels, kind="stable")
-    support = by_class[np.flatnonzero(dual_coef[:, by_class].any(axis=0))]
+    support = by_class[dual_coef.any(axis=0)[by_class]]
     n_support = np.bincount(labels[support], minlength=len(classes))
     intercept = np.concatenate([svc.intercept_ for svc in svcs])
     steps = max(svc.n_iter_[0] for svc in svcs) / len(K)
     return Machine(support, n_support, dual_coef[:, support], intercept), steps
+
+
+def _ridge(K: Array, labels: Array, prices: Array) -> Machine:
+    """Minimise Σ price × error² + ‖w‖² for targets of ±1, with a free intercept."""
+    targets = 2 * np.eye(labels.max() + 1)[labels] - 1
+    # LU rather than Cholesky, since a kernel made from a distance can be indefinite.
+    factors = interruptible(lambda: lu_factor((K + np.diag(1 / prices)).T, overwrite_a=True))
+    solved, ones = lu_solve(factors, targets), lu_solve(factors, np.ones(len(K)))
+    intercept = solved.sum(axis=0) / ones.sum()
+    support = np.argsort(labels, kind="stable")
+    dual_coef = (solved - np.outer(ones, intercept))[support].T
+    return Machine(support, np.bincount(labels), dual_coef, intercept)
 
 
 def _libsvm(K: Array, labels: Array, prices: Array, tol: float) -> SVC:

@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.core.folds import Split
 from reproduce.core.stack import Array
-from reproduce.core.svm import solve_counting
+from reproduce.core.svm import RIDGE, SCHEMES, solve_counting
 
 #: A score from held-out labels and their class scores, of shape (n, n_classes).
 Scorer = Callable[[Array, Array], float]
@@ -35,7 +35,8 @@ class Fold(NamedTuple):
         known = machine.scores(self.K_held[:, machine.support])
         scores = np.full((len(known), len(Cs)), known.min() - 1)  # for classes that the fold lacks
         scores[:, present] = known
-        return scorer(self.labels_held, scores), steps <= effort and machine.reaches(Cs[present])
+        binding = scheme == RIDGE or machine.reaches(Cs[present])
+        return scorer(self.labels_held, scores), steps <= effort and binding
 
 
 class Choice(NamedTuple):
@@ -52,10 +53,12 @@ def best_svm(
     class_weight: Array,
     scorer: Scorer,
     effort: float = np.inf,
-    schemes: Sequence[str] = ("ovo",),
+    schemes: Sequence[str] = SCHEMES,
 ) -> Choice:
     """The first of the best schemes, each at its own best C."""
-    choices = [_best_C(folds, Cs, class_weight, scorer, effort, scheme) for scheme in schemes]
+    same = len(class_weight) == 2 and "ovo" in schemes
+    distinct = [scheme for scheme in schemes if not (same and scheme == "ovr")]
+    choices = [_best_C(folds, Cs, class_weight, scorer, effort, scheme) for scheme in distinct]
     return max(choices, key=lambda choice: choice.scores.mean().round(12))
 
 

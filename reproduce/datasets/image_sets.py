@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.io import loadmat
@@ -66,14 +67,17 @@ def read_flowers17(archive: Path, splits: Path | None = None) -> Dataset:
     return Dataset([images[number] for number in numbers], y, n_train=len(lists[0]), splits=parts)
 
 
-def read_voc2007(trainval: Path, test: Path | None = None) -> Dataset:
+def read_voc2007(trainval: Path, test: Path | None = None, every_image: bool = False) -> Dataset:
     """The images of PASCAL VOC 2007 that show exactly one class, "difficult" objects aside.
 
     With the test archive, trainval is the training part and test the rest. Without it, train is
     the training part and val the rest.
+
+    With ``every_image``, ``y`` has VOC's flag for each image and class, in the order of the
+    classes' names: 1 if it is shown, -1 if not, and 0 if only as a difficult object.
     """
     images = {}
-    shown: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    flags: dict[str, dict[str, dict[str, int]]] = defaultdict(lambda: defaultdict(dict))
     for archive in filter(None, (trainval, test)):
         for name, content in members(archive, lambda n: n.parent.name in ("JPEGImages", "Main")):
             if name.suffix == ".jpg":
@@ -85,21 +89,27 @@ def read_voc2007(trainval: Path, test: Path | None = None) -> Dataset:
                         raise InputError(
                             f"{name} in {archive}, line {number}: expected an image and 1, 0 or -1."
                         )
-                    if fields[1:] == ["1"]:
-                        shown[found[2]][fields[0]].append(found[1])
-    parts = []
+                    if fields:
+                        flags[found[2]][fields[0]][found[1]] = int(fields[1])
+    parts: list[dict[str, Any]] = []
     for part, archive in (
         (("trainval", trainval), ("test", test))
         if test
         else (("train", trainval), ("val", trainval))
     ):
-        single = sorted((key, labels[0]) for key, labels in shown[part].items() if len(labels) == 1)
-        if not single:
+        listed: dict[str, Any] = dict(sorted(flags[part].items()))
+        if not every_image:
+            shown = {key: [c for c in row if row[c] == 1] for key, row in listed.items()}
+            listed = {key: labels[0] for key, labels in shown.items() if len(labels) == 1}
+        if not listed:
             raise InputError(f"{archive} lists no image in ImageSets/Main/<class>_{part}.txt.")
-        if absent := [key for key, _ in single if key not in images]:
+        if absent := [key for key in listed if key not in images]:
             raise InputError(f"{archive} holds no JPEGImages/{absent[0]}.jpg.")
-        parts.append(single)
-    keys, y = zip(*parts[0], *parts[1], strict=True)
+        parts.append(listed)
+    keys, y = zip(*parts[0].items(), *parts[1].items(), strict=True)
+    if every_image:
+        classes = sorted(set().union(*y))
+        y = tuple([row.get(label, -1) for label in classes] for row in y)
     return Dataset([images[key] for key in keys], np.array(y), n_train=len(parts[0]))
 
 

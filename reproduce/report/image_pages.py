@@ -99,7 +99,8 @@ def usual_setting(records: pd.DataFrame) -> str:
         params = dict(record["params"])
         if "lam" in params:
             params["lam"] = params["lam"] / record["lam_max"] if params["lam"] else 0
-        parts = (f"{names.get(name, name)} = {x:g}" for name, x in params.items())
+        scheme = [params.pop("multi_class")] if "multi_class" in params else []
+        parts = [*(f"{names.get(name, name)} = {x:g}" for name, x in params.items()), *scheme]
         chosen[", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts)] += 1
     return chosen.most_common(1)[0][0] if chosen else ""
 
