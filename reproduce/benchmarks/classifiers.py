@@ -14,7 +14,11 @@ from reproduce.core.svm_search import Fold, best_svm
 from reproduce.lmmk.tuning import scorer
 
 KNN, HUBLESS = "kNN", "kNN, hubs discounted"
-MACHINES = {"SVM, one against one": "ovo", "SVM, one against the rest": "ovr", "ridge": RIDGE}
+MACHINES = {
+    "SVM, one against one": "ovo",
+    "SVM, one against the rest": "ovr",
+    "Kernel ridge": RIDGE,
+}
 CLASSIFIERS = (KNN, HUBLESS, *MACHINES)
 _CS = (0.1, 1.0, 10.0, 100.0, 1000.0)
 _HUB_NEIGHBORS = 10

@@ -37,17 +37,18 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
     True
     """
     check_choice("name", name, method_names())
-    protocol, seed, cv = task.protocol, task.seed, task.folds or 5
+    protocol, seed = task.protocol, task.seed
+    tuning: dict[str, Any] = {"random_state": seed} | ({"cv": task.folds} if task.folds else {})
     if name in NETWORKS:
         return network(name, task, device)
     if name in PACKAGES:
         return new_peer(name, task)
     if name == WITH_BEST:
-        return LMMKAuto(cv=cv, random_state=seed)
+        return LMMKAuto(**tuning)
     if name == WITH_SVM and type(protocol) is Images:
         return SearchedLMMKSVM(book_method("LMMK", task), seed)
     if name == WITH_SVM:
-        return LMMKSVM(cv=cv, random_state=seed, multi_class="auto")
+        return LMMKSVM(**tuning, multi_class="auto")
 
     search = None
     if type(protocol) is Images and name != UNIFORM:  # LMMK's paper; LMKL-Net's has UNIFORM
@@ -58,7 +59,7 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         return TunedBaseline(name, seed, task.folds, search)
     if search:
         return SearchedLMMK(search, READINGS[name])
-    return LMMKCV(impostors=READINGS[name], cv=cv, random_state=seed)
+    return LMMKCV(impostors=READINGS[name], **tuning)
 
 
 def measure(run: Run, task: Task) -> Record:

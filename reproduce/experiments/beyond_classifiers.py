@@ -15,8 +15,9 @@ from reproduce.core.stack import Array
 from reproduce.runs.records import Record, Run
 
 SETS = ("caltech101", "flowers17", "voc2007", "utkinect", "auslan")
+LMMKS = "LMMK's weights"
 #: Each setting's weights are those of this row of the set's table.
-WEIGHTS = {"equal weights": None, "LMMK's weights": "LMMK", "DLK's weights": "DLK"}
+WEIGHTS = {"equal weights": None, LMMKS: "LMMK", "DLK's weights": "DLK"}
 #: LMMK+auto also runs on this set under a limit on its kernels.
 LIMITED, LIMIT = "utkinect", 20
 FEW = f"max_kernels={LIMIT}"
