@@ -39,6 +39,7 @@ parts:
       - file: book/bibliography
   - caption: Beyond the papers
     chapters:
+      - file: notebooks/beyond_classifiers
       - file: notebooks/beyond_svm
       - file: notebooks/beyond_pretrained
       - file: notebooks/beyond_path

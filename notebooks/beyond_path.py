@@ -169,6 +169,8 @@ beyond_path.accuracy_tables(results)
 #   summaries. Digits has no such difference.
 # - Dropping the lightest kernels is greedy. It does not find the best n of all, least of all for an
 #   n of one or two.
+# - Every row's SVMs set one class against another, which is `LMMKSVM`'s default. The page compares
+#   ways to choose kernels, and not classifiers.
 # - Only the path of one round is timed. In later rounds each λ has neighbours of its own.
 # - Timings are the best of up to five tries, on the first run's training part.
 #

@@ -93,7 +93,7 @@ Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data
 # Fit and score. `compare` [runs any other classifier](../book/extending.md) on the same kernels.
 
 # %%
-model = LMMKSVM(random_state=0).fit(Ks_train, data.y[train])
+model = LMMKSVM(multi_class="auto", random_state=0).fit(Ks_train, data.y[train])
 accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
@@ -158,8 +158,9 @@ beyond_peers.every_method(results)
 #
 # Every method is tuned by cross-validation on the training part, with five folds unless stated.
 #
-# - **LMMK+SVM** is `LMMKSVM` with its defaults: k, μ and λ/λ_max are fixed, and three folds
-#   choose C. Unlike on [its own page](beyond_svm.ipynb), it has no cap on the number of kernels.
+# - **LMMK+SVM** is `LMMKSVM(multi_class="auto")`: k, μ and λ/λ_max are fixed, and three folds
+#   choose C, and whether the SVMs set one class against another or against the rest. Unlike on
+#   [its own page](beyond_svm.ipynb), it has no cap on the number of kernels.
 # - **LMMK** is `LMMKCV` with its defaults, which chooses k, μ and λ.
 # - **himalaya** is `MultipleKernelRidgeCV` on one-hot labels. It tries its default of 100 random
 #   weight vectors, each with 9 ridges, and all classes share the best. The search is in float32
@@ -167,7 +168,7 @@ beyond_peers.every_method(results)
 # - **EasyMKL** trains an SVM for each class against the rest, which is MKLpy's default scheme. λ
 #   and C come from the grid of its manual. We loop over the classes ourselves, which gives the
 #   predictions of MKLpy's loop in less time and memory.
-# - **SVM-ave** gives all kernels the same weight, and chooses C.
+# - **SVM-ave** gives all kernels the same weight, and chooses C and the kind of SVM.
 #
 # We tried four ways to run himalaya, by cross-validation inside the training parts of UTKinect's
 # first split and of NATOPS. One choice for all classes was more accurate than one for each class,
@@ -176,8 +177,8 @@ beyond_peers.every_method(results)
 #
 # ## Limits
 #
-# - The times compare whole procedures, not solvers. LMMK+SVM is quick largely because it tunes one
-#   number, while LMMK and the peers search grids. A peer with a smaller search would be quicker,
+# - The times compare whole procedures, not solvers. LMMK+SVM is quick largely because it tunes only
+#   its SVM, while LMMK and the peers search grids. A peer with a smaller search would be quicker,
 #   and himalaya is built for a GPU and for thousands of outputs.
 # - The defaults of `LMMKSVM` were chosen inside the first training halves of UTKinect and AUSLAN,
 #   which gives it an advantage on those two sets.

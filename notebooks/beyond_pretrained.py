@@ -98,7 +98,7 @@ Ks_test = kernels.transform(distances[np.ix_(test, train)])
 # Let LMMK weigh the kernels, train an SVM on their weighted sum, and score it.
 
 # %%
-model = LMMKSVM(random_state=0).fit(Ks_train, data.y[train])
+model = LMMKSVM(multi_class="auto", random_state=0).fit(Ks_train, data.y[train])
 accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
@@ -152,7 +152,7 @@ beyond_pretrained.classic_share(results)
 # 4. **Splits.** They are those of the replication: three runs on Caltech-101, with 30 training
 #    images a class, and on Flowers17 (ten at `paper` scale), and VOC's one split.
 # 5. **Tuning**, on training images alone. LMMK has μ = 0.5, and `LMMKCV` chooses k from 1, 3, 5 and
-#    9 and λ/λ_max from 0, 0.01 and 0.1, in three folds. LMMK+SVM is `LMMKSVM` with its defaults.
+#    9 and λ/λ_max from 0, 0.01 and 0.1, in three folds. LMMK+SVM is `LMMKSVM` as above.
 #    For the best single kernel, the three with the best leave-one-out accuracy are cross-validated
 #    with the row's classifier. The [baselines'](../book/baselines.md) k and C are then tuned as
 #    usual.
@@ -189,7 +189,6 @@ beyond_pretrained.classic_share(results)
 #   says which copy of the data was used here.
 # - Both networks are usually run at 224 pixels. The smaller size nearly halves the cost, and
 #   probably loses some accuracy.
-# - The SVMs set one class against another. With many classes, one against the rest may be stronger.
 # - Three runs give wide intervals, and small leads are within them.
 #
 # ## Rerun

@@ -87,7 +87,8 @@ Ks_test = kernels.transform([data.X[row] for row in test])
 # half.
 
 # %%
-model = LMMKSVM(max_kernels=20, random_state=0).fit(Ks_train, data.y[train])
+model = LMMKSVM(max_kernels=20, random_state=0, multi_class="auto")
+model.fit(Ks_train, data.y[train])
 accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
@@ -132,12 +133,14 @@ show_figure(
 # 1. **Select.** One round of LMMK's program with k = 3, μ = 0.5 and λ a thousandth of its largest
 #    useful value. If more kernels keep a weight than the limit allows, the lightest are
 #    [dropped](../book/lmmk.md#a-limit-on-the-kernels).
-# 2. **Classify.** One SVM for each pair of classes, on the weighted sum of the kernels. Its C is
-#    chosen by cross-validation on the training half.
+# 2. **Classify.** SVMs on the weighted sum of the kernels. Three-fold cross-validation on the
+#    training half chooses their C, and whether they set one class against another or against the
+#    rest.
 # 3. **Runs.** There are 10 on UTKinect and 3 on AUSLAN; the `paper` scale has 10 on both.
 #
-# These are the defaults of `LMMKSVM`. We chose them by cross-validation inside the training halves
-# of the first UTKinect run and the first AUSLAN run. The other runs test on some of those samples.
+# The settings of the first step are the defaults of `LMMKSVM`. We chose them by cross-validation
+# inside the training halves of the first UTKinect run and the first AUSLAN run. The other runs test
+# on some of those samples.
 #
 # ## Limits
 #
@@ -147,8 +150,6 @@ show_figure(
 #   and their k, μ and λ are tuned.
 # - The weights are learnt for nearest neighbours, not for the SVM, and C is validated on samples
 #   that helped to learn them. Neither step sees the test half.
-# - Both SVMs set one class against another. With many classes, one against the rest may be
-#   stronger.
 # - AUSLAN has one signer, so there are no subjects to hold out.
 # - The paper gives no split, so its figures come from other test samples than ours.
 #

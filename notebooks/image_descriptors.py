@@ -200,8 +200,8 @@ image_descriptors.extraction_table(results)
 # - It calls every distance Euclidean. But four of the descriptors are sets of points, which have no
 #   Euclidean distance. We match the points, and that gives kernels that can be slightly indefinite.
 # - It does not say whether the flowers were cut out of their backgrounds. Ours are not.
-# - Our SVMs set one class against another. With many classes, setting each class against the rest
-#   may be considerably stronger, so the SVM's columns may be too low.
+# - The SVM on this page only compares ways to match points. It is untuned and sets one class
+#   against another, unlike those of the paper's tables.
 #
 # ## Rerun
 #

@@ -132,9 +132,6 @@ lmklnet_caltech101.conclusion(results)
 # - The kernels are ours and not VGG's. So a shortfall would count against the network only if
 #   UNIFORM came near the best earlier result.
 # - The paper compares itself with a figure on VGG's web page, and runs no baseline here.
-# - Our SVMs set one class against another. With many classes, setting each class against the rest
-#   may be considerably stronger, so UNIFORM's row may be too low. Our kernels would then be better,
-#   and the network further behind, than the table shows.
 # - The descriptors learn their vocabularies and prototypes from the training images of Table 1's
 #   first run, without labels. Every run here can test on some of those images.
 # - The network has [our two additions](../book/lmklnet.md), the rescaled gate and the decaying

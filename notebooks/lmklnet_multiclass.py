@@ -46,7 +46,10 @@ results = run_study(
 claims_table(lmklnet_tables.claims(results))
 
 # %% [markdown]
-# That call stands behind the tables of this page. It reads the committed records, and with
+# The likely cause of the gap is that the SVM's C is tuned for each set, while the network has [no
+# such control](lmklnet_epochs.ipynb).
+#
+# The call above stands behind the tables of this page. It reads the committed records, and with
 # `rerun="all"` it computes the book-scale runs again. Differences are in points of accuracy, with a
 # 95% interval; the [rules for verdicts](../book/verdicts.md) explain both.
 #

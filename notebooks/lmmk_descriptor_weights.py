@@ -46,8 +46,11 @@ results = run_study(
 claims_table(lmmk_descriptor_weights.claims(results))
 
 # %% [markdown]
-# That call stands behind every table and figure of this page. It reads the committed records, and
-# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The likely cause of the differences is that our descriptors are not the paper's, so other ones are
+# weak or redundant.
+#
+# The call above stands behind every table and figure of this page. It reads the committed records,
+# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both. This page adds two rules. A
 # descriptor counts as kept if most runs give it a weight above zero. Larger weights go to better
 # descriptors if the rank correlation between their weights and their accuracies is at least 0.5,
@@ -149,8 +152,6 @@ lmmk_descriptor_weights.stability(results)
 #   labels. The other runs test on some of those images.
 # - A class often has little more than the 30 images that a split draws from it, so the splits share
 #   most of their training images. Independent samples would move the weights more.
-# - Our SVMs set one class against another. With many classes, setting each class against the rest
-#   may be considerably stronger, so the SVM's column may be too low.
 #
 # ## Rerun
 #

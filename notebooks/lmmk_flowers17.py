@@ -19,6 +19,7 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import image_pages, lmmk_table3
+from reproduce.report.causes import likely_cause
 from reproduce.report.figures import show_figure
 from reproduce.report.rerun import rerun_section
 from reproduce.report.style import use_style
@@ -46,9 +47,12 @@ results = run_study(
 )  # fmt: skip
 claims_table(lmmk_table3.claims(results))
 
+# %% tags=["remove-input"]
+likely_cause("flowers17")
+
 # %% [markdown]
-# That call stands behind every table and figure of this page. It reads the committed records, and
-# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The call above stands behind every table and figure of this page. It reads the committed records,
+# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
 # k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
 # up" if our difference is at most two points worse than the published one.
@@ -174,8 +178,6 @@ lmmk_table3.attempts(results)
 # - The paper counts 16 species; the set has 17. It has no figures for Can-MKL and GS-MKL here.
 # - The paper names no classifier for its multi-class baselines. Ours end in an SVM, or in kNN after
 #   a discriminant projection, while LMMK votes on the combined kernel as it is.
-# - Our SVMs set one class against another. With many classes, setting each class against the rest
-#   may be considerably stronger, so the rows that end in an SVM may be too low.
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.
 #
 # ## Rerun

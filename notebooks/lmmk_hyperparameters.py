@@ -49,8 +49,11 @@ results = run_study(
 claims_table(lmmk_hyperparameters.claims(results))
 
 # %% [markdown]
-# That call stands behind every table and figure of this page. It reads the committed records, and
-# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The likely reason that λ gains nothing is that these sets have only five or six descriptors, and
+# none of them is mere noise for it to drop.
+#
+# The call above stands behind every table and figure of this page. It reads the committed records,
+# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both. The verdicts are on LMMK
 # with [all impostors](../book/lmmk.md#which-impostors), and this page adds rules of its own:
 #
@@ -172,9 +175,6 @@ lmmk_hyperparameters.sweep_tables(results)
 #   larger one on our axis, and lies within the range of the second figure.
 # - The descriptors are [our own](image_descriptors.ipynb). On Flowers17 they learn their
 #   vocabularies from the first run's training images, some of which the other runs test on.
-# - Our SVMs set one class against another. With many classes, setting each class against the rest
-#   may be considerably stronger, so the best baseline of Table 3, against which a shortfall is
-#   checked, may be too low.
 #
 # ## Rerun
 #

@@ -19,6 +19,7 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmmk_mts
+from reproduce.report.causes import likely_cause
 from reproduce.report.figures import show_figure
 from reproduce.report.lmmk_figures import plot_skeleton
 from reproduce.report.rerun import rerun_section
@@ -47,9 +48,12 @@ results = run_study(
 )  # fmt: skip
 claims_table(lmmk_mts.claims(results))
 
+# %% tags=["remove-input"]
+likely_cause("utkinect", "auslan")
+
 # %% [markdown]
-# That call stands behind every table and figure of this page. It reads the committed records, and
-# with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The call above stands behind every table and figure of this page. It reads the committed records,
+# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both.
 #
 # ## One run, step by step
@@ -151,8 +155,6 @@ show_figure(
 # - The paper names no classifier for its six MKL baselines. Ours end in an SVM, or in kNN after a
 #   discriminant projection, while LMMK votes on the combined kernel as it is. With this freedom
 #   they may be stronger opponents than the paper's were.
-# - Our SVMs set one class against another. With many classes, as on AUSLAN, setting each class
-#   against the rest may be considerably stronger, so the rows that end in an SVM may be too low.
 # - Random halves put recordings of one person on both sides. The accuracies say nothing about
 #   new people.
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.

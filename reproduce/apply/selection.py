@@ -50,7 +50,7 @@ class Selection:
     baselines: dict[str, dict[str, float]]
     weights: dict[str, float]
     folds_selected: dict[str, int]
-    params: dict[str, float]
+    params: dict[str, Any]
     path: list[dict[str, float]]
     confusion: list[list[int]]
     notes: list[str]
@@ -99,7 +99,7 @@ def select(
     """Tune LMMK and fit its weights, and score that whole procedure by outer cross-validation.
 
     Scales, fillings and hyper-parameters are learnt again in each fold, from its training part.
-    ``method`` is LMMK or LMMK+SVM, and ``max_kernels`` the most kernels that it may keep.
+    ``method`` is LMMK, LMMK+SVM or LMMK+auto, and ``max_kernels`` the most that it may keep.
     ``class_weight`` and ``max_minutes`` are as in :func:`fit_model`.
     """
     method = training.method_name(method, training.SELECTORS)
@@ -189,7 +189,7 @@ def _judgement(scored: dict[str, dict[str, float]], truth: Array, recipe: Recipe
     return notes
 
 
-def _params(lmmk: Any) -> dict[str, float]:
+def _params(lmmk: Any) -> dict[str, Any]:
     names = ("n_neighbors", "mu", "lam")
     return getattr(lmmk, "best_params_", None) or {name: getattr(lmmk, name) for name in names}
 

@@ -24,7 +24,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "--method",
         default="LMMK",
         metavar="NAME",
-        help="LMMK (the default), LMMK+SVM, LMKL-Net, or a baseline such as SVM-ave or SimpleMKL",
+        help="LMMK (the default), LMMK+SVM, LMMK+auto, LMKL-Net, or a baseline such as SVM-ave",
     )
     parser.add_argument(
         "-p",

@@ -55,7 +55,7 @@ def add_file(parser: argparse.ArgumentParser, training: bool) -> None:
 
 
 def add_max_kernels(parser: argparse.ArgumentParser) -> None:
-    """Add the limit on what LMMK and LMMK+SVM keep."""
+    """Add the limit on what LMMK's methods keep."""
     parser.add_argument(
         "--max-kernels",
         type=int,

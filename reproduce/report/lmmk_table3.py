@@ -5,6 +5,7 @@ import pandas as pd
 
 from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.benchmarks.methods import READINGS
+from reproduce.benchmarks.ranking import RANKERS
 from reproduce.experiments.lmmk_table3 import ROWS
 from reproduce.report import image_pages
 from reproduce.report.cells import column, judged, label, title, where
@@ -69,6 +70,22 @@ def table3(results: Results) -> Html:
         notes += [image_pages.collapse_note(frame), image_pages.cost_notes(frame)]
         note = " ".join(filter(None, notes))
         parts.append(table(header, rows, note, f"LMMK's Table 3 {heading}"))
+    return Html("".join(parts))
+
+
+def ranking_table(results: Results) -> Html:
+    """Four methods under VOC's own measure, beside the paper's accuracies."""
+    paper, parts = _paper(results), []
+    for heading, frame in image_pages.groups(results):
+        frame = frame[frame["method"].isin(RANKERS)]
+        precisions = {name: where(frame, method=row) for row, name in RANKERS.items()}
+        rows = [
+            [name, paper.get(name, "–"), mean_and_spread(column(each, "mean_average_precision"))]
+            for name, each in precisions.items()
+        ]
+        header = ["Method", "Paper's accuracy, %", "Our mean average precision, %"]
+        note = image_pages.data_note(frame)
+        parts.append(table(header, rows, note, f"Mean average precision {heading}"))
     return Html("".join(parts))
 
 

@@ -45,7 +45,7 @@ def test_every_method_predicts_the_same_after_saving(load, table, reloaded, meth
 
 
 @pytest.mark.parametrize("params", [{}, {"mu": 0.7}])
-@pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM"])
+@pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM", "LMMK+auto"])
 def test_a_limit_on_kernels_with_groups_and_with_parameters(load, table, reloaded, method, params):
     samples = load(table.assign(signal=table["signal"] % 6), groups="site")
     model = reloaded(fit_model(samples, method, params, max_kernels=1))
@@ -53,7 +53,7 @@ def test_a_limit_on_kernels_with_groups_and_with_parameters(load, table, reloade
 
 
 def test_a_limit_on_kernels_needs_a_method_that_selects(load, table):
-    with pytest.raises(InputError, match="applies only to LMMK and"):
+    with pytest.raises(InputError, match="applies only to LMMK, "):
         fit_model(load(table), "SVM-ave", max_kernels=1)
 
 
@@ -107,7 +107,7 @@ def test_labels_that_match_no_class_get_a_note(load, table):
     assert "None of the file's labels, 'u', 'v', is one of the model's" in samples.notes[-1]
 
 
-@pytest.mark.parametrize("name", [*METHODS, "agreement-gate"])
+@pytest.mark.parametrize("name", [*sorted(set(METHODS) - {"LMMK+auto"}), "agreement-gate"])
 def test_a_model_of_format_1_still_predicts(load, table, name):
     model = stored(name)
     assert list(model.predict(load(table, trained=model.schema))["prediction"]) == ["a", "b"] * 20

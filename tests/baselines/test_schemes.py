@@ -1,15 +1,18 @@
-"""One class against the rest, and GS-MKL's shrinkage."""
+"""The final classifiers, GS-MKL's shrinkage, and MKL-TR's lost directions."""
 
 import numpy as np
 import pytest
+from sklearn.linear_model import RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from reproduce import LMMKSVM, load_task
-from reproduce.baselines import BASELINES, GSMKL
+from reproduce.baselines import BASELINES, GSMKL, AverageSVM
 from reproduce.baselines.descent import Point
 from reproduce.baselines.localized import _shrunk, gated_kernel
 from reproduce.baselines.svm import SVMBaseline
+from reproduce.benchmarks.tuning import tune
+from reproduce.core.svm import RIDGE, solve_svm
 
 SVMS = [name for name, kind in BASELINES.items() if issubclass(kind, SVMBaseline)]
 
@@ -59,3 +62,36 @@ def test_strong_shrinkage_keeps_the_gates_equal(iris):
         return np.ptp(model.kernel_weights(iris.Ks_train))
 
     assert spread(1e4) < 0.05 < 0.5 < spread(0)
+
+
+def test_tuning_finds_that_many_classes_do_better_against_the_rest():
+    """A pair of classes has too few samples to see past the directions that all classes share."""
+    rng = np.random.default_rng(0)
+    y = np.tile(np.arange(25), 12)
+    X = rng.normal(size=(25, 40))[y] + 3 * rng.normal(size=(300, 10)) @ rng.normal(size=(10, 40))
+    K = (X @ X.T / X.var(axis=0).sum())[:, :, None]
+    tuned = tune("SVM-ave", K[:150, :150], y[:150])
+    pairs = AverageSVM(C=1e5).fit(K[:150, :150], y[:150]).score(K[150:, :150], y[150:])
+    assert tuned.params["multi_class"] == "ovr"
+    assert tuned.model.score(K[150:, :150], y[150:]) > pairs + 0.1
+
+
+def test_two_classes_have_no_scheme_to_tune(iris):
+    assert set(tune("SVM-ave", iris.Ks_train, iris.y_train == iris.y_train[0]).params) == {"C"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_kernel_ridge_is_scikit_learns_ridge_on_the_features(seed):
+    rng = np.random.default_rng(seed)
+    X, new, y = rng.normal(size=(30, 4)) + 2, rng.normal(size=(5, 4)), rng.permutation(30) % 3
+    prices = rng.uniform(0.1, 10, 3)
+    machine = solve_svm(X @ X.T, y, prices, scheme=RIDGE)
+    expected = RidgeClassifier(1).fit(X, y, sample_weight=prices[y]).decision_function(new)
+    np.testing.assert_allclose(machine.scores(new @ X[machine.support].T), expected, atol=1e-8)
+
+
+def test_mkl_tr_keeps_a_direction_for_each_class_but_one():
+    task = load_task("iris")
+    model = BASELINES["MKL-TR"]().fit(task.Ks_train, task.y_train)
+    assert model.projection_.shape[1] == 2
+    assert model.score(task.Ks_test, task.y_test) > 0.9

@@ -57,6 +57,8 @@ def test_voc_keeps_the_images_with_one_class(tmp_path):
     trainval = voc(tmp_path / "trainval", "abc", **lists)
     data = read_voc2007(trainval)
     assert (data.X, list(data.y), data.n_train) == ([b"a", b"c"], ["cat", "dog"], 1)
+    data = read_voc2007(trainval, every_image=True)
+    assert (len(data.X), data.y.tolist(), data.n_train) == (3, [[1, -1], [1, 1], [0, 1]], 2)
     data = read_voc2007(trainval, voc(tmp_path / "test", "d", cat_test="d 1"))
     assert (data.X, list(data.y), data.n_train) == ([b"a", b"c", b"d"], ["cat", "dog", "cat"], 2)
     with pytest.raises(InputError, match=r"no JPEGImages/e\.jpg"):

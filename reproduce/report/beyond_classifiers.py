@@ -1,0 +1,155 @@
+"""Tables, figure and targets of ``beyond_classifiers``."""
+
+import numpy as np
+import pandas as pd
+
+from reproduce.baselines import BASELINES
+from reproduce.benchmarks.classifiers import CLASSIFIERS
+from reproduce.benchmarks.methods import WITH_BEST
+from reproduce.experiments.beyond_classifiers import FEW, LIMIT, LIMITED, SETS, WEIGHTS
+from reproduce.experiments.lmmk_caltech101 import SIZES, setting
+from reproduce.report import verdicts
+from reproduce.report.causes import crossed, gains
+from reproduce.report.cells import by_scale, column, judged, label, percent, title, where
+from reproduce.report.comparisons import gap
+from reproduce.report.panels import Canvas, Drawn, Panels
+from reproduce.report.style import looks
+from reproduce.report.tables import Html, dataset_title, mean_and_spread, table
+from reproduce.report.verdicts import NO_RECORD, Claim
+from reproduce.runs.study import Results, stored_results
+
+_PAGE = "beyond_classifiers"
+#: The page that has a set's baselines, and the setting of their records.
+_TABLES = {
+    "caltech101": ("lmmk_caltech101", setting(SIZES[-1])),
+    "flowers17": ("lmmk_flowers17", ""),
+    "voc2007": ("lmmk_voc", ""),
+    "utkinect": ("lmmk_mts", ""),
+    "auslan": ("lmmk_mts", ""),
+}
+_MOST_BEHIND, _TARGET = 0.5, 96
+
+
+def best_baseline(ours: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """The baseline of the set's table that leads these records by most, and its own records."""
+    if ours.empty or ours["dataset"].iloc[0] not in _TABLES:
+        return "", ours[:0]
+    first = ours.iloc[0]
+    page, size = _TABLES[first["dataset"]]
+    same = {name: first[name] for name in ("dataset", "copy", "scale")}
+    table = where(judged(stored_results(page)), setting=size, **same)
+    cells = {str(name): each for name, each in table.groupby("method") if name in BASELINES}
+    leads = {name: lead.mean for name, each in cells.items() if (lead := gap(ours, each))}
+    best = min(leads, key=leads.__getitem__, default="")
+    return best, cells.get(best, ours[:0])
+
+
+def claims(results: Results) -> list[Claim]:
+    """LMMK+auto against the best baseline on each set, and on few channels of UTKinect."""
+    frame, found = where(judged(results), method=WITH_BEST), []
+    for dataset in SETS:
+        ours = where(frame, dataset=dataset, setting="")
+        name, theirs = best_baseline(ours)
+        lead = gap(ours, theirs)
+        found.append(
+            Claim(
+                f"LMMK+auto keeps up with the best baseline on {dataset_title(dataset)}",
+                f"at most {_MOST_BEHIND} points behind",
+                f"{percent(ours)}; {lead} over {label(name)}" if lead else NO_RECORD,
+                verdicts.meets(bool(lead.mean >= -_MOST_BEHIND) if lead else None),
+                _PAGE,
+                section="one-estimator-for-all-sets",
+            )
+        )
+    few, measured, holds = where(frame, dataset=LIMITED, setting=FEW), NO_RECORD, None
+    if len(few):
+        measured = f"{percent(few)} on {few['n_selected'].mean():.1f} channels"
+        holds = bool(few["accuracy"].mean() >= _TARGET and few["n_selected"].max() <= LIMIT)
+    aim = f"LMMK+auto's accuracy on few channels of {dataset_title(LIMITED)}"
+    wanted = f"{_TARGET}% on at most {LIMIT} channels"
+    section = "one-estimator-for-all-sets"
+    return [*found, Claim(aim, wanted, measured, verdicts.meets(holds), _PAGE, section=section)]
+
+
+def crossed_table(results: Results) -> Html:
+    """Every set's weights against the classifiers."""
+    parts = []
+    for source, scale, frame in by_scale(results):
+        rows = []
+        for dataset in results.datasets:
+            for weights in WEIGHTS:
+                records = where(frame, dataset=dataset, setting=weights)
+                cells = (where(records, method=name)["accuracy"] for name in CLASSIFIERS)
+                rows.append([title(frame, dataset), weights, *map(mean_and_spread, cells)])
+        heading = f"Accuracy by weights and classifier, %: {source.lower()} at {scale} scale"
+        parts.append(table(["Set", "Weights", *CLASSIFIERS], rows, title=heading))
+    return Html("".join(parts))
+
+
+def gains_table(results: Results) -> Html:
+    """What changing one of the two does for LMMK."""
+    frame, rows = judged(results), []
+    for dataset in results.datasets:
+        if (means := crossed(frame, dataset)).notna().all(axis=None):
+            best = ", ".join(reversed(means.stack().idxmax()))
+            rows.append([title(frame, dataset), *(f"{x:.1f}" for x in gains(means)), best])
+    header = ["Set", "By another classifier", "By other weights", "Best cell"]
+    return table(header, rows, title="The most that LMMK gains by one change, in points")
+
+
+def estimator_table(results: Results) -> Html:
+    """LMMK+auto and the reader's methods, beside each set's best baseline."""
+    parts = []
+    for source, scale, frame in by_scale(results):
+        rows = []
+        chosen = frame[frame["method"].isin([WITH_BEST, *results.added])]
+        for dataset in results.datasets:
+            for (limit, method), ours in where(chosen, dataset=dataset).groupby(
+                ["setting", "method"], sort=False
+            ):
+                name, theirs = best_baseline(ours)
+                kept = column(ours, "n_selected")
+                choices = column(ours, "params").map(lambda each: each.get("classifier"))
+                rows.append(
+                    [
+                        title(frame, dataset) + f", at most {LIMIT} channels" * bool(limit),
+                        method,
+                        mean_and_spread(ours["accuracy"]),
+                        f"{kept.mean():.1f}" if len(kept) else "",
+                        next(iter(choices.mode()), ""),
+                        label(name),
+                        gap(ours, theirs) or "",
+                    ]
+                )
+        header = [
+            "Set",
+            "Method",
+            "Accuracy, %",
+            "Kernels",
+            "Usual choice",
+            "Best baseline",
+            "Lead",
+        ]
+        heading = f"LMMK+auto against the best baselines: {source.lower()} at {scale} scale"
+        parts.append(table(header, rows, title=heading))
+    return Html("".join(parts))
+
+
+def plot_crossed(results: Results, ax: Canvas = None) -> Drawn:
+    """A panel for each set, with a mark for each classifier and weights."""
+    frame = judged(results)
+    sets = [name for name in results.datasets if crossed(frame, name).notna().any(axis=None)]
+    if not sets:
+        return None
+    panels = Panels(ax, 1, len(sets), figsize=(8, 3), sharey=True)
+    places, styles = np.arange(len(CLASSIFIERS)), looks(WEIGHTS)
+    for panel, dataset in zip(panels.axes[0], sets, strict=True):
+        for shift, (weights, means) in enumerate(crossed(frame, dataset).iterrows(), -1):
+            panel.plot(means, places + 0.18 * shift, ls="", label=weights, **styles[weights])
+        panel.set(
+            title=dataset_title(dataset), xlabel="accuracy (%)", ylim=(len(places) - 0.5, -0.5)
+        )
+        panel.set_yticks(places, [name.replace(", ", ",\n") for name in CLASSIFIERS])
+        panel.margins(x=0.12)
+    panels.legend(3)
+    return panels.drawn

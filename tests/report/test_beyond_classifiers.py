@@ -1,0 +1,54 @@
+"""The outcomes of beyond_classifiers, and the causes that other pages name, on invented records."""
+
+import pytest
+
+from reproduce.benchmarks.classifiers import CLASSIFIERS
+from reproduce.experiments import Results
+from reproduce.experiments.beyond_classifiers import FEW, SETS, WEIGHTS
+from reproduce.report import beyond_classifiers, causes
+from reproduce.runs.records import to_frame
+
+COMMON = {"dataset": "utkinect", "scale": "book", "copy": "official", "device": "cpu"}
+COMMON |= {"setting": "", "seed": 0, "n_train": 99, "n_test": 99, "n_selected": 20}
+
+
+def results(*records):
+    frame = to_frame(COMMON | record for record in records).assign(source="book")
+    return Results("", "book", frame, list(SETS), list(CLASSIFIERS))
+
+
+@pytest.mark.parametrize(("accuracy", "outcome"), [(94.5, "met"), (94.4, "missed")])
+def test_the_target_is_the_best_baseline_on_the_same_splits(monkeypatch, accuracy, outcome):
+    table = results(
+        {"method": "SVM-ave", "accuracy": 90},
+        {"method": "SVM-ave", "accuracy": 100, "seed": 1},
+        {"method": "DLK", "accuracy": 95},
+        {"method": "DLK", "accuracy": 80, "seed": 1},
+        {"method": "LMMK", "accuracy": 99},
+    )
+    monkeypatch.setattr(beyond_classifiers, "stored_results", lambda page: table)
+    found = beyond_classifiers.claims(
+        results(
+            {"method": "LMMK+auto", "accuracy": accuracy},
+            {"method": "LMMK+auto", "accuracy": 96, "setting": FEW},
+        )
+    )
+    absent = "not measured"
+    assert [claim.verdict for claim in found] == [*[absent] * 3, outcome, absent, "met"]
+    assert found[3].measured.endswith("over DLK")
+
+
+@pytest.mark.parametrize(("ridge", "blamed"), [(95, "its classifier"), (81, "its weights")])
+def test_the_likely_cause_is_the_change_that_gains_more(monkeypatch, ridge, blamed):
+    better = {("LMMK's weights", "Kernel ridge"): ridge, ("DLK's weights", "kNN"): 83}
+    crossed = [
+        {"setting": weights, "method": name, "accuracy": better.get((weights, name), 80)}
+        for weights in WEIGHTS
+        for name in CLASSIFIERS
+    ]
+    monkeypatch.setattr(causes, "stored_results", lambda page: results(*crossed))
+    sentence = causes.likely_cause("utkinect", "auslan")
+    assert f">{blamed}</a>" in sentence
+    assert f"adds {ridge - 80}.0 points, while other weights under its kNN add 3.0." in sentence
+    assert "AUSLAN" not in sentence
+    assert not causes.likely_cause("auslan")
