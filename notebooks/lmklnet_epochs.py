@@ -89,7 +89,8 @@ search.fit(task.Ks_train, task.y_train).best_params_
 # grows during training, so the result may differ a little from the record.
 
 # %%
-worked.beside_record(accuracy=100 * search.score(task.Ks_test, task.y_test), tolerance=1.0)
+accuracy = 100 * search.score(task.Ks_test, task.y_test)
+worked.beside_record(accuracy=accuracy, tolerance=1.0)
 
 # %% [markdown]
 # ## Where it trails

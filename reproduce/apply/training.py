@@ -150,9 +150,8 @@ def _train_on_stack(
     Ks = np.asarray(Ks)
     sample = Ks if len(kept) == len(y) else substack(Ks, kept, kept), y[kept]
     if isinstance(model, LMMKSVM):
-        search = LMMKSVM(
-            lam_ratios=_GRID["lam_ratios"], cv=splits, class_weight=recipe.class_weight
-        )
+        search = LMMKSVM(mu=model.mu, lam_ratios=_GRID["lam_ratios"], cv=splits)
+        search.set_params(class_weight=recipe.class_weight)
         tried = search.fit(*sample).cv_results_
         tried["on_path"] = np.ones(len(tried["lam_ratio"]), dtype=bool)
         model.set_params(lam_ratios=sparsest_good_ratio(tried, len(splits)))

@@ -151,7 +151,12 @@ ENTRIES = (
         "real-sim",
         "McCallum; prepared by Sindhwani and Keerthi",
         _official(20_958, "binary/real-sim.bz2"),
-        _local("subset", 20_958, "real-sim_3000", note="3,000 of 72,309 rows, half of each class."),
+        _local(
+            "subset",
+            20_958,
+            "real-sim_3000",
+            note="Only 3,000 of the 72,309 rows, half of each class.",
+        ),
     ),
     _entry(
         "w7a",
@@ -242,7 +247,7 @@ ENTRIES = (
             "subset",
             48,
             "Sensorless_2200.scale",
-            note="2,200 of 58,509 rows, scaled over these rows alone.",
+            note="Only 2,200 of the 58,509 rows, scaled over these rows alone.",
         ),
     ),
     _entry(

@@ -218,7 +218,7 @@ class LMMKAuto(LMMKSVM):
     The candidates are SVMs between pairs of classes, SVMs of each class against the rest, and
     kernel ridge regression on the classes' indicators, with a ridge of 1 / C. The parameters and
     attributes are those of :class:`LMMKSVM`, and ``best_params_["classifier"]`` is ``"ovo"``,
-    ``"ovr"`` or ``"ridge"``.
+    ``"ovr"`` or ``"ridge"``. Its larger ``mu`` keeps more of the kernels.
 
     Examples
     --------
@@ -235,7 +235,7 @@ class LMMKAuto(LMMKSVM):
         self,
         max_kernels: int | None = None,
         n_neighbors: int = 3,
-        mu: float = 0.5,
+        mu: float = 0.9,
         lam_ratios: float | Sequence[float] = 0.001,
         Cs: float | Sequence[float] = (0.1, 1.0, 10.0, 100.0, 1000.0),
         cv: Any = 3,

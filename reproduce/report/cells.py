@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from reproduce.baselines import RECONSTRUCTIONS
@@ -16,9 +17,10 @@ from reproduce.runs.study import Results, stored_results
 
 def where(frame: pd.DataFrame, **values: object) -> pd.DataFrame:
     """The records with these values."""
+    kept = np.ones(len(frame), dtype=bool)
     for name, value in values.items():
-        frame = frame[frame[name] == value]
-    return frame
+        kept &= frame[name].to_numpy() == value
+    return frame[kept]
 
 
 def cell(frame: pd.DataFrame, dataset: str, method: str) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from reproduce.apply import Selection
 from reproduce.lmmk.stability import THRESHOLD
 from reproduce.readers.samples import excerpt
-from reproduce.report.fields import Text
+from reproduce.report.fields import Text, numbers
 from reproduce.report.style import BLUE, GREY
 from reproduce.report.tables import Html, paragraph, table
 
@@ -55,15 +55,18 @@ def weights_section(selection: Selection) -> Html:
         ax.set(xlabel="Share of the total weight", ylim=(len(shown) - 0.4, -0.6))
         ax.grid(axis="y", visible=False)
 
+    folds, total = selection.folds_selected, selection.n_folds
     rows = [
-        [name, f"{weight:.3f}", f"{selection.folds_selected[name]} of {selection.n_folds}"]
+        [name, f"{weight:.3f}", numbers("{} of {total}", folds[name], total=total)]
         for name, weight in kept.items()
     ]
     note = (
         f"{selection.method} kept {len(kept)} of {len(selection.weights)}. One that few folds "
         "selected is an unstable choice, often one of several that carry the same information."
     )
-    bars = _figure(draw, 0.8 + 0.22 * len(shown), "Bar chart of the weights")
+    bars = _figure(
+        draw, 0.8 + 0.22 * len(shown), "Bar chart of the weights, with the largest at the top"
+    )
     return Html(bars + table(["Name", "Weight", "Folds that selected it"], rows, note, "Weights"))
 
 
@@ -133,7 +136,8 @@ def path_section(selection: Selection) -> Html:
     )
     if selection.max_kernels is not None and path["n_selected"].max() > selection.max_kernels:
         note += f" The limit of {selection.max_kernels} is applied after that choice."
-    return Html(_figure(draw, 3, "Accuracy against kernels kept") + paragraph(note, "table-note"))
+    shown = _figure(draw, 3, "Validation accuracy against the number of kernels kept")
+    return Html(shown + paragraph(note, "table-note"))
 
 
 def confusion_section(selection: Selection) -> Html:

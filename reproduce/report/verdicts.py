@@ -1,11 +1,15 @@
 """Claims, and the rules that turn records into verdicts."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+
+from reproduce.core.stack import Array
 
 REPRODUCED, PARTLY, NOT_REPRODUCED = "reproduced", "partly", "not reproduced"
 #: Measured, but the measurement can neither support the claim nor refute it.
@@ -37,7 +41,7 @@ FAR_BELOW = 0.5
 
 #: The fields that name a split.
 SPLIT = ["dataset", "copy", "scale", "seed"]
-_SIZES = ["n_train", "n_test"]
+_MEASURED = ["accuracy", "n_train", "n_test"]
 
 
 @dataclass(frozen=True)
@@ -81,17 +85,32 @@ class Difference:
 
 def without_reruns(records: pd.DataFrame) -> pd.DataFrame:
     """The records, less the reruns of splits that have a committed one."""
-    if "source" not in records:
+    if "source" not in records or records["source"].nunique() == 1:
         return records
     marked = records[SPLIT].assign(committed=records["source"] == "book")
     exists = marked.groupby(SPLIT, dropna=False)["committed"].transform("any")
     return records[marked["committed"].to_numpy() == exists.to_numpy()]
 
 
+def _means(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Array]:
+    """The mean of each key's rows. On a table's few records, pandas is far slower."""
+    groups = defaultdict(list)
+    for key, row in pairs:
+        groups[key].append(row)
+    return {key: np.mean(rows, axis=0) for key, rows in groups.items()}
+
+
+def _splits(records: pd.DataFrame) -> dict[Any, Array]:
+    records = without_reruns(records)
+    keys = zip(*(records[name].tolist() for name in SPLIT), strict=True)
+    values = np.column_stack([records[name].to_numpy(float) for name in _MEASURED])
+    return _means(zip(keys, values, strict=True))
+
+
 def per_split(records: pd.DataFrame) -> pd.DataFrame:
     """A row for each split, with its sizes and the mean accuracy of its records."""
-    splits = without_reruns(records).groupby(SPLIT, dropna=False, as_index=False)
-    return splits[["accuracy", *_SIZES]].mean()
+    rows = [(*split, *values) for split, values in _splits(records).items()]
+    return pd.DataFrame(rows, columns=[*SPLIT, *_MEASURED])
 
 
 def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
@@ -106,16 +125,19 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
     """
     if a.empty or b.empty:
         return None
-    pairs = per_split(a).merge(per_split(b), on=SPLIT, suffixes=("", "_b"))
-    if pairs.empty:
+    theirs = _splits(b)
+    pairs = _means(
+        ((dataset, copy, seed, *sizes), [accuracy - other[0], *sizes])
+        for (dataset, copy, scale, seed), (accuracy, *sizes) in _splits(a).items()
+        if (other := theirs.get((dataset, copy, scale, seed))) is not None
+    )
+    if not pairs:
         return None
-    splits = pairs.groupby(["dataset", "copy", "seed", *_SIZES], dropna=False, as_index=False)
-    pairs = splits[["accuracy", "accuracy_b"]].mean()
-    gaps = pairs["accuracy"] - pairs["accuracy_b"]
+    gaps, n_train, n_test = np.transpose(list(pairs.values()))
     n, half = len(gaps), np.inf
     if n > 1:
-        overlap = (pairs["n_test"] / pairs["n_train"]).mean()
-        variance = max(gaps.var(), (100 / pairs["n_test"].mean()) ** 2 / 12)
+        overlap = (n_test / n_train).mean()
+        variance = max(gaps.var(ddof=1), (100 / n_test.mean()) ** 2 / 12)
         half = stats.t.ppf(0.975, n - 1) * np.sqrt(variance * (1 / n + overlap))
     return Difference(gaps.mean(), gaps.mean() - half, gaps.mean() + half, n)
 

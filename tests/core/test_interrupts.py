@@ -12,7 +12,10 @@ def test_results_and_errors_come_back():
         interruptible(lambda: 1 / 0)
 
 
-def test_ctrl_c_does_not_wait_for_the_call():
+def test_ctrl_c_does_not_wait_for_the_call(request):
+    # Importing dask-jobqueue replaces Python's handler, and a background job has none.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     release, finished = threading.Event(), threading.Event()
 
     def call():
