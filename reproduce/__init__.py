@@ -10,6 +10,7 @@ _HOMES = {
     **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "LMMKAuto", "LMMKSelector"), "lmmk"),
     **dict.fromkeys(("lmmk_path", "lmmk_stability"), "lmmk"),
     "LMKLNet": "lmklnet",
+    "DLKAuto": "baselines.auto",
     "load_task": "benchmarks",
     "compare": "report.compare",
 }

@@ -13,6 +13,7 @@ from reproduce.apply.costs import NETWORK_CACHE, Job
 from reproduce.apply.imbalance import are_unequal, choose_class_weight, majority_note
 from reproduce.apply.rows import groups_of, in_order, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe, Trained
+from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack
@@ -185,7 +186,9 @@ def fit_model(
     if "class_weight" in params:
         class_weight = "balanced" if params["class_weight"] == "balanced" else None
     recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, labels, notes))
-    given = training.new_estimator(recipe, params) if params or method == "LMKL-Net" else None
+    given = (
+        training.new_estimator(recipe, params) if params or method in training.AS_GIVEN else None
+    )
     if method == "LMKL-Net":
         _check_network(given, max_memory)
     rows = training_rows(samples, in_order(samples), max_rows, recipe.balanced, notes)
@@ -225,7 +228,7 @@ def _check_network(network: Any, max_memory: float | None) -> None:
 def _fit_as_given(
     estimator: Any, method: str, Ks: Stack, y: Array, groups: Array | None, progress: bool
 ) -> Any:
-    if isinstance(estimator, LMMKSVM):
+    if isinstance(estimator, LMMKSVM | DLKAuto):
         return training.fit_in_folds(estimator, Ks, y, groups)
     if method != "LMKL-Net":
         return estimator.fit(Ks, y)

@@ -21,6 +21,7 @@ from reproduce.apply.builders import BUILDERS
 from reproduce.apply.model import Model
 from reproduce.apply.training import EncodedRows, SparseRows
 from reproduce.baselines import BASELINES
+from reproduce.baselines.auto import DLKAuto
 from reproduce.core.errors import InputError
 from reproduce.core.files import replacing
 from reproduce.core.memory import check_memory
@@ -34,7 +35,7 @@ FORMAT_VERSION = 1
 _MANIFEST = "model.json"
 _ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
-_ALLOWED += [LMMKAuto, LMMKSelector, ColumnKernels, EncodedRows, SparseRows]
+_ALLOWED += [DLKAuto, LMMKAuto, LMMKSelector, ColumnKernels, EncodedRows, SparseRows]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 
 

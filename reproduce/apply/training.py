@@ -12,6 +12,7 @@ import numpy as np
 from reproduce.apply.builders import Builder, TableBuilder, is_tabular, new_builder
 from reproduce.apply.rows import folds, subsample
 from reproduce.baselines import BASELINES
+from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks.tuning import tune
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack, substack
@@ -23,7 +24,9 @@ from reproduce.readers import Samples
 
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.
 SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM, "LMMK+auto": LMMKAuto}
-METHODS = (*SELECTORS, "LMKL-Net", *BASELINES)
+#: The methods that are fitted as they come, with no tuning around them.
+AS_GIVEN = ("DLK+auto", "LMKL-Net")
+METHODS = (*SELECTORS, *AS_GIVEN, *BASELINES)
 TUNING_ROWS = 300
 _GRID: dict[str, Any] = {
     "n_neighbors": (1, 3, 5),
@@ -169,7 +172,7 @@ def _train_on_stack(
     return Trained(model, tried["mean_test_score"].max(), y[kept], tried)
 
 
-def fit_in_folds(model: LMMKSVM, Ks: Stack, y: Array, groups: Array | None) -> LMMKSVM:
+def fit_in_folds(model: LMMKSVM | DLKAuto, Ks: Stack, y: Array, groups: Array | None) -> Any:
     """Fit with folds that keep each group whole. The fitted model does not hold on to them."""
     n_folds = model.cv
     check_number("cv", n_folds, 2, integer=True)
@@ -199,7 +202,7 @@ def new_estimator(recipe: Recipe, params: dict[str, Any]) -> Any:
 
         estimator = LMKLNet()
     else:
-        estimator = {**SELECTORS, **BASELINES}[method]()
+        estimator = {**SELECTORS, "DLK+auto": DLKAuto, **BASELINES}[method]()
     known = estimator.get_params()
     if unknown := set(params) - set(known):
         raise InputError(f"{method} has no parameter {min(unknown)!r}. It has {', '.join(known)}.")

@@ -10,7 +10,7 @@ from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import stratified_folds
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import RIDGE, solve_svm
-from reproduce.core.svm_search import Fold, best_svm
+from reproduce.core.svm_search import CS, Fold, best_svm, spread
 from reproduce.lmmk.tuning import scorer
 
 KNN, HUBLESS = "kNN", "kNN, hubs discounted"
@@ -20,7 +20,6 @@ MACHINES = {
     "Kernel ridge": RIDGE,
 }
 CLASSIFIERS = (KNN, HUBLESS, *MACHINES)
-_CS = (0.1, 1.0, 10.0, 100.0, 1000.0)
 _HUB_NEIGHBORS = 10
 
 
@@ -53,10 +52,10 @@ class OnKernel(StackClassifier):
             self.knn_ = knn.set_params(**self.best_params_).fit(Ks, labels)
             return self
         K, scheme = Ks[:, :, 0], MACHINES[self.name]
-        self.unit_ = 2 * (K.diagonal().mean() - K.mean())  # the mean squared distance
+        self.unit_ = spread(K)
         K, equal = K / self.unit_, np.ones(len(self.classes_))
         folds = [Fold.of(K, labels, split) for split in splits]
-        C = best_svm(folds, _CS, equal, scorer(None, self.classes_), schemes=[scheme]).C
+        C = best_svm(folds, CS, equal, scorer(None, self.classes_), schemes=[scheme]).C
         self.best_params_, self.machine_ = {"C": C}, solve_svm(K, labels, C, scheme=scheme)
         return self
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 from reproduce.baselines import BASELINES
+from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks import image_tuning
 from reproduce.benchmarks.image_methods import SearchedLMMK, SearchedLMMKSVM
 from reproduce.benchmarks.images import Images
@@ -18,12 +19,15 @@ from reproduce.runs.records import Record, Run
 
 #: LMMK under each reading of its impostors.
 READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
-WITH_SVM, WITH_BEST = "LMMK+SVM", "LMMK+auto"
+WITH_SVM = "LMMK+SVM"
+#: Ours, which choose their own classifier.
+LMMK_AUTO, DLK_AUTO = "LMMK+auto", "DLK+auto"
+AUTOMATIC = {LMMK_AUTO: LMMKAuto, DLK_AUTO: DLKAuto}
 
 
 def method_names() -> list[str]:
     """The names that :func:`book_method` knows."""
-    return [*READINGS, WITH_SVM, WITH_BEST, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
+    return [*READINGS, WITH_SVM, *AUTOMATIC, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
 
 
 def book_method(name: str, task: Task, device: str = "cpu") -> Any:
@@ -43,8 +47,8 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         return network(name, task, device)
     if name in PACKAGES:
         return new_peer(name, task)
-    if name == WITH_BEST:
-        return LMMKAuto(**tuning)
+    if name in AUTOMATIC:
+        return AUTOMATIC[name](**tuning)
     if name == WITH_SVM and type(protocol) is Images:
         return SearchedLMMKSVM(book_method("LMMK", task), seed)
     if name == WITH_SVM:

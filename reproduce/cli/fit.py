@@ -24,7 +24,8 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "--method",
         default="LMMK",
         metavar="NAME",
-        help="LMMK (the default), LMMK+SVM, LMMK+auto, LMKL-Net, or a baseline such as SVM-ave",
+        help="LMMK (the default), LMMK+SVM, LMMK+auto, DLK+auto, LMKL-Net, or a baseline such "
+        "as SVM-ave",
     )
     parser.add_argument(
         "-p",

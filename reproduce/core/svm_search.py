@@ -13,6 +13,13 @@ from reproduce.core.svm import RIDGE, SCHEMES, solve_counting
 
 #: A score from held-out labels and their class scores, of shape (n, n_classes).
 Scorer = Callable[[Array, Array], float]
+#: Values of C for a kernel whose squared distances are about 1.
+CS = (0.1, 1.0, 10.0, 100.0, 1000.0)
+
+
+def spread(K: Array) -> float:
+    """The mean squared distance between a kernel's samples, or 1 if they coincide."""
+    return float(2 * (K.diagonal().mean() - K.mean())) if np.ptp(K) else 1.0
 
 
 class Fold(NamedTuple):

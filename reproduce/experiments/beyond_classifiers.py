@@ -8,7 +8,7 @@ from reproduce.benchmarks import Protocol, Task, book_method, evaluate, load_pro
 from reproduce.benchmarks.classifiers import CLASSIFIERS, OnKernel
 from reproduce.benchmarks.image_rows import ONE_SPLIT
 from reproduce.benchmarks.loading import shared_task
-from reproduce.benchmarks.methods import WITH_BEST
+from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO
 from reproduce.benchmarks.table import TaskExperiment
 from reproduce.benchmarks.task import cached_while_data_stays
 from reproduce.core.stack import Array
@@ -28,7 +28,7 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     runs = []
     for dataset in ("wine",) if scale == "smoke" else SETS:
         cells = [(method, weights) for weights in WEIGHTS for method in CLASSIFIERS]
-        cells += [(WITH_BEST, "")] + [(WITH_BEST, FEW)] * (dataset == LIMITED)
+        cells += [(name, "") for name in AUTOMATIC] + [(LMMK_AUTO, FEW)] * (dataset == LIMITED)
         count = 1 if scale == "smoke" else 10 if scale == "paper" or dataset == LIMITED else 3
         for seed in range(1 if dataset == ONE_SPLIT else repeats or count):
             runs += [Run("beyond_classifiers", dataset, *cell, scale, seed) for cell in cells]
@@ -49,9 +49,9 @@ def _weights(dataset: str, row: str, seed: int, scale: str) -> tuple[Array, floa
 
 
 def measure(run: Run, task: Task) -> Record:
-    if run.method == WITH_BEST:
-        model = book_method(WITH_BEST, task)
-        return evaluate(model.set_params(max_kernels=LIMIT if run.setting else None), task)
+    if run.method in AUTOMATIC:
+        model = book_method(run.method, task)
+        return evaluate(model.set_params(max_kernels=LIMIT) if run.setting else model, task)
     weights, seconds = np.ones(len(task.kernel_names)), 0.0
     if row := WEIGHTS[run.setting]:
         weights, seconds = _weights(run.dataset, row, run.seed, run.scale)
@@ -60,4 +60,4 @@ def measure(run: Run, task: Task) -> Record:
     return record | {"n_selected": np.count_nonzero(weights), "tuning_seconds": seconds}
 
 
-EXPERIMENT = TaskExperiment(plan, protocol=protocol, measure=measure, model_row=WITH_BEST)
+EXPERIMENT = TaskExperiment(plan, protocol=protocol, measure=measure, model_row=DLK_AUTO)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from reproduce.baselines import BASELINES
 from reproduce.benchmarks.classifiers import CLASSIFIERS
-from reproduce.benchmarks.methods import WITH_BEST
+from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO
 from reproduce.experiments.beyond_classifiers import FEW, LIMIT, LIMITED, SETS, WEIGHTS
 from reproduce.experiments.lmmk_caltech101 import SIZES, setting
 from reproduce.report import verdicts
@@ -45,15 +45,15 @@ def best_baseline(ours: pd.DataFrame) -> tuple[str, pd.DataFrame]:
 
 
 def claims(results: Results) -> list[Claim]:
-    """LMMK+auto against the best baseline on each set, and on few channels of UTKinect."""
-    frame, found = where(judged(results), method=WITH_BEST), []
+    """DLK+auto against the best baseline on each set, and LMMK+auto on few channels."""
+    frame, found = judged(results), []
     for dataset in SETS:
-        ours = where(frame, dataset=dataset, setting="")
+        ours = where(frame, dataset=dataset, method=DLK_AUTO)
         name, theirs = best_baseline(ours)
         lead = gap(ours, theirs)
         found.append(
             Claim(
-                f"LMMK+auto keeps up with the best baseline on {dataset_title(dataset)}",
+                f"DLK+auto keeps up with the best baseline on {dataset_title(dataset)}",
                 f"at most {_MOST_BEHIND} points behind",
                 f"{percent(ours)}; {lead} over {label(name)}" if lead else NO_RECORD,
                 verdicts.meets(bool(lead.mean >= -_MOST_BEHIND) if lead else None),
@@ -61,7 +61,7 @@ def claims(results: Results) -> list[Claim]:
                 section="one-estimator-for-all-sets",
             )
         )
-    few, measured, holds = where(frame, dataset=LIMITED, setting=FEW), NO_RECORD, None
+    few, measured, holds = where(frame, method=LMMK_AUTO, setting=FEW), NO_RECORD, None
     if len(few):
         measured = f"{percent(few)} on {few['n_selected'].mean():.1f} channels"
         holds = bool(few["accuracy"].mean() >= _TARGET and few["n_selected"].max() <= LIMIT)
@@ -98,11 +98,11 @@ def gains_table(results: Results) -> Html:
 
 
 def estimator_table(results: Results) -> Html:
-    """LMMK+auto and the reader's methods, beside each set's best baseline."""
+    """Our two estimators and the reader's methods, beside each set's best baseline."""
     parts = []
     for source, scale, frame in by_scale(results):
         rows = []
-        chosen = frame[frame["method"].isin([WITH_BEST, *results.added])]
+        chosen = frame[frame["method"].isin([*AUTOMATIC, *results.added])]
         for dataset in results.datasets:
             for (limit, method), ours in where(chosen, dataset=dataset).groupby(
                 ["setting", "method"], sort=False
@@ -130,7 +130,7 @@ def estimator_table(results: Results) -> Html:
             "Best baseline",
             "Lead",
         ]
-        heading = f"LMMK+auto against the best baselines: {source.lower()} at {scale} scale"
+        heading = f"Against the best baselines: {source.lower()} at {scale} scale"
         parts.append(table(header, rows, title=heading))
     return Html("".join(parts))
 

@@ -107,7 +107,9 @@ def test_labels_that_match_no_class_get_a_note(load, table):
     assert "None of the file's labels, 'u', 'v', is one of the model's" in samples.notes[-1]
 
 
-@pytest.mark.parametrize("name", [*sorted(set(METHODS) - {"LMMK+auto"}), "agreement-gate"])
+@pytest.mark.parametrize(
+    "name", [*sorted(set(METHODS) - {"LMMK+auto", "DLK+auto"}), "agreement-gate"]
+)
 def test_a_model_of_format_1_still_predicts(load, table, name):
     model = stored(name)
     assert list(model.predict(load(table, trained=model.schema))["prediction"]) == ["a", "b"] * 20

@@ -29,7 +29,7 @@ def test_the_target_is_the_best_baseline_on_the_same_splits(monkeypatch, accurac
     monkeypatch.setattr(beyond_classifiers, "stored_results", lambda page: table)
     found = beyond_classifiers.claims(
         results(
-            {"method": "LMMK+auto", "accuracy": accuracy},
+            {"method": "DLK+auto", "accuracy": accuracy},
             {"method": "LMMK+auto", "accuracy": 96, "setting": FEW},
         )
     )
