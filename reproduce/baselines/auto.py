@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from reproduce.baselines.discriminant import DLK
+from reproduce.baselines.search import search_grid
 from reproduce.baselines.svm import SVMBaseline
 from reproduce.core.folds import stratified_folds
 from reproduce.core.stack import Array, Stack, combine
@@ -23,8 +24,8 @@ class DLKAuto(SVMBaseline):
 
     Parameters
     ----------
-    ridge : float
-        DLK's λ.
+    dlk_ridge : float, optional
+        DLK's λ. By default it is the one of DLK's grid under which DLK itself validates best.
     cv : int, splitter, or list of (train, validation) positions
         A number means that many shuffled, stratified folds. If nothing can be held out, it trains
         SVMs between pairs of classes, with the middle C.
@@ -38,7 +39,7 @@ class DLKAuto(SVMBaseline):
     weights_ : ndarray of shape (n_kernels,)
         They sum to 1.
     best_params_ : dict
-        ``classifier``, which is ``"ovo"``, ``"ovr"`` or ``"ridge"``, and its ``C``.
+        ``dlk_ridge``; ``classifier``, which is ``"ovo"``, ``"ovr"`` or ``"ridge"``; and its ``C``.
 
     Examples
     --------
@@ -49,21 +50,34 @@ class DLKAuto(SVMBaseline):
     """
 
     def __init__(
-        self, ridge: float = 1e-3, cv: Any = 3, random_state: int = 0, class_weight: Any = None
+        self,
+        dlk_ridge: float | None = None,
+        cv: Any = 3,
+        random_state: int = 0,
+        class_weight: Any = None,
     ) -> None:
-        self.ridge = ridge
+        self.dlk_ridge = dlk_ridge
         self.cv = cv
         self.random_state = random_state
         self.class_weight = class_weight
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
+        if self.dlk_ridge is not None:
+            check_number("dlk_ridge", self.dlk_ridge, 0, above=True)
         if isinstance(self.cv, Integral):
             check_number("cv", self.cv, 2, integer=True)
             check_number("random_state", self.random_state, 0, integer=True)
             splits = stratified_folds(labels, int(self.cv), self.random_state)
         else:
             splits = check_cv(self.cv, labels, classifier=True).split(labels[:, None], labels)
-        self.weights_ = DLK(self.ridge).fit(Ks, labels).weights_
+        splits = [(fit, held) for fit, held in splits if len(held) and len(set(labels[fit])) > 1]
+        dlk = DLK()
+        if self.dlk_ridge is not None:
+            dlk.ridge = self.dlk_ridge
+        elif splits:
+            tried = search_grid(dlk, Ks, labels, splits)
+            dlk.ridge = max(tried, key=lambda point: point[1])[0]["ridge"]
+        self.weights_ = dlk.fit(Ks, labels).weights_
         K, prices = combine(Ks, self.weights_), self._class_weights(labels)
         unit = spread(K)
         K /= unit
@@ -71,11 +85,9 @@ class DLKAuto(SVMBaseline):
         def accuracy(truth: Array, scores: Array) -> float:
             return np.average(scores.argmax(axis=1) == truth, weights=prices[truth])
 
-        folds = [Fold.of(K, labels, (fit, held)) for fit, held in splits]
-        folds = [fold for fold in folds if len(fold.K_held) and len(set(fold.labels)) > 1]
         C, scheme = CS[len(CS) // 2], SCHEMES[0]
-        if folds:
+        if folds := [Fold.of(K, labels, split) for split in splits]:
             C, scheme, _ = best_svm(folds, CS, prices, accuracy, schemes=[*SCHEMES, RIDGE])
         machine = solve_svm(K, labels, C * prices, scheme=scheme)
         self._keep(machine._replace(dual_coef=machine.dual_coef / unit))
-        self.best_params_ = {"classifier": scheme, "C": C}
+        self.best_params_ = {"dlk_ridge": dlk.ridge, "classifier": scheme, "C": C}
