@@ -11,10 +11,12 @@
 #
 # LMMK trails several baselines on every set of its paper. It differs from them in two ways: it
 # learns other kernel weights, and it lets the nearest neighbours (kNN) vote on the combined kernel.
-# Here we change one at a time. Then we test LMMK+auto, which keeps LMMK's weights and lets
-# cross-validation choose the classifier.
+# Here we change one at a time. Then we test two estimators that let cross-validation choose the
+# classifier: LMMK+auto on LMMK's weights, and DLK+auto on those of the baseline DLK.
 #
-# **Our answer.** ANSWER
+# **Our answer.** It is the classifier. On every set, a better classifier on LMMK's own kernel
+# recovers most of the gap to the best baseline, while other weights under its kNN recover almost
+# none. Our two estimators come close to the best baseline everywhere, but miss some of our targets.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -116,10 +118,14 @@ beyond_classifiers.gains_table(results)
 # %% [markdown]
 # ## One estimator for all sets
 #
-# No classifier is best on every set, so `LMMKAuto` chooses for each. On [your own
-# files](../book/selecting.md#fit) it is `--method LMMK+auto`. Its choice is `ovo` for SVMs of one
-# class against another, `ovr` for SVMs of one against the rest, or `ridge`. The best baseline is
-# the one in the set's table that does best against that row, on the splits that they share.
+# No classifier is best on every set, so our estimators choose for each. `DLKAuto` takes DLK's
+# weights, which are slightly the better under the best classifiers. `LMMKAuto` is quicker, and can
+# limit the number of kernels. On [your own files](../book/selecting.md#fit) they are `--method
+# DLK+auto` and `--method LMMK+auto`.
+#
+# Their choice is `ovo` for SVMs of one class against another, `ovr` for SVMs of one against the
+# rest, or `ridge`. The best baseline is the one in the set's table that does best against that row,
+# on the splits that they share.
 
 # %% tags=["hide-input"]
 beyond_classifiers.estimator_table(results)
@@ -135,15 +141,16 @@ beyond_classifiers.estimator_table(results)
 #      mean squared distance to its own ten nearest.
 #    - *Kernel ridge* fits each class against the rest by least squares, with a ridge of 1/C.
 # 3. **LMMK+auto** is `LMMKAuto` with its defaults. It solves one round of LMMK with k = 3, μ = 0.9
-#    and a small λ, so its weights are not quite those of the tuned LMMK.
+#    and a small λ, so its weights are not quite those of the tuned LMMK. **DLK+auto** is `DLKAuto`
+#    with its defaults. It first chooses DLK's ridge, on the same three folds.
 # 4. **Runs.** There are 10 on UTKinect, one on VOC, which has a single split, and 3 on the others.
 #    The `paper` scale has 10 on all but VOC.
 #
 # ## Limits
 #
-# - LMMK+auto's targets are no independent test. We chose its classifiers after trials on these same
-#   sets. With μ = 0.5 it missed three targets, and we then chose μ by cross-validation inside the
-#   first training parts of Flowers17, UTKinect and AUSLAN.
+# - Our targets are no independent test, since we built both estimators after seeing the test
+#   results of their parts and of one simpler form of each. LMMK+auto's μ comes from
+#   cross-validation inside the first training parts of Flowers17, UTKinect and AUSLAN.
 # - A best baseline is picked by its test accuracy, which favours the baselines a little.
 # - The weights are learnt on the whole training part, so the folds that tune a classifier have
 #   helped to learn them. Neither step sees the test part.

@@ -214,8 +214,8 @@ lmmk_caltech101.attempts(results)
 #   a class, without labels. The smaller sizes and the other runs test on some of those images. The
 #   other runs also test on some of the images that tuning saw.
 # - The paper quotes its SimpleMKL, Lasso-MKL and GS-MKL rows from other articles. Ours are run
-#   here, and our GS-MKL is [probably its simplest variant](../book/baselines.md), so its row says
-#   little about the original.
+#   here, and our GS-MKL is [probably its simplest variant](../book/baselines.md), with a penalty of
+#   our own, so its row says little about the original.
 # - The paper names no classifier for its multi-class baselines. Ours end in an SVM, or in kNN after
 #   a discriminant projection, while LMMK votes on the combined kernel as it is.
 # - δ is the mean of D², not of D. The [errata](../book/errata.md) say why.

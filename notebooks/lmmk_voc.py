@@ -139,7 +139,8 @@ show_figure(
 #
 # VOC is usually scored on all its images, by *mean average precision*. For each class a method
 # ranks the test images, and gets its mean precision at eleven levels of recall. The paper does not
-# say how it scored, so here are four methods under this measure too. MAPANSWER
+# say how it scored, so here are four methods under this measure too. It changes no conclusion: LMMK
+# is a little ahead of kNN-ave, well behind the SVMs, and far below its published figure.
 #
 # The kernels come from all the images. An SVM is trained for each class, and kNN ranks by votes in
 # which nearer images count more. LMMK needs one label an image, so it learns its weights on the
