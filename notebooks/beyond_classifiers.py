@@ -16,7 +16,8 @@
 #
 # **Our answer.** It is the classifier. On every set, a better classifier on LMMK's own kernel
 # recovers most of the gap to the best baseline, while other weights under its kNN recover almost
-# none. Our two estimators come close to the best baseline everywhere, but miss some of our targets.
+# none. Our two estimators come close to the best baseline everywhere, but not always within our
+# target of half a point.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

@@ -13,9 +13,9 @@
 # Caltech-101 class, with ten kernels that Oxford's Visual Geometry Group (VGG) published. It claims
 # to beat the best earlier result on those kernels.
 #
-# **Our answer.** We cannot tell, because we do not have those kernels. On the ten of [LMMK's Table
-# 1](lmmk_caltech101.ipynb), LMKL-Net stays far below the published accuracy, but so does an SVM on
-# their average, and we find no lead of the network over that SVM.
+# **Our answer.** We do not have those kernels, so we cannot test the lead on them. On the ten of
+# [LMMK's Table 1](lmmk_caltech101.ipynb), LMKL-Net stays far below the published accuracy, while an
+# SVM on their average comes close to it.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -44,7 +44,10 @@ results = run_study(
 claims_table(lmklnet_caltech101.claims(results))
 
 # %% [markdown]
-# That call stands behind every table of this page. It reads the committed records, and with
+# Part of the gap is likely due to the gate: the network does better without it. We have not found
+# the cause of the rest.
+#
+# The call above stands behind every table of this page. It reads the committed records, and with
 # `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95% interval;
 # the [rules for verdicts](../book/verdicts.md) explain both. The verdict rests on the runs at
 # `paper` scale, which have the paper's number of epochs, if there are any.
@@ -124,13 +127,14 @@ lmklnet_caltech101.conclusion(results)
 #    kernels.
 # 2. **Kernels.** Each [descriptor](image_descriptors.ipynb)'s distance D becomes exp(−D²/δ), where
 #    δ is the mean of D² over the training images.
-# 3. **Training.** LMKL-Net has the paper's hyper-parameters, and nothing is tuned. UNIFORM's C is
-#    chosen in every run by five-fold cross-validation on the training images.
+# 3. **Training.** LMKL-Net has the paper's hyper-parameters, and nothing is tuned. UNIFORM's C, and
+#    whether it sets one class against another or against the rest, are chosen in every run by
+#    five-fold cross-validation on the training images.
 #
 # ## What differs from the paper
 #
-# - The kernels are ours and not VGG's. So a shortfall would count against the network only if
-#   UNIFORM came near the best earlier result.
+# - The kernels are ours and not VGG's. The shortfall counts against the network only because
+#   UNIFORM comes near the best earlier result on them. On VGG's kernels the network may do better.
 # - The paper compares itself with a figure on VGG's web page, and runs no baseline here.
 # - The descriptors learn their vocabularies and prototypes from the training images of Table 1's
 #   first run, without labels. Every run here can test on some of those images.
