@@ -18,9 +18,10 @@ HAS_BROWSER := [ -n "$$REPRODUCE_BROWSER" ] || command -v chromium || command -v
 book: $(READY)
 	@$(BIN)/reproduce book
 
-# The steps before pytest each use one core, so they go two at a time.
+# verify follows the book, which compiles the solvers, so that its minute goes to checking records.
 test:
-	$(ONE_THREAD) $(MAKE) --no-print-directory -j 2 browser lint verify book
+	$(ONE_THREAD) $(MAKE) --no-print-directory -j 2 browser book
+	$(ONE_THREAD) $(MAKE) --no-print-directory -j 2 lint verify
 	$(ONE_THREAD) REPRODUCE_SITE=_build/html $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(READY)
