@@ -55,7 +55,7 @@ def every_voc_image(dataset: str) -> tuple[Array, Array, Array, Array]:
     from reproduce.descriptors import distance_matrices
 
     data = read_voc2007(*locate(dataset).paths, every_image=True)
-    train, test = np.split(np.arange(len(data.y)), [data.n_train])
+    train, test = np.split(np.arange(len(data.y)), [data.n_train or 0])
     distances = distance_matrices(data.X, DESCRIPTORS_OF[dataset], train)
     Ks_train, Ks_test = kernels_from(distances, train, test)
     return Ks_train, data.y[train], Ks_test, data.y[test]

@@ -100,7 +100,7 @@ def solve_counting(
     for row, svc in zip(dual_coef, svcs, strict=True):
         row[svc.support_] = svc.dual_coef_[0]
     by_class = np.argsort(labels, kind="stable")
-    support = by_class[dual_coef.any(axis=0)[by_class]]
+    support = by_class[np.flatnonzero(dual_coef[:, by_class].any(axis=0))]
     n_support = np.bincount(labels[support], minlength=len(classes))
     intercept = np.concatenate([svc.intercept_ for svc in svcs])
     steps = max(svc.n_iter_[0] for svc in svcs) / len(K)

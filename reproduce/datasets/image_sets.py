@@ -67,7 +67,7 @@ def read_flowers17(archive: Path, splits: Path | None = None) -> Dataset:
     return Dataset([images[number] for number in numbers], y, n_train=len(lists[0]), splits=parts)
 
 
-def read_voc2007(trainval: Path, test: Path | None = None, every_image: bool = False) -> Dataset:
+def read_voc2007(trainval: Path, test: Path | None = None, *, every_image: bool = False) -> Dataset:
     """The images of PASCAL VOC 2007 that show exactly one class, "difficult" objects aside.
 
     With the test archive, trainval is the training part and test the rest. Without it, train is
