@@ -10,19 +10,26 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 HAS_BROWSER := [ -n "$$REPRODUCE_BROWSER" ] || command -v chromium || command -v google-chrome \
 	|| command -v chromium-browser
 
-.PHONY: book test lint verify browser debian-browser setup notebooks clean
+.PHONY: book test test-code test-site lint verify browser debian-browser setup notebooks clean
 
 book: $(READY)
 	@$(BIN)/reproduce book
 
-# verify follows the book, which compiles the solvers, so that its minute goes to checking records.
+# Steps run side by side, so that no core waits. verify comes after the solvers are compiled, so
+# that its minute goes to checking records.
 test:
-	$(ONE_THREAD) $(MAKE) --no-print-directory -j 2 browser book
-	$(ONE_THREAD) $(MAKE) --no-print-directory -j 2 lint verify
-	$(ONE_THREAD) REPRODUCE_SITE=_build/html $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(ONE_THREAD) $(MAKE) --no-print-directory -j 3 browser lint book test-code
+	$(ONE_THREAD) $(MAKE) --no-print-directory -j 2 verify test-site
+
+test-code: browser
+	$(PYTEST) --ignore tests/book/test_site.py
+
+test-site: browser
+	REPRODUCE_SITE=_build/html $(PYTEST) tests/book/test_site.py
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -103,7 +103,7 @@ worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 show_figure(
     beyond_classifiers.plot_crossed(results),
     "Accuracy of five classifiers under three kinds of kernel weights, with a panel for each set. "
-    "Plain kNN is the lowest row on every set.",
+    "On every set the SVMs and the ridge are well ahead of plain kNN.",
 )
 
 # %% tags=["hide-input"]

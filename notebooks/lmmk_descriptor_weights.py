@@ -139,8 +139,8 @@ lmmk_descriptor_weights.stability(results)
 #
 # The splits, kernels and tuning are those of [Table 1](lmmk_caltech101.ipynb) at 30 images a class,
 # so these are the weights behind its last column. That page also shows what was tried to raise
-# LMMK's accuracy. For each descriptor alone, kNN's k and the SVM's C are tuned once, on the first
-# run's training images. The SVM has 3 runs, and everything else 10.
+# LMMK's accuracy. For each descriptor alone, kNN's k and the SVM's C and scheme are tuned once, on
+# the first run's training images. The SVM has 3 runs, and everything else 10.
 #
 # ## What differs from the paper
 #

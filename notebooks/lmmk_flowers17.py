@@ -13,7 +13,7 @@
 # baseline on the 17 species of Oxford Flowers (§4.4.3 of the paper).
 #
 # **Our answer.** LMMK is clearly more accurate than nearest neighbours with equal weights. But on
-# our descriptors most other baselines beat it, and it stays far below its published accuracy,
+# our descriptors every other baseline beats it, and it stays far below its published accuracy,
 # although our best baseline comes close to the paper's best.
 
 # %% tags=["remove-cell"]

@@ -13,8 +13,8 @@
 # baselines (§4.4.2 of the paper).
 #
 # **Our answer.** LMMK is slightly more accurate than nearest neighbours with equal weights, but
-# most other baselines beat it. We cannot judge its published accuracy, since on our descriptors and
-# our smaller copy of the set every method falls well short of the paper's figure.
+# every other baseline beats it. We cannot judge its published accuracy, since on our descriptors
+# and our smaller copy of the set even the best baseline falls well short of the paper's best.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -131,7 +131,7 @@ lmmk_table3.table3(results)
 show_figure(
     lmmk_table3.plot_table3(results),
     "Published and measured accuracy of each method on VOC 2007, as two marks joined by a line. "
-    "Every method is well below its published figure, and LMMK by more than any baseline.",
+    "Every method is below its published figure, and LMMK by more than any baseline.",
 )
 
 # %% [markdown]

@@ -85,6 +85,6 @@ def conclusion(results: Results) -> Html:
         return paragraph("")
     return paragraph(
         f"On our kernels UNIFORM has {uniform['accuracy'].mean():.1f}%, where the paper's LMKL-Net "
-        f"has {theirs}% on VGG's. That gap may be the kernels' doing. The fair comparison is on "
-        f"the same kernels, and there LMKL-Net's lead over UNIFORM is {lead} points."
+        f"has {theirs}% on VGG's. The fair comparison is on the same kernels, and there "
+        f"LMKL-Net's lead over UNIFORM is {lead} points."
     )
