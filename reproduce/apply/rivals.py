@@ -10,11 +10,11 @@ from reproduce.baselines import AverageKNN, AverageSVM
 from reproduce.baselines.search import search_grid
 from reproduce.baselines.svm import C_GRID
 from reproduce.core.estimator import class_weights, encode_labels
+from reproduce.core.scoring import scorer
 from reproduce.core.stack import Array, combine
 from reproduce.core.svm_search import Fold, best_svm
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.lmmk import LMMKSelector
-from reproduce.lmmk.tuning import scorer
 
 #: An SVM on LMMK's own kernel. It is not reported; it shows whether the kernels act together.
 ADDITIVE = "additive"

@@ -3,13 +3,13 @@
 from numbers import Integral
 from typing import Any
 
-import numpy as np
 from sklearn.model_selection import check_cv
 
 from reproduce.baselines.discriminant import DLK
 from reproduce.baselines.search import search_grid
 from reproduce.baselines.svm import SVMBaseline
 from reproduce.core.folds import stratified_folds
+from reproduce.core.scoring import scorer
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import RIDGE, SCHEMES, solve_svm
 from reproduce.core.svm_search import CS, Fold, best_svm, spread
@@ -81,10 +81,7 @@ class DLKAuto(SVMBaseline):
         K, prices = combine(Ks, self.weights_), self._class_weights(labels)
         unit = spread(K)
         K /= unit
-
-        def accuracy(truth: Array, scores: Array) -> float:
-            return np.average(scores.argmax(axis=1) == truth, weights=prices[truth])
-
+        accuracy = scorer(None, self.classes_, prices)
         C, scheme = CS[len(CS) // 2], SCHEMES[0]
         if folds := [Fold.of(K, labels, split) for split in splits]:
             C, scheme, _ = best_svm(folds, CS, prices, accuracy, schemes=[*SCHEMES, RIDGE])

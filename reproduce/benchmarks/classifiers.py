@@ -8,10 +8,10 @@ from reproduce.baselines.average import AverageKNN
 from reproduce.benchmarks.tuning import rank
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import stratified_folds
+from reproduce.core.scoring import scorer
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import RIDGE, solve_svm
 from reproduce.core.svm_search import CS, Fold, best_svm, spread
-from reproduce.lmmk.tuning import scorer
 
 KNN, HUBLESS = "kNN", "kNN, hubs discounted"
 MACHINES = {

@@ -1,18 +1,17 @@
 """Choosing an SVM's C and scheme by cross-validation on one kernel."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.core.folds import Split
+from reproduce.core.scoring import Scorer
 from reproduce.core.stack import Array
 from reproduce.core.svm import RIDGE, SCHEMES, solve_counting
 
-#: A score from held-out labels and their class scores, of shape (n, n_classes).
-Scorer = Callable[[Array, Array], float]
 #: Values of C for a kernel whose squared distances are about 1.
 CS = (0.1, 1.0, 10.0, 100.0, 1000.0)
 

@@ -24,12 +24,13 @@ from reproduce.core.estimator import class_weights, training_labels
 from reproduce.core.folds import Split, balanced_sample, stratified_split
 from reproduce.core.interrupts import in_threads
 from reproduce.core.neighbors import vote
+from reproduce.core.scoring import Scorer, scorer
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.kernels.columns import ColumnKernels, row_keys
 from reproduce.lmmk import stability
 from reproduce.lmmk.elimination import Program, Step, sizes_up_to
-from reproduce.lmmk.tuning import Scorer, can_train, scorer, usable_folds
+from reproduce.lmmk.tuning import can_train, usable_folds
 
 _MOST_FEATURES = 100  # that cross-validation tries, unless max_features says otherwise
 _VOTERS = (1, 3, 5, 9, 15, 25, 51, 101, 201, 301)

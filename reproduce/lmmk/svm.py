@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 
 from reproduce.core.folds import Split
+from reproduce.core.scoring import scorer
 from reproduce.core.stack import Array, combine
 from reproduce.core.svm import RIDGE, SCHEMES, Machine, column_blocks, solve_svm
-from reproduce.core.svm_search import Choice, Fold, best_svm
+from reproduce.core.svm_search import CS, Choice, Fold, best_svm
 from reproduce.core.validation import check_choice, check_number
 from reproduce.lmmk.estimator import WeightLearner
 from reproduce.lmmk.problem import Problem, Samples
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import first_problem, run_rounds
-from reproduce.lmmk.tuning import checked_grid, checked_ratios, scorer, usable_folds
+from reproduce.lmmk.tuning import checked_grid, checked_ratios, usable_folds
 
 
 def _unit(samples: Samples, weights: Array) -> float:
@@ -90,7 +91,7 @@ class LMMKSVM(WeightLearner):
         n_neighbors: int = 3,
         mu: float = 0.5,
         lam_ratios: float | Sequence[float] = 0.001,
-        Cs: float | Sequence[float] = (0.1, 1.0, 10.0, 100.0, 1000.0),
+        Cs: float | Sequence[float] = CS,
         impostors: str = "all",
         n_rounds: int = 1,
         solver: str = "auto",
@@ -237,7 +238,7 @@ class LMMKAuto(LMMKSVM):
         n_neighbors: int = 3,
         mu: float = 0.9,
         lam_ratios: float | Sequence[float] = 0.001,
-        Cs: float | Sequence[float] = (0.1, 1.0, 10.0, 100.0, 1000.0),
+        Cs: float | Sequence[float] = CS,
         cv: Any = 3,
         random_state: Any = 0,
         class_weight: Any = None,
@@ -248,4 +249,4 @@ class LMMKAuto(LMMKSVM):
         self.class_weight, self.scoring = class_weight, scoring
 
     def _schemes(self) -> Sequence[str]:
-        return [*(SCHEMES[:1] if len(self.classes_) == 2 else SCHEMES), RIDGE]
+        return [*SCHEMES, RIDGE]

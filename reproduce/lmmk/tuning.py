@@ -1,20 +1,15 @@
-"""The grids, folds and scores of the estimators that tune themselves."""
+"""The grids and folds of the estimators that tune themselves."""
 
-from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import get_scorer
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
 from reproduce.core.folds import Split, stratified_folds
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_number
-
-Scorer = Callable[[Array, Array], float]
 
 
 def checked_grid(name: str, values: Any, *limits: float, **kind: bool) -> list[Any]:
@@ -55,47 +50,3 @@ def usable_folds(cv: Any, labels: Array, groups: Any, random_state: Any) -> list
         check_number("random_state", seed, 0, integer=True)
         folds = stratified_folds(labels, int(cv), int(seed))
     return [(train, held) for train, held in folds if len(held) and can_train(labels[train])]
-
-
-class _Scored(ClassifierMixin, BaseEstimator):
-    """Stands before scikit-learn's scorers for a model whose class scores are its input."""
-
-    def __init__(self, classes: Array) -> None:
-        self.classes = self.classes_ = classes
-
-    def predict(self, scores: Array) -> Array:
-        return self.classes_[scores.argmax(axis=1)]
-
-    def predict_proba(self, scores: Array) -> Array:
-        return scores
-
-    def decision_function(self, scores: Array) -> Array:
-        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
-
-
-def scorer(scoring: Any, classes: Array, class_weight: Array | None = None) -> Scorer:
-    """A function of held-out labels and their (n, n_classes) probabilities; larger is better.
-
-    ``scoring`` is a name or a scorer of scikit-learn's. None is accuracy, with each sample counted
-    as often as its class's weight.
-    """
-    if scoring is None:
-        weight = np.ones(len(classes)) if class_weight is None else class_weight
-        return lambda labels, scores: np.average(scores.argmax(1) == labels, weights=weight[labels])
-    if scoring == "balanced_accuracy":  # scikit-learn's is slow, and warns if a class is absent
-        return lambda labels, scores: np.average(
-            scores.argmax(1) == labels, weights=1 / np.bincount(labels)[labels]
-        )
-    if not (isinstance(scoring, str) or callable(scoring)):
-        raise ValueError(f"scoring must be None, a scorer or the name of one; got {scoring!r}.")
-    model, judge = _Scored(np.array(classes.tolist())), get_scorer(scoring)
-
-    def score(labels: Array, scores: Array) -> float:
-        if np.isnan(value := judge(model, scores, model.classes_[labels])):
-            raise ValueError(
-                f"scoring={scoring!r} is undefined on a fold, which may lack a class. Use fewer "
-                "folds, or scoring='balanced_accuracy'."
-            )
-        return float(value)
-
-    return score

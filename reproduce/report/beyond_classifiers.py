@@ -15,7 +15,7 @@ from reproduce.report.comparisons import gap
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import looks
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, table
-from reproduce.report.verdicts import NO_RECORD, Claim
+from reproduce.report.verdicts import NO_RECORD, Claim, Difference
 from reproduce.runs.study import Results, stored_results
 
 _PAGE = "beyond_classifiers"
@@ -30,18 +30,17 @@ _TABLES = {
 _MOST_BEHIND, _TARGET = 0.5, 96
 
 
-def best_baseline(ours: pd.DataFrame) -> tuple[str, pd.DataFrame]:
-    """The baseline of the set's table that leads these records by most, and its own records."""
+def best_baseline(ours: pd.DataFrame) -> tuple[str, Difference | None]:
+    """The baseline of the set's table that leads these records by most, and their lead over it."""
     if ours.empty or ours["dataset"].iloc[0] not in _TABLES:
-        return "", ours[:0]
+        return "", None
     first = ours.iloc[0]
     page, size = _TABLES[first["dataset"]]
     same = {name: first[name] for name in ("dataset", "copy", "scale")}
-    table = where(judged(stored_results(page)), setting=size, **same)
-    cells = {str(name): each for name, each in table.groupby("method") if name in BASELINES}
-    leads = {name: lead.mean for name, each in cells.items() if (lead := gap(ours, each))}
-    best = min(leads, key=leads.__getitem__, default="")
-    return best, cells.get(best, ours[:0])
+    cells = where(judged(stored_results(page)), setting=size, **same).groupby("method")
+    leads = {str(n): lead for n, each in cells if n in BASELINES and (lead := gap(ours, each))}
+    best = min(leads, key=lambda name: leads[name].mean, default="")
+    return best, leads.get(best)
 
 
 def claims(results: Results) -> list[Claim]:
@@ -49,8 +48,7 @@ def claims(results: Results) -> list[Claim]:
     frame, found = judged(results), []
     for dataset in SETS:
         ours = where(frame, dataset=dataset, method=DLK_AUTO)
-        name, theirs = best_baseline(ours)
-        lead = gap(ours, theirs)
+        name, lead = best_baseline(ours)
         found.append(
             Claim(
                 f"DLK+auto keeps up with the best baseline on {dataset_title(dataset)}",
@@ -107,7 +105,7 @@ def estimator_table(results: Results) -> Html:
             for (limit, method), ours in where(chosen, dataset=dataset).groupby(
                 ["setting", "method"], sort=False
             ):
-                name, theirs = best_baseline(ours)
+                name, lead = best_baseline(ours)
                 kept = column(ours, "n_selected")
                 choices = column(ours, "params").map(lambda each: each.get("classifier"))
                 rows.append(
@@ -118,7 +116,7 @@ def estimator_table(results: Results) -> Html:
                         f"{kept.mean():.1f}" if len(kept) else "",
                         next(iter(choices.mode()), ""),
                         label(name),
-                        gap(ours, theirs) or "",
+                        lead or "",
                     ]
                 )
         header = [

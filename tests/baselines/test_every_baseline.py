@@ -80,8 +80,9 @@ def test_new_samples_with_named_classes(name, n_classes):
     # The first four ignore the labels, and a gate can tell classes apart through any kernel.
     if name not in ("kNN-ave", "SVM-ave", "RMKL", "KNMF-MKL", "LMKL", "GS-MKL"):
         assert model.weights_[0] > model.weights_[2:].max()
-    for attribute in vars(model).keys() - model.get_params().keys():
-        value = getattr(model, attribute)
+    stored = vars(model).copy()
+    assert stored.pop("class_weight") is None
+    for attribute, value in stored.items():
         values = value.values() if attribute == "history_" else [value]
         assert all(isinstance(each, np.ndarray) or np.isscalar(each) for each in values), attribute
 
