@@ -71,17 +71,19 @@ def _no_gate(n_train: int) -> Record:
     """The fastest of three epochs without the gate, against their first layer's products alone."""
     import torch
 
+    from reproduce.lmklnet.products import choose_matmul
     from reproduce.lmklnet.training import even_batches
 
     model = _fit(n_train, epochs=_ROUNDS, gate="none")
     sizes = [len(rows) for rows in even_batches(np.arange(n_train), model.batch_size)]
     kernel, grad_output = torch.rand(max(sizes), n_train), torch.rand(max(sizes), model.hidden)
     weight, grad_weight = torch.rand(2, model.hidden, n_train)
+    mm = choose_matmul(kernel)
 
     def products() -> None:
         for size in sizes:
-            torch.mm(kernel[:size], weight.T)
-            torch.mm(grad_output[:size].T, kernel[:size], out=grad_weight)
+            mm(kernel[:size], weight.T)
+            mm(grad_output[:size].T, kernel[:size], out=grad_weight)
 
     return {
         "epoch_seconds": round(model.history_["seconds"].min(), 4),

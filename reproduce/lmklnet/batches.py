@@ -76,17 +76,18 @@ def _averaged(fill: Fill, n_kernels: int) -> Fill:
 def _from_distances(
     fill_distances: Fill, Ks: RBFStack, device: torch.device, average: bool
 ) -> Fill:
-    factors = torch.tensor(-0.5 / Ks.sigmas[:, None] ** 2, dtype=torch.float32, device=device)
+    rates = -0.5 / math.log(2) / Ks.sigmas[:, None] ** 2  # torch's exp2 is faster than its exp
+    factors = torch.tensor(rates, dtype=torch.float32, device=device)
 
     def fill(rows: Array, out: Tensor) -> None:
         distances = out.new_empty(len(rows), Ks.shape[1])
         fill_distances(rows, distances)
         for part in cache_sized(out.expand(-1, len(factors), -1)):
             if average:
-                kernels = (distances[part, None] * factors).exp_()
+                kernels = (distances[part, None] * factors).exp2_()
                 torch.mean(kernels, dim=1, keepdim=True, out=out[part])
             else:
-                torch.mul(distances[part, None], factors, out=out[part]).exp_()
+                torch.mul(distances[part, None], factors, out=out[part]).exp2_()
 
     return fill
 

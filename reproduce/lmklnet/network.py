@@ -157,8 +157,7 @@ class Network(nn.Module):
             self._scratch = torch.empty_like(block)
         hidden, scratch = self.activation(features), self._scratch[: len(block)]
         mm = choose_matmul(block, tf32)
-        pooled = GatedSum.apply(hidden, self.gate_last, self.gate_bias, block, scratch, mm)
-        return pooled * block.shape[2]
+        return GatedSum.apply(hidden, self.gate_last, self.gate_bias, block, scratch, mm)
 
     def forward(self, block: Tensor, mixed_precision: bool = False, tf32: bool = False) -> Tensor:
         """The classes' logits. The options do the gate's products in bfloat16, or in TF32."""
@@ -169,7 +168,7 @@ class Network(nn.Module):
         if shape.head == "nonnegative":
             return self.norm(linear(mixture, self.first * self.signs))
         if shape.gate != "hidden":
-            mixture = FirstLayer.apply(mixture, self.first, torch.mm)
+            mixture = FirstLayer.apply(mixture, self.first, choose_matmul(block))
         hidden = self.activation(self.norm(mixture))
         hidden = self.activation(linear(hidden, self.second, self.second_bias))
         for weight, bias in zip(self.extra, self.extra_bias, strict=True):

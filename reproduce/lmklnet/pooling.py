@@ -16,10 +16,10 @@ from reproduce.lmklnet.products import MatMul
 
 
 class GatedSum(torch.autograd.Function):
-    """x[b, i] = Σ_m h[b, m, i] block[b, m, i], for h[b] = softmax(hidden[b] @ weight.T + bias).
+    """x[b, i] = n Σ_m h[b, m, i] block[b, m, i], for h[b] = softmax(hidden[b] @ weight.T + bias).
 
-    ``hidden`` has one row for each sample and kernel. ``scratch`` has the shape of ``block``;
-    neither may change between the forward and the backward pass.
+    n is the number of columns. ``hidden`` has one row for each sample and kernel. ``scratch`` has
+    the shape of ``block``; neither may change between the forward and the backward pass.
     """
 
     @staticmethod
@@ -38,20 +38,21 @@ class GatedSum(torch.autograd.Function):
         for part in cache_sized(block):
             logits = scratch[part].add_(bias).flatten(1)
             torch.softmax(logits, dim=1, out=logits)
-            torch.sum(scratch[part] * block[part], dim=1, out=pooled[part])
+            torch.sum(scratch[part] * block[part], dim=1, out=pooled[part]).mul_(len(weight))
         ctx.save_for_backward(hidden, weight, block, scratch, pooled)
         return pooled
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor | None, ...]:
-        # grad_logits[b, m, i] = h[b, m, i] (g[b, i] block[b, m, i] - g[b] · x[b]), g = grad_output
+        # d logits[b, m, i] = h[b, m, i] (n g[b, i] block[b, m, i] - g[b] · x[b]), g = grad_output
         hidden, weight, block, scratch, pooled = ctx.saved_tensors
-        offsets = -torch.linalg.vecdot(grad_output, pooled)[:, None, None]
         grad_bias = weight.new_zeros(len(weight))
         for part in cache_sized(block):
-            scratch[part].mul_((block[part] * grad_output[part, None]).add_(offsets[part]))
-            grad_bias += scratch[part].sum(dim=(0, 1))
+            grad = grad_output[part, None]
+            offsets = -torch.linalg.vecdot(grad, pooled[part, None])[..., None]
+            factors = (block[part] * (grad * len(weight))).add_(offsets)
+            grad_bias += scratch[part].mul_(factors).sum(dim=(0, 1))
         grad_logits = scratch.flatten(0, 1)
         grad_hidden, grad_weight = ctx.mm(grad_logits, weight), ctx.mm(grad_logits.T, hidden)
         return grad_hidden, grad_weight, grad_bias, None, None, None

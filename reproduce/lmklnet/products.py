@@ -1,4 +1,4 @@
-"""The gate's large matrix products, by the fastest routine at hand.
+"""The network's large matrix products, by the fastest routine at hand.
 
 On x86, torch multiplies with MKL. On an AMD processor NumPy's BLAS is faster for wide blocks,
 but only on one thread: with more, the two libraries' thread pools get in each other's way. The

@@ -81,7 +81,7 @@ def test_fused_step_has_autograds_value_and_gradients(monkeypatch, b, m, n, h, s
     hidden, weight, bias, block, grad_output = (torch.tensor(rng.normal(size=s)) for s in shapes)
     inputs = [x.requires_grad_() for x in (hidden, weight, bias)]
     gate = (hidden @ weight.T + bias).view(b, -1).softmax(dim=1).view(b, m, n)
-    plain = (gate * block).sum(dim=1)
+    plain = n * (gate * block).sum(dim=1)
     fused = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm)
     torch.testing.assert_close(fused, plain)
     torch.testing.assert_close(
