@@ -1,5 +1,6 @@
 """OBSCURE and UFO-MKL: stochastic solvers of multiclass MKL in the primal, without a bias."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
@@ -13,7 +14,6 @@ from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks
 from reproduce.core.validation import check_number
 
 _C_GRID = (0.01, 0.1, 1.0, 10.0, 100.0, 1e3, 1e4)
-_LAZY_ROWS = 64
 
 
 class _Dual(NamedTuple):
@@ -68,17 +68,15 @@ class _Stochastic(MarginBaseline):
 
         def sweep(loop: Callable, *arguments: Any) -> float:
             nonlocal start
-            loss = 0.0
             if self.class_weight is None:
                 order = rng.permutation(n_train)
             else:  # visits in proportion to the weights give the weighted loss's gradient
                 order = rng.choice(n_train, n_train, p=chances / chances.sum())
-            for block, places, samples in _runs(Ks, order):
-                before = time.perf_counter()
-                loop(block, places[:0], samples[:0], labels, tuple(dual), *arguments)
-                start += time.perf_counter() - before  # that was compilation, if anything
-                loss += loop(block, places, samples, labels, tuple(dual), *arguments)
-            return loss / n_train
+            rest = (labels, tuple(dual), *arguments)
+            before = time.perf_counter()
+            _visit(loop, Ks, order[:0], rest)
+            start += time.perf_counter() - before  # that was compilation, if anything
+            return _visit(loop, Ks, order, rest) / n_train
 
         history = []
         for epoch in self._epochs(Ks, labels, dual, sweep):
@@ -105,16 +103,18 @@ class _Stochastic(MarginBaseline):
         return np.concatenate([combine(block, self.weights_) @ coef for _, block in row_blocks(Ks)])
 
 
-def _runs(Ks: Stack, order: Array) -> Iterator[tuple[Array, Array, Array]]:
-    """``(block, places, samples)`` for the compiled loops, which read contiguous rows."""
+def _visit(loop: Callable, Ks: Stack, order: Array, rest: tuple) -> float:
+    """The loop's summed loss. A lazy stack computes only the rows of samples that have one."""
     from reproduce.core.compiled import read_only
 
     if isinstance(Ks, np.ndarray) and Ks.flags.c_contiguous:
-        yield read_only(Ks), order, order
-        return
-    for first in range(0, len(order), _LAZY_ROWS):
-        samples = order[first : first + _LAZY_ROWS]
-        yield read_only(Ks[samples]), np.arange(len(samples)), samples
+        return loop(read_only(Ks), order, order, *rest)
+    no_rows, place = read_only(np.empty((0, *Ks.shape[1:]), Ks.dtype)), np.zeros(1, order.dtype)
+    total = loop(no_rows, place[:0], order[:0], *rest)
+    for sample in order[:, None]:
+        loss = loop(no_rows, place, sample, *rest)
+        total += loop(read_only(Ks[sample]), place, sample, *rest) if math.isnan(loss) else loss
+    return total
 
 
 class OBSCURE(_Stochastic):

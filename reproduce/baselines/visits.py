@@ -12,7 +12,8 @@ They share these arrays, which a visit changes in place:
     ‖θ_m‖².
 
 ``block[places[k]]`` is the row of kernel values of ``samples[k]``. Each loop returns its summed
-loss.
+loss. Only a visit with a loss reads its row, so one sample may be tried with an empty ``block``: if
+the row is needed, the loop changes nothing and returns NaN.
 """
 
 import numpy as np
@@ -95,6 +96,8 @@ def obscure_online(
     total = 0.0
     for k, sample in enumerate(samples):
         loss, rival = _loss(partial, sample, labels[sample], weights, 1 / q)
+        if loss > 0 and not len(block):
+            return np.nan
         if loss > 0:
             total += loss
             _update(state, block[places[k]], sample, labels[sample], rival, step)
@@ -129,6 +132,8 @@ def obscure_batch(
     for k, sample in enumerate(samples):
         visits += 1
         loss, rival = _loss(partial, sample, labels[sample], weights, scale / q)
+        if loss > 0 and not len(block):
+            return np.nan
         curvature = lam * visits + proximal
         slope = lam / q * scale * norm + (reach if loss > 0 else 0.0)
         proximal += (np.sqrt(curvature**2 + q * (slope / radius) ** 2) - curvature) / 2
@@ -169,6 +174,8 @@ def ufo(
     for k, sample in enumerate(samples):
         link(squares, q, alpha * clock[0], weights)
         loss, rival = _loss(partial, sample, labels[sample], weights, 1 / (lam * max(clock[0], 1)))
+        if loss > 0 and not len(block):
+            return np.nan
         if loss > 0:
             total += loss
             _update(state, block[places[k]], sample, labels[sample], rival, 1.0)

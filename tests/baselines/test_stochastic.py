@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from reproduce.baselines import BASELINES
+from reproduce.kernels import RBFBank
 
 
 def primal_optimum(small, p, alpha):
@@ -70,3 +71,18 @@ def test_hundreds_of_classes():
     Ks = np.dstack([X[:, :15] @ X[:600, :15].T, X[:, 15:] @ X[:600, 15:].T])
     model = BASELINES["OBSCURE"](epochs=10, random_state=0).fit(Ks[:600], y[:600])
     assert model.score(Ks[600:], y[600:]) > 0.9
+
+
+@pytest.mark.parametrize("name", ["OBSCURE", "UFO-MKL"])
+def test_a_lazy_stack_computes_a_row_only_for_a_visit_with_a_loss(name, monkeypatch):
+    y = np.arange(60) % 3
+    X = 4 * np.eye(3)[y] + np.random.default_rng(0).normal(size=(60, 3))
+    Ks = RBFBank((0.1, 0.3)).fit_transform(X)
+    expected = BASELINES[name](epochs=50, random_state=0).fit(np.asarray(Ks), y)
+    rows, compute = [], Ks.compute
+    monkeypatch.setattr(Ks, "compute", lambda some: rows.extend(some) or compute(some))
+    monkeypatch.setattr("reproduce.baselines.base._MEMORY_BYTES", 0)
+    found = BASELINES[name](epochs=50, random_state=0).fit(Ks, y)
+    np.testing.assert_allclose(found.dual_coef_, expected.dual_coef_, rtol=1e-5)
+    np.testing.assert_allclose(found.history_["loss"], expected.history_["loss"], atol=1e-5)
+    assert 0 < len(rows) < 50 * 60 / 4
