@@ -1,12 +1,13 @@
 """The network's large matrix products, by the fastest routine at hand.
 
-On x86, torch multiplies with MKL. On an AMD processor NumPy's BLAS is faster for wide blocks,
-but only on one thread: with more, the two libraries' thread pools get in each other's way. The
-choice rests on no timing, so that a seed still gives one result on one machine.
+On x86, torch multiplies with MKL. On an AMD processor NumPy's BLAS is faster for wide blocks. Its
+own threads would spin while torch's work, so each of torch's number of threads gets a part of the
+product instead. The choice rests on no timing, so that a seed gives one result on one machine.
 """
 
 import platform
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -37,9 +38,18 @@ def _has_mkl_on_amd() -> bool:
 
 def _numpy_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tensor:
     out = left.new_empty(len(left), right.shape[1]) if out is None else out
-    # An overflow is reported once it reaches the loss or the scores.
-    with np.errstate(all="ignore"), _pools().limit(limits=1, user_api="blas"):
-        np.matmul(left.detach().numpy(), right.detach().numpy(), out=out.numpy())
+    left, right, n_parts = left.detach(), right.detach(), torch.get_num_threads()
+    if out.shape[0] >= out.shape[1]:
+        parts = [left.tensor_split(n_parts), [right] * n_parts, out.tensor_split(n_parts)]
+    else:
+        parts = [[left] * n_parts, right.tensor_split(n_parts, 1), out.tensor_split(n_parts, 1)]
+
+    def multiply(*operands: Tensor) -> None:
+        with np.errstate(all="ignore"):  # an overflow is reported once it reaches the loss
+            np.matmul(*(operand.numpy() for operand in operands))
+
+    with _pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(n_parts) as threads:
+        list((threads.map if n_parts > 1 else map)(multiply, *parts))
     return out
 
 
@@ -57,8 +67,8 @@ def choose_matmul(block: Tensor, tf32: bool = False) -> MatMul:
     """``torch.mm`` or its equal, for products with the block's columns, outside autograd."""
     if tf32 and block.is_cuda:
         return _tf32_mm
-    suits = block.is_cpu and block.shape[-1] >= WIDE and torch.get_num_threads() == 1
-    return _numpy_mm if suits and _has_mkl_on_amd() else torch.mm
+    suits = block.is_cpu and block.shape[-1] >= WIDE and _has_mkl_on_amd()
+    return _numpy_mm if suits else torch.mm
 
 
 class FirstLayer(torch.autograd.Function):

@@ -95,10 +95,19 @@ def test_numpys_products_train_the_same_network(monkeypatch, blobs, small, share
     expected = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
     monkeypatch.setattr(products, "WIDE", 1)
     monkeypatch.setattr(products, "_has_mkl_on_amd", lambda: True)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     assert products.choose_matmul(torch.zeros(1)) is not torch.mm
     found = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+@given(*[st.integers(1, 7)] * 3, st.integers(1, 4), st.booleans())
+def test_a_product_split_among_threads_is_whole(monkeypatch, m, k, n, threads, transposed):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    left, right = torch.arange(1.0 * m * k).view(m, k), torch.arange(1.0 * k * n).view(n, k).T
+    out = torch.full((m, n), torch.nan)
+    products._numpy_mm(left, right if transposed else right.contiguous(), out=out)
+    assert torch.equal(out, left @ right)
 
 
 def test_without_a_gate_only_the_average_kernel_matters(blobs, small):
