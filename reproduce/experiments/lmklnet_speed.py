@@ -37,15 +37,17 @@ def _throughput(n_train: int) -> Record:
     """The fastest of three epochs against the fastest of three runs of twenty plain products."""
     import torch
 
+    from reproduce.lmklnet.products import choose_matmul
+
     model = _fit(n_train, epochs=_ROUNDS)
     n_kernels, seconds = model.n_kernels_, model.history_["seconds"].min()
     block = torch.rand(min(model.batch_size, n_train) * n_kernels, n_train)
-    weight = torch.rand(n_train, model.hidden)
+    weight, mm = torch.rand(n_train, model.hidden), choose_matmul(block)
 
     def product_rate() -> float:
         start = time.perf_counter()
         for _ in range(20):
-            torch.matmul(block, weight)
+            mm(block, weight)
         return 20 * 2 * block.numel() * model.hidden / (time.perf_counter() - start)
 
     # The gate has five products of the first layer's size: two forward and three backward.
