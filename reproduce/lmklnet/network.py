@@ -156,8 +156,8 @@ class Network(nn.Module):
         if self._scratch is None or len(self._scratch) < len(block):
             self._scratch = torch.empty_like(block)
         hidden, scratch = self.activation(features), self._scratch[: len(block)]
-        mm = choose_matmul(block, tf32)
-        return GatedSum.apply(hidden, self.gate_last, self.gate_bias, block, scratch, mm)
+        mm, scale = choose_matmul(block, tf32), block.shape[2]
+        return GatedSum.apply(hidden, self.gate_last, self.gate_bias, block, scratch, mm, scale)
 
     def forward(self, block: Tensor, mixed_precision: bool = False, tf32: bool = False) -> Tensor:
         """The classes' logits. The options do the gate's products in bfloat16, or in TF32."""

@@ -82,8 +82,10 @@ def test_fused_step_has_autograds_value_and_gradients(monkeypatch, b, m, n, h, s
     inputs = [x.requires_grad_() for x in (hidden, weight, bias)]
     gate = (hidden @ weight.T + bias).view(b, -1).softmax(dim=1).view(b, m, n)
     plain = n * (gate * block).sum(dim=1)
-    fused = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm)
+    fused = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm, n)
     torch.testing.assert_close(fused, plain)
+    unscaled = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm)
+    torch.testing.assert_close(unscaled, plain / n)
     torch.testing.assert_close(
         *(torch.autograd.grad(x, inputs, grad_output) for x in (fused, plain))
     )
