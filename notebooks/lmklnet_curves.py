@@ -126,8 +126,16 @@ show_figure(
 # %% [markdown]
 # ## Do 50 epochs suffice?
 #
-# They do if the later epochs gain at most a point. Each set is judged on its largest run with a
-# curve. If only the network without a gate has a curve at the paper's size, that one is used.
+# They do if the later epochs gain at most a point. Each set is judged on its largest runs. At the
+# paper's size, the paper's network has run on letter for both 50 and 200 epochs. On the other large
+# sets the network without a gate stands in for it, since it is far cheaper to train.
+
+# %% tags=["hide-input"]
+show_figure(
+    lmklnet_curves.plot_full_size(results),
+    "Test accuracy and loss at the paper's size, over 200 epochs of the network without a gate, "
+    "with a line for each set.",
+)
 
 # %% tags=["hide-input"]
 lmklnet_curves.epochs_table(results)

@@ -50,7 +50,7 @@ lmklnet_speed.targets_table(results)
 #
 # ## One run, step by step
 #
-# Here is the benchmark of the anchors. At its full size it takes over half a minute, so the lines
+# Here is the benchmark of the anchors. At its full size it takes about half a minute, so the lines
 # below use fewer samples, unless you pass `-p example real` to papermill.
 
 # %% tags=["remove-input"]
@@ -110,8 +110,8 @@ lmklnet_speed.anchors_table(results)
 #
 # - **Throughput.** The gate's five matrix products take 10·M·N²·256 operations an epoch. We divide
 #   that by the time of the whole epoch, with its kernels, softmax, perceptron and Adam. The peer is
-#   `torch.matmul` of a (256·M, N) by an (N, 256) matrix in the same process. Each is the best of
-#   three.
+#   the product of a (256·M, N) by an (N, 256) matrix in the same process, by [the routine that the
+#   network uses](../book/lmklnet.md#large-problems). Each is the best of three.
 # - **No gate.** The best of three epochs without the gate, against the two products that its first
 #   layer needs in each step.
 # - **Anchors.** One exact epoch against the best of three anchored ones.
@@ -125,7 +125,7 @@ lmklnet_speed.anchors_table(results)
 #
 # - The timings are of one processor and of dense features. Sparse rows cost more, because their
 #   distances take longer to compute.
-# - The throughput is a share of what `torch.matmul` reaches, and not of the processor's peak.
+# - The throughput is a share of what that routine reaches, and not of the processor's peak.
 # - The accuracy of the anchors is measured on one set.
 #
 # ## Rerun

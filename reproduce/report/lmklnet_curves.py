@@ -1,7 +1,7 @@
 """LMKL-Net's Figs. 3 and 5, and the claims about convergence and the two architectures."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, cycle, product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from reproduce.benchmarks.networks import GATELESS, HIDDEN, NET, SEPARATE
 from reproduce.core.stack import Array
 from reproduce.experiments.lmklnet_curves import MULTICLASS_SETS
 from reproduce.experiments.lmklnet_speed import SHARING
+from reproduce.experiments.lmklnet_tables import SHORT
 from reproduce.experiments.lmklnet_timing import PAPER_SIZE
 from reproduce.report import verdicts
 from reproduce.report.cells import column, tested_on, title, where
@@ -27,7 +28,7 @@ from reproduce.report.nearest import (
     table_records,
 )
 from reproduce.report.panels import Canvas, Caption, Panels, caption
-from reproduce.report.style import BLUE, GREY, RED
+from reproduce.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import (
     NO_RECORD,
@@ -60,7 +61,12 @@ def _curve(records: pd.DataFrame, name: str) -> Array:
 
 
 def _early(records: pd.DataFrame) -> float:
-    """Test accuracy over the five epochs up to the 50th, since single epochs are noisy."""
+    """Test accuracy over the five epochs up to the 50th, since single epochs are noisy.
+
+    Records without curves have that of a run that ended there.
+    """
+    if column(records, "curves").empty:
+        return float(records["early"].mean())
     return float(_curve(records, "test_accuracy")[:_ENOUGH][-5:].mean())
 
 
@@ -86,9 +92,13 @@ def _final_gap(records: pd.DataFrame, measure: str) -> float:
 
 
 def _with_tables(results: Results) -> Results:
-    """This page's records, and those of Tables 1 and 2 that have curves."""
+    """This page's records, and those of Tables 1 and 2 that have curves or a shorter twin."""
     tables = table_records(results)
-    return replace(results, frame=joined(results.frame, tables.loc[column(tables, "curves").index]))
+    short = where(tables, method=NET, setting=SHORT).rename(columns={"accuracy": "early"})
+    run = [*verdicts.SPLIT, "device"]
+    twins = where(tables, method=NET, setting="").merge(short[[*run, "early"]], on=run)
+    curves = tables.loc[column(tables, "curves").index]
+    return replace(results, frame=joined(twins, results.frame, curves))
 
 
 def _convergence_claim(results: Results) -> list[Claim]:
@@ -235,6 +245,32 @@ def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) 
     )
 
 
+def plot_full_size(results: Results, ax: Canvas = None) -> Caption:
+    """Draw the gateless network's test accuracy and loss at the paper's size, a line for a set."""
+    frame = where(evidence(_with_tables(results)), scale="paper")
+    if not (sets := by_set(nearest(frame, GATELESS))):
+        return caption("Not measured: no curve at the paper's size is recorded.")
+    panels = Panels(ax, 1, 2, figsize=(7.5, 3.6))
+    left, right = panels.axes[0]
+    looks = cycle(product(("-", "--"), (BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK)))
+    for (name, runs), (line, colour) in zip(sets.items(), looks, strict=False):
+        look = {"ls": line, "color": colour, "lw": 1.1}
+        curves = {measure: _curve(runs, f"test_{measure}") for measure in ("accuracy", "loss")}
+        smooth = pd.DataFrame(curves).rename(lambda row: row + 1).rolling(5).mean()
+        left.plot(smooth["accuracy"] - runs["accuracy"].mean(), label=title(runs, name), **look)
+        right.plot(smooth["loss"], **look)
+    left.set(ylabel="Test accuracy less the last (points)", ylim=(-8, 3))
+    right.set(ylabel="Test cross-entropy", yscale="log")
+    for panel in (left, right):
+        panel.axvline(_ENOUGH, color=GREY, lw=0.8)
+        panel.set_xlabel("Epoch")
+    panels.legend(4, side="upper")
+    return panels.captioned(
+        "The network without a gate, at the paper's size. Each point is the mean of five epochs. "
+        f"The grey line marks epoch {_ENOUGH}."
+    )
+
+
 def epochs_table(results: Results) -> Html:
     """Test accuracy early and at the end, for each set and network; the paper's size first."""
     parts = []
@@ -249,6 +285,11 @@ def epochs_table(results: Results) -> Html:
         ]
         header = ["Set", "Network", *SIZES, f"At epoch {_ENOUGH}, %", "At the end, %", "Gain"]
         note = f"Single epochs are noisy, so epoch {_ENOUGH} is the mean of the five up to it."
+        if len(twins := frame.drop(column(frame, "curves").index)):
+            note += (
+                f" On {', '.join(twins['dataset'].unique())}, {NET} has no curve, so its figure is "
+                f"that of a separate run of {SHORT} on the same split."
+            )
         parts.append(table(header, rows, note, f"Test accuracy early and late, {place}"))
     return Html("".join(parts)) if parts else paragraph("Not measured: no curve is recorded.")
 

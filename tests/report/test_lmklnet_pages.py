@@ -367,6 +367,31 @@ def test_convergence_is_judged_at_full_size_where_a_curve_exists(book):
     assert large.loc["w7a", "Gain"] == "5.0"
 
 
+def test_a_run_of_50_epochs_stands_for_the_curve_of_its_longer_twin(book):
+    flat = {"test_accuracy": [80] * 200, "test_loss": [1] * 200}
+    flat |= {"train_accuracy": [90], "train_loss": [0]}
+    page = results("lmklnet_curves", record("letter", NET, 80, curves=flat))
+    store(book, "lmklnet_multiclass", record("letter", NET, 94, setting="50 epochs", **LARGE))
+    store(book, "lmklnet_multiclass", record("letter", NET, 99, seed=1, **LARGE))
+    assert verdicts(lmklnet_curves, page)[0] == "reproduced"  # another split is no twin
+    store(book, "lmklnet_multiclass", record("letter", NET, 97, **LARGE))
+    found = lmklnet_curves.claims(page)[0]
+    assert found.verdict == "not reproduced" and "largest gain is +3.0" in found.measured
+    shown = lmklnet_curves.epochs_table(page)
+    large, small = tables(shown).values()
+    assert (large.loc["letter", "At epoch 50, %"], small.loc["letter", "Gain"]) == ("94.0", "0.0")
+    assert shown.count("a separate run of 50 epochs") == 1
+
+
+def test_full_size_curves_are_drawn_from_the_final_accuracy(book):
+    page = results("lmklnet_curves", record("w7a", SEPARATE, 80))
+    assert lmklnet_curves.plot_full_size(page).axes is None
+    curves = {"test_accuracy": [80] * 50 + [85] * 150, "test_loss": [1] * 200}
+    store(book, "lmklnet_binary", record("w7a", GATELESS, 85, curves=curves, **LARGE))
+    points = dict(lmklnet_curves.plot_full_size(page).axes[0].lines[0].get_xydata())
+    assert (points[50], points[51], points[200]) == (-5, -4, 0)
+
+
 def test_sharing_is_judged_under_both_readings_and_only_a_gpu_refutes_it(book):
     page = results("lmklnet_curves", record("w7a", SEPARATE, 80))
     times = {"separate_seconds": 10, "shared_seconds": 10, "hidden_seconds": 4, "hardware": "A"}
