@@ -50,7 +50,7 @@ lmklnet_speed.targets_table(results)
 #
 # ## One run, step by step
 #
-# Here is the benchmark of the anchors. At its full size it takes about half a minute, so the lines
+# Here is the benchmark of the anchors. At its full size it takes over half a minute, so the lines
 # below use fewer samples, unless you pass `-p example real` to papermill.
 
 # %% tags=["remove-input"]
