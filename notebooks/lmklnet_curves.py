@@ -13,9 +13,9 @@
 # curves have converged by then (§4.3). It also says that sharing the network's first layer saves
 # time and costs no accuracy (§3.2).
 #
-# **Our answer.** On small training sets, the test accuracy has indeed settled by epoch 50, and
-# sharing costs no accuracy. That need not hold at the paper's size, so each verdict says at what
-# size it was judged. Whether sharing can save time depends on how the paper's Fig. 2 is read.
+# **Our answer.** Training beyond epoch 50 adds at most a point of test accuracy, both on small
+# training sets and on the few sets that we have run at the paper's size. On small sets, sharing
+# costs no accuracy. It saves time only in the second of two readings of the paper's Fig. 2.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -127,8 +127,8 @@ show_figure(
 # ## Do 50 epochs suffice?
 #
 # They do if the later epochs gain at most a point. Each set is judged on its largest runs. At the
-# paper's size, the paper's network has run on letter for both 50 and 200 epochs. On the other large
-# sets the network without a gate stands in for it, since it is far cheaper to train.
+# paper's size, the paper's network has run on letter for both 50 and 200 epochs. The network without
+# a gate, which is far cheaper to train, stands in for it on the other sets of the figure.
 
 # %% tags=["hide-input"]
 show_figure(

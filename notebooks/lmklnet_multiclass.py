@@ -13,8 +13,9 @@
 # multiclass LIBSVM sets (§4.2 of the paper).
 #
 # **Our answer.** We find no such lead: its average is a little behind both, though the intervals
-# are wide. It comes near its published accuracy on the sets of which we have the official files.
-# Our copies of the others are subsets, whose accuracy says little about the paper's.
+# are wide. On letter, in one run at the paper's whole protocol, it comes within a point of its
+# published accuracy, and is level with the SVM. It also comes near on shuttle. Our copies of the
+# other sets are subsets, whose accuracy says little about the paper's.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

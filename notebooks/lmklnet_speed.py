@@ -12,10 +12,10 @@
 # How well does our implementation use a CPU? The targets here are ours. The paper's claims about
 # time and memory have [their own page](lmklnet_timing.ipynb).
 #
-# **Our answer.** The exact network, which reads the kernel columns of all training samples, runs
-# nearly as fast as its matrix products allow. It needs far less memory than the kernels would fill.
-# Reading only a few hundred columns, the *anchors*, is many times faster, and lost no accuracy in
-# our test on letter.
+# **Our answer.** The exact network, which reads the kernel columns of all training samples, needs
+# far less memory than the kernels would fill. Reading only a few hundred columns, the *anchors*, is
+# many times faster, and lost no accuracy in our test on letter. But on two threads we miss our
+# three targets for speed: an epoch takes nearly twice as long as its matrix products alone.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -125,6 +125,8 @@ lmklnet_speed.anchors_table(results)
 #
 # - The timings are of one processor and of dense features. Sparse rows cost more, because their
 #   distances take longer to compute.
+# - On an AMD processor with several threads, torch's idle threads spin while NumPy multiplies,
+#   which is the likely cause of part of the gap. On Linux, `GOMP_SPINCOUNT=3000` shortens the spin.
 # - The throughput is a share of what that routine reaches, and not of the processor's peak.
 # - The accuracy of the anchors is measured on one set.
 #

@@ -39,8 +39,10 @@ def claims(results: Results) -> list[Claim]:
     if len(letter):
         reached = f"{mean_and_spread(letter['accuracy'], 2)}%"
         reached += f", where {UNIFORM} has {svm['accuracy'].mean():.2f}%" if len(svm) else ""
-        if len(longer := where(on_letter, method=GATELESS)):
-            reached += f"; {longest} epochs without the gate give {longer['accuracy'].mean():.2f}%"
+        for method, how in ((NET, "with"), (GATELESS, "without")):
+            if len(longer := where(on_letter, method=method, setting="")):
+                mean = longer["accuracy"].mean()
+                reached += f"; {longest} epochs {how} the gate give {mean:.2f}%"
     theirs = where(published("lmklnet", 2), dataset="letter", method=NET)["accuracy"].item()
     return [
         Claim(
