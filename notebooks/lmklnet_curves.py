@@ -127,8 +127,8 @@ show_figure(
 # ## Do 50 epochs suffice?
 #
 # They do if the later epochs gain at most a point. Each set is judged on its largest runs. At the
-# paper's size, the paper's network has run on letter for both 50 and 200 epochs. The network without
-# a gate, which is far cheaper to train, stands in for it on the other sets of the figure.
+# paper's size, the paper's network has run on letter for both 50 and 200 epochs. On the sets of the
+# figure, the network without a gate stands in for it, since that is far cheaper to train.
 
 # %% tags=["hide-input"]
 show_figure(
