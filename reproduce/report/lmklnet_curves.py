@@ -259,8 +259,8 @@ def plot_full_size(results: Results, ax: Canvas = None) -> Caption:
         smooth = pd.DataFrame(curves).rename(lambda row: row + 1).rolling(5).mean()
         left.plot(smooth["accuracy"] - runs["accuracy"].mean(), label=title(runs, name), **look)
         right.plot(smooth["loss"], **look)
-    left.set(ylabel="Test accuracy less the last (points)", ylim=(-8, 3))
-    right.set(ylabel="Test cross-entropy", yscale="log")
+    left.set_ylabel("Test accuracy less the last (points)")
+    right.set_ylabel("Test cross-entropy")
     for panel in (left, right):
         panel.axvline(_ENOUGH, color=GREY, lw=0.8)
         panel.set_xlabel("Epoch")
