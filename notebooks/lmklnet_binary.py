@@ -14,7 +14,9 @@
 #
 # **Our answer.** It comes near its published accuracy on some of the sets, but it is not the best
 # method. On average it is a little behind most of the baselines, among them a tuned SVM on the
-# average kernel. Most of our runs are smaller than the paper's.
+# average kernel. On phishing, in one run at the paper's whole protocol, it is level with that SVM,
+# and both are within two points of its published accuracy. Its other runs are smaller than the
+# paper's.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

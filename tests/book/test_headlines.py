@@ -18,6 +18,7 @@ SOURCES = [
     ("lmmk_voc", None),
     *[("lmmk_mts", None)] * 3,
     ("lmmk_caltech101", None),
+    ("lmklnet_binary", "At the paper's own protocol"),
     ("lmklnet_multiclass", "At the paper's own protocol"),
     ("lmklnet_binary", "LMKL-Net beats UNIFORM"),
     ("lmklnet_multiclass", "LMKL-Net beats UNIFORM"),
