@@ -92,12 +92,13 @@ def test_fused_step_has_autograds_value_and_gradients(monkeypatch, b, m, n, h, s
 
 
 @pytest.mark.parametrize("shared", [True, False])
-def test_numpys_products_train_the_same_network(monkeypatch, blobs, small, shared):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_numpys_products_train_the_same_network(monkeypatch, blobs, small, shared, threads):
     Ks, y, Ks_test, _ = blobs
     expected = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
     monkeypatch.setattr(products, "WIDE", 1)
     monkeypatch.setattr(products, "_has_mkl_on_amd", lambda: True)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
     assert products.choose_matmul(torch.zeros(1)) is not torch.mm
     found = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
     np.testing.assert_allclose(found, expected, atol=1e-3)
