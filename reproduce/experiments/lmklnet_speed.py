@@ -1,6 +1,5 @@
 """Our LMKL-Net against its speed and memory targets, on synthetic features of letter's shape."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -44,18 +43,17 @@ def _throughput(n_train: int) -> Record:
     block = torch.rand(min(model.batch_size, n_train) * n_kernels, n_train)
     weight, mm = torch.rand(n_train, model.hidden), choose_matmul(block)
 
-    def product_rate() -> float:
-        start = time.perf_counter()
+    def products() -> None:
         for _ in range(20):
             mm(block, weight)
-        return 20 * 2 * block.numel() * model.hidden / (time.perf_counter() - start)
 
+    product_seconds = best_time(products, _ROUNDS, patience=np.inf)[0] / 20
     # The gate has five products of the first layer's size: two forward and three backward.
     flops = 5 * 2 * n_train * n_kernels * n_train * model.hidden
     return {
         "epoch_seconds": round(seconds, 4),
         "epoch_gflops": round(flops / seconds / 1e9, 2),
-        "matmul_gflops": round(max(product_rate() for _ in range(_ROUNDS)) / 1e9, 2),
+        "matmul_gflops": round(2 * block.numel() * model.hidden / product_seconds / 1e9, 2),
     }
 
 
@@ -79,13 +77,13 @@ def _no_gate(n_train: int) -> Record:
     model = _fit(n_train, epochs=_ROUNDS, gate="none")
     sizes = [len(rows) for rows in even_batches(np.arange(n_train), model.batch_size)]
     kernel, grad_output = torch.rand(max(sizes), n_train), torch.rand(max(sizes), model.hidden)
-    weight, grad_weight = torch.rand(2, model.hidden, n_train)
+    weight = torch.rand(model.hidden, n_train)
     mm = choose_matmul(kernel)
 
     def products() -> None:
         for size in sizes:
             mm(kernel[:size], weight.T)
-            mm(grad_output[:size].T, kernel[:size], out=grad_weight)
+            mm(grad_output[:size].T, kernel[:size])
 
     return {
         "epoch_seconds": round(model.history_["seconds"].min(), 4),

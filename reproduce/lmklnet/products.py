@@ -1,56 +1,51 @@
 """The network's large matrix products, by the fastest routine at hand.
 
-On x86, torch multiplies with MKL. On an AMD processor NumPy's BLAS is faster for wide blocks. Its
-own threads would spin while torch's work, so each of torch's number of threads gets a part of the
-product instead. The choice rests on no timing, so that a seed gives one result on one machine.
+On x86, torch multiplies with MKL, which leaves an AMD processor's AVX-512 unused. The oneDNN inside
+torch uses it. So does NumPy's BLAS, but its threads and torch's get in each other's way. The choice
+rests on no timing, so that a seed gives one result on one machine.
 """
 
 import platform
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from threadpoolctl import ThreadpoolController
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 #: Columns from which a block counts as wide.
-WIDE = 2500
+WIDE = 256
+_PIECE_ENTRIES = 2**21  # of a product that is written to a given tensor
 
 #: A function like ``torch.mm``.
 MatMul = Callable[..., Tensor]
 
-_pools = cache(ThreadpoolController)
-
 
 @cache
-def _has_mkl_on_amd() -> bool:
+def _onednn_is_faster() -> bool:
+    # Its public entries take only tensors in its own layout; this one serves torch's compiler.
+    if not (torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
+        return False
     description = platform.processor()
     with suppress(OSError):
         description += Path("/proc/cpuinfo").read_text()
-    return torch.backends.mkl.is_available() and "AuthenticAMD" in description
+    return "AuthenticAMD" in description
 
 
-def _numpy_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tensor:
-    out = left.new_empty(len(left), right.shape[1]) if out is None else out
-    left, right, n_parts = left.detach(), right.detach(), torch.get_num_threads()
-    if out.shape[0] >= out.shape[1]:
-        parts = [left.tensor_split(n_parts), [right] * n_parts, out.tensor_split(n_parts)]
-    else:
-        parts = [[left] * n_parts, right.tensor_split(n_parts, 1), out.tensor_split(n_parts, 1)]
-
-    def multiply(*operands: Tensor) -> None:
-        with np.errstate(all="ignore"):  # an overflow is reported once it reaches the loss
-            np.matmul(*(operand.numpy() for operand in operands))
-
-    with _pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(n_parts) as threads:
-        list((threads.map if n_parts > 1 else map)(multiply, *parts))
-    return out
+def _onednn_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tensor:
+    if out is not None:  # oneDNN returns new memory, which is cheap only in small pieces
+        step = max(1, _PIECE_ENTRIES // len(left))
+        for columns, piece in zip(right.split(step, 1), out.split(step, 1), strict=True):
+            piece.copy_(_onednn_mm(left, columns))
+        return out
+    if not left.is_contiguous() and left.numel() > right.numel():  # it would copy such a left
+        return _onednn_mm(right.T, left.T).T
+    # On a weight with gaps between its rows, oneDNN is hundreds of times slower.
+    weight = right.T if right.is_contiguous() else right.T.contiguous()
+    return torch.ops.mkldnn._linear_pointwise(left, weight, None, "none", [], "")
 
 
 def _tf32_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -67,8 +62,8 @@ def choose_matmul(block: Tensor, tf32: bool = False) -> MatMul:
     """``torch.mm`` or its equal, for products with the block's columns, outside autograd."""
     if tf32 and block.is_cuda:
         return _tf32_mm
-    suits = block.is_cpu and block.shape[-1] >= WIDE and _has_mkl_on_amd()
-    return _numpy_mm if suits else torch.mm
+    suits = block.is_cpu and block.dtype == torch.float32 and block.shape[-1] >= WIDE
+    return _onednn_mm if suits and _onednn_is_faster() else torch.mm
 
 
 class FirstLayer(torch.autograd.Function):

@@ -91,26 +91,36 @@ def test_fused_step_has_autograds_value_and_gradients(monkeypatch, b, m, n, h, s
     )
 
 
-@pytest.mark.parametrize("shared", [True, False])
-@pytest.mark.parametrize("threads", [1, 2])
-def test_numpys_products_train_the_same_network(monkeypatch, blobs, small, shared, threads):
+needs_onednn = pytest.mark.skipif(
+    not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="this torch has no oneDNN"
+)
+
+
+@needs_onednn
+@pytest.mark.parametrize("params", [{"shared": True}, {"shared": False}, {"gate": "none"}])
+def test_onednns_products_train_the_same_network(monkeypatch, blobs, small, params):
     Ks, y, Ks_test, _ = blobs
-    expected = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
+    assert products.choose_matmul(torch.zeros(len(y))) is torch.mm
+    expected = small(device="cpu", **params).fit(Ks, y).predict_proba(Ks_test)
     monkeypatch.setattr(products, "WIDE", 1)
-    monkeypatch.setattr(products, "_has_mkl_on_amd", lambda: True)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    monkeypatch.setattr(products, "_onednn_is_faster", lambda: True)
     assert products.choose_matmul(torch.zeros(1)) is not torch.mm
-    found = small(shared=shared, device="cpu").fit(Ks, y).predict_proba(Ks_test)
+    assert products.choose_matmul(torch.zeros(1).double()) is torch.mm
+    found = small(device="cpu", **params).fit(Ks, y).predict_proba(Ks_test)
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
-@given(*[st.integers(1, 7)] * 3, st.integers(1, 4), st.booleans())
-def test_a_product_split_among_threads_is_whole(monkeypatch, m, k, n, threads, transposed):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
-    left, right = torch.arange(1.0 * m * k).view(m, k), torch.arange(1.0 * k * n).view(n, k).T
+@needs_onednn
+@given(*[st.integers(1, 7)] * 3, st.integers(1, 30), *[st.booleans()] * 2)
+def test_onednns_product_is_right_in_any_layout(monkeypatch, m, k, n, piece, turn_left, turn_right):
+    monkeypatch.setattr(products, "_PIECE_ENTRIES", piece)
+    left, right = torch.arange(1.0 * m * k).view(k, m).T, torch.arange(1.0 * k * n).view(n, k).T
+    left = left if turn_left else left.contiguous()
+    right = right if turn_right else right.contiguous()
     out = torch.full((m, n), torch.nan)
-    products._numpy_mm(left, right if transposed else right.contiguous(), out=out)
+    products._onednn_mm(left, right, out=out)
     assert torch.equal(out, left @ right)
+    assert torch.equal(products._onednn_mm(left, right), out)
 
 
 def test_without_a_gate_only_the_average_kernel_matters(blobs, small):
