@@ -32,14 +32,24 @@ def _epoch_seconds(n_train: int, **params: Any) -> float:
     return float(_fit(n_train, **params).history_["seconds"].min())
 
 
+def _in_turns(products: Callable[[], Any], n_train: int, **params: Any) -> tuple[float, float]:
+    """The best times of an epoch and of its peer. Turns spread a machine's slow spells on both."""
+    rounds = [
+        (_epoch_seconds(n_train, epochs=2, **params), best_time(products, 2, patience=np.inf)[0])
+        for _ in range(_ROUNDS)
+    ]
+    epoch_seconds, peer_seconds = map(min, zip(*rounds, strict=True))
+    return epoch_seconds, peer_seconds
+
+
 def _throughput(n_train: int) -> Record:
-    """The fastest of three epochs against the fastest of three runs of twenty plain products."""
+    """An exact epoch against twenty plain products."""
     import torch
 
+    from reproduce.lmklnet import LMKLNet
     from reproduce.lmklnet.products import choose_matmul
 
-    model = _fit(n_train, epochs=_ROUNDS)
-    n_kernels, seconds = model.n_kernels_, model.history_["seconds"].min()
+    model, n_kernels = LMKLNet(), len(PAPER_WIDTHS)
     block = torch.rand(min(model.batch_size, n_train) * n_kernels, n_train)
     weight, mm = torch.rand(n_train, model.hidden), choose_matmul(block)
 
@@ -47,13 +57,13 @@ def _throughput(n_train: int) -> Record:
         for _ in range(20):
             mm(block, weight)
 
-    product_seconds = best_time(products, _ROUNDS, patience=np.inf)[0] / 20
+    seconds, peer_seconds = _in_turns(products, n_train)
     # The gate has five products of the first layer's size: two forward and three backward.
     flops = 5 * 2 * n_train * n_kernels * n_train * model.hidden
     return {
         "epoch_seconds": round(seconds, 4),
         "epoch_gflops": round(flops / seconds / 1e9, 2),
-        "matmul_gflops": round(2 * block.numel() * model.hidden / product_seconds / 1e9, 2),
+        "matmul_gflops": round(20 * 2 * block.numel() * model.hidden / peer_seconds / 1e9, 2),
     }
 
 
@@ -68,13 +78,14 @@ def _anchors(n_train: int) -> Record:
 
 
 def _no_gate(n_train: int) -> Record:
-    """The fastest of three epochs without the gate, against their first layer's products alone."""
+    """An epoch without the gate, against its first layer's products alone."""
     import torch
 
+    from reproduce.lmklnet import LMKLNet
     from reproduce.lmklnet.products import choose_matmul
     from reproduce.lmklnet.training import even_batches
 
-    model = _fit(n_train, epochs=_ROUNDS, gate="none")
+    model = LMKLNet()
     sizes = [len(rows) for rows in even_batches(np.arange(n_train), model.batch_size)]
     kernel, grad_output = torch.rand(max(sizes), n_train), torch.rand(max(sizes), model.hidden)
     weight = torch.rand(model.hidden, n_train)
@@ -85,10 +96,8 @@ def _no_gate(n_train: int) -> Record:
             mm(kernel[:size], weight.T)
             mm(grad_output[:size].T, kernel[:size])
 
-    return {
-        "epoch_seconds": round(model.history_["seconds"].min(), 4),
-        "products_seconds": round(best_time(products, _ROUNDS, patience=np.inf)[0], 4),
-    }
+    seconds, peer_seconds = _in_turns(products, n_train, gate="none")
+    return {"epoch_seconds": round(seconds, 4), "products_seconds": round(peer_seconds, 4)}
 
 
 def _sharing(n_train: int) -> Record:
