@@ -14,8 +14,9 @@
 #
 # **Our answer.** The exact network, which reads the kernel columns of all training samples, needs
 # far less memory than the kernels would fill. Reading only a few hundred columns, the *anchors*, is
-# many times faster, and lost no accuracy in our test on letter. But on two threads we miss our
-# three targets for speed: an epoch takes nearly twice as long as its matrix products alone.
+# many times faster, and lost no accuracy in our test on letter. On two threads an epoch takes
+# about one and a half times as long as its matrix products alone, which narrowly misses two of our
+# targets.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -106,14 +107,15 @@ lmklnet_speed.anchors_table(results)
 # ## Method
 #
 # All runs use the CPU, `RBFBank`'s ten kernels, and synthetic data like those above. N is the
-# number of samples and M that of kernels.
+# number of samples and M that of kernels. The first two benchmarks time the epoch and its peer in
+# turns, and take the best of six for each.
 #
 # - **Throughput.** The gate's five matrix products take 10·M·N²·256 operations an epoch. We divide
 #   that by the time of the whole epoch, with its kernels, softmax, perceptron and Adam. The peer is
 #   the product of a (256·M, N) by an (N, 256) matrix in the same process, by [the routine that the
-#   network uses](../book/lmklnet.md#large-problems). Each is the best of three.
-# - **No gate.** The best of three epochs without the gate, against the two products that its first
-#   layer needs in each step.
+#   network uses](../book/lmklnet.md#large-problems).
+# - **No gate.** An epoch without the gate, against the two products that its first layer needs in
+#   each step.
 # - **Anchors.** One exact epoch against the best of three anchored ones.
 # - **Memory.** The peak resident memory of a fresh process that builds the kernels and trains for
 #   one epoch, torch included. The stack is counted in float32.
@@ -125,8 +127,8 @@ lmklnet_speed.anchors_table(results)
 #
 # - The timings are of one processor and of dense features. Sparse rows cost more, because their
 #   distances take longer to compute.
-# - On an AMD processor with several threads, torch's idle threads spin while NumPy multiplies,
-#   which is the likely cause of part of the gap. On Linux, `GOMP_SPINCOUNT=3000` shortens the spin.
+# - Outside the products, an epoch mostly moves memory: the kernels, the softmax and Adam's state.
+#   More threads help that less than they help the products, so the ratios depend on their number.
 # - The throughput is a share of what that routine reaches, and not of the processor's peak.
 # - The accuracy of the anchors is measured on one set.
 #
