@@ -16,7 +16,8 @@
 # method. On average it is a little behind most of the baselines, among them a tuned SVM on the
 # average kernel. On phishing, in one run at the paper's whole protocol, it is level with that SVM,
 # and both are within two points of its published accuracy. Its other runs are smaller than the
-# paper's.
+# paper's. Without its gate, it has run at that protocol on five sets: it is within a point of the
+# SVM on four, and three points behind on adult-8.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

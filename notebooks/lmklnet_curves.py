@@ -13,9 +13,10 @@
 # curves have converged by then (§4.3). It also says that sharing the network's first layer saves
 # time and costs no accuracy (§3.2).
 #
-# **Our answer.** Training beyond epoch 50 adds at most a point of test accuracy, both on small
-# training sets and on the few sets that we have run at the paper's size. On small sets, sharing
-# costs no accuracy. It saves time only in the second of two readings of the paper's Fig. 2.
+# **Our answer.** On most sets, training beyond epoch 50 adds about a point of test accuracy or
+# less. The exception is covtype at the paper's size, where the later epochs add over six points.
+# At that size, all our curves are of the network without its gate. On small sets, sharing costs no
+# accuracy. It saves time only in the second of two readings of the paper's Fig. 2.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -127,22 +128,23 @@ show_figure(
 # ## Do 50 epochs suffice?
 #
 # They do if the later epochs gain at most a point. Each set is judged on its largest runs. At the
-# paper's size, the paper's network has run on letter for both 50 and 200 epochs. On the sets of the
-# figure, the network without a gate stands in for it, since that is far cheaper to train.
+# paper's size, the paper's network has run on letter for both 50 and 200 epochs. On the other sets
+# of the figure, the network without a gate stands in for it, since that is far cheaper to train.
 
 # %% tags=["hide-input"]
 show_figure(
     lmklnet_curves.plot_full_size(results),
     "Test accuracy and loss at the paper's size, over 200 epochs of the network without a gate, "
-    "with a line for each set.",
+    "with a line for each set. Only covtype's accuracy is still far below its last at epoch 50.",
 )
 
 # %% tags=["hide-input"]
 lmklnet_curves.epochs_table(results)
 
 # %% [markdown]
-# More samples may need more epochs. With 4,000 samples and no gate, [some sets do better with 200
-# epochs than with 50](lmklnet_epochs.ipynb).
+# Small training sets can mislead here: covtype gains far less from the later epochs with 600
+# samples than with 20,000. Part of a gain may come from the falling learning rate, and not from the
+# added epochs. [Tuning their number](lmklnet_epochs.ipynb) helps some sets at 4,000 samples.
 #
 # ## Overfitting
 #

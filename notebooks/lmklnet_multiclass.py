@@ -15,7 +15,8 @@
 # **Our answer.** We find no such lead: its average is a little behind both, though the intervals
 # are wide. On letter, in one run at the paper's whole protocol, it comes within a point of its
 # published accuracy, and is level with the SVM. It also comes near on shuttle. Our copies of the
-# other sets are subsets, whose accuracy says little about the paper's.
+# other sets are subsets, whose accuracy says little about the paper's. Without its gate, the
+# network has run at that protocol on letter, shuttle and covtype, and is level with the SVM there.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
