@@ -20,7 +20,8 @@ _NOTE = (
 )
 _BORROWED = (
     " Where those runs have fewer splits than the set's smaller runs, the average's interval takes "
-    "the spread between splits from the smaller runs, and is widened for the splits that it lacks."
+    "the spread between splits from the smaller runs, and is widened for the splits that it lacks. "
+    "A set with no repeated runs is given the mean variance of the others."
 )
 
 
@@ -56,18 +57,30 @@ def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:
     One large run on one set must not cost the whole average its interval. So the interval is that
     of each set's most repeated runs, with n splits, moved to the mean of the nearest runs. Of k
     sets, one whose nearest runs have only m splits adds s² (1/m - 1/n) / k² to the variance, where
-    s² is the variance between the splits of its repeated runs.
+    s² is the variance between the splits of its repeated runs. A set that has no repeated runs adds
+    s² / k², with the mean s² of those that do.
     """
     records, repeated = nearest(frame, a, b), nearest(frame, a, b, most_splits=True)
+    variances = {}
+    for name, runs in by_set(repeated).items():
+        if runs["seed"].nunique() > 1:
+            splits = runs.set_index(["method", "seed"])["accuracy"]
+            variances[name] = (splits[a] - splits[b]).var()
+    if variances:
+        repeated = repeated[repeated["dataset"].isin(variances)]
     if (usual := average_gap(repeated, a, b)) is None:
         return Lead(a, b, records, {}, None)
     each = gaps(records, a, b)
     mean, half = float(np.mean([gap.mean for gap in each.values()])), usual.high - usual.mean
-    for name, gap in each.items():
-        if gap.n < usual.n:
-            splits = where(repeated, dataset=name).set_index(["method", "seed"])["accuracy"]
-            variance = (splits[a] - splits[b]).var() * (1 / gap.n - 1 / usual.n) / len(each) ** 2
-            half = np.hypot(half, stats.t.ppf(0.975, usual.n - 1) * np.sqrt(variance))
+    if usual.n > 1:
+        added = sum(
+            variances[name] * max(1 / gap.n - 1 / usual.n, 0)
+            if name in variances
+            else np.mean([*variances.values()])
+            for name, gap in each.items()
+        )
+        added_half = stats.t.ppf(0.975, usual.n - 1) * np.sqrt(added)
+        half = np.hypot(half * len(variances), added_half) / len(each)
     return Lead(a, b, records, each, Difference(mean, mean - half, mean + half, usual.n))
 
 

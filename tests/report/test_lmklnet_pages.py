@@ -280,6 +280,16 @@ def test_one_large_run_moves_the_average_and_widens_its_interval():
     assert average.high - average.mean == pytest.approx(4.3027 * 0.006**0.5, rel=1e-4)
 
 
+def test_a_set_with_one_run_alone_borrows_the_others_variance():
+    frame = table_1(record("phishing", NET, 98, **LARGE)).frame
+    frame = frame[(frame["dataset"] != "phishing") | (frame["scale"] == "paper")]
+    average = lead(frame, NET, "UNIFORM").average
+    # As above, but the variance at book scale is that of one set in two, and phishing adds 0.01.
+    assert average.mean == pytest.approx(-0.5)
+    variance = (0.01 * (1 / 3 + 0.1) + 0.01) / 4
+    assert average.high - average.mean == pytest.approx(4.3027 * variance**0.5, rel=1e-4)
+
+
 @pytest.mark.parametrize(("accuracy", "expected"), [(98, "reproduced"), (90, "not reproduced")])
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_a_run_at_the_papers_protocol_leads_its_table_but_is_not_the_whole(
