@@ -17,7 +17,7 @@
 # average kernel. On phishing, in one run at the paper's whole protocol, it is level with that SVM,
 # and both are within two points of its published accuracy. Its other runs are smaller than the
 # paper's. Without its gate, it has run at that protocol on five sets: it is within a point of the
-# SVM on four, and three points behind on adult-8.
+# SVM on four, and nearly four points behind on adult-8.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
