@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.model_selection import GroupKFold
 
 from reproduce.benchmarks.task import Protocol, Stacks, Task, at_most, random_split
 from reproduce.core.errors import InputError
@@ -16,6 +17,7 @@ from reproduce.kernels import FeatureKernels, RBFBank
 
 #: The most training and test samples of LMKL-Net's tables at each scale.
 RBF_SIZES = {"smoke": (60, 60), "book": (4_000, 5_000), "paper": (20_000, 10_000)}
+_GROUP_FOLDS = 3
 
 
 def _row_keys(X: Any) -> list[bytes]:
@@ -29,7 +31,8 @@ class Widths(Protocol):
     """LMKL-Net's ten RBF kernels on all features together, as lazy stacks (§4).
 
     The split is the official one, else a stratified 70/30. A task's ``facts["test_repeats"]`` is
-    the percentage of test rows whose features equal a training row's.
+    the percentage of test rows whose features equal a training row's. Where the samples have
+    groups, tuning holds out whole ones.
 
     Attributes
     ----------
@@ -60,9 +63,12 @@ class Widths(Protocol):
         return bank.transform(data.X[train]), bank.transform(data.X[test]), names
 
     def task(self, seed: int = 0, scale: str = "book") -> Task:
-        task, X = super().task(seed, scale), self.samples().X
-        seen = set(_row_keys(X[task.train]))
-        repeats = np.mean([key in seen for key in _row_keys(X[task.test])])
+        task, data = super().task(seed, scale), self.samples()
+        if data.groups is not None:
+            folds = GroupKFold(_GROUP_FOLDS).split(task.train, groups=data.groups[task.train])
+            task = replace(task, folds=list(folds))
+        seen = set(_row_keys(data.X[task.train]))
+        repeats = np.mean([key in seen for key in _row_keys(data.X[task.test])])
         return replace(task, facts={"test_repeats": round(100 * float(repeats), 2)})
 
 

@@ -2,10 +2,12 @@
 
 import io
 import re
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, cast
+from zipfile import BadZipFile
 
 import numpy as np
 from scipy import sparse
@@ -68,6 +70,27 @@ def read_libsvm_set(*paths: Path, n_features: int) -> Dataset:
     parts, labels = zip(*(_read_file(path, n_features) for path in paths), strict=True)
     n_train = len(labels[0]) if len(paths) > 1 else None
     return Dataset(sparse.vstack(parts, format="csr"), np.concatenate(labels), n_train=n_train)
+
+
+def read_unscaled_aloi(path: Path) -> Dataset:
+    """Every column of ``aloi`` runs from 0 to 9, where those of ``aloi.scale`` run to 1."""
+    data = read_libsvm_set(path, n_features=128)
+    return replace(data, X=data.X / 9)
+
+
+def read_svhn_crops(path: Path) -> Dataset:
+    """Digits as arrays of pixels. Those of one photograph overlap, so they form a group."""
+    try:
+        with np.load(path) as arrays:
+            X, y, photograph = (
+                np.concatenate([arrays[f"{name}_train"], arrays[f"{name}_test"]])
+                for name in ("X", "y", "image")
+            )
+            n_train = len(arrays["y_train"])
+    except (ValueError, KeyError, OSError, BadZipFile, *DAMAGED) as error:
+        raise InputError(f"{path} is not a sound file of SVHN's digits: {error}") from None
+    groups = 2 * photograph.astype(np.int64) + (np.arange(len(y)) >= n_train)  # each counts from 1
+    return Dataset(X.reshape(len(X), -1) / 255, y.astype(np.int64), groups=groups, n_train=n_train)
 
 
 def _official(n_features: int, *names: str, checksums: tuple[str, ...] = ()) -> Copy:
@@ -180,7 +203,15 @@ ENTRIES = (
         ),
     ),
     _entry(
-        "aloi", "Geusebroek, Burghouts and Smeulders", _official(128, "multiclass/aloi.scale.bz2")
+        "aloi",
+        "Geusebroek, Burghouts and Smeulders",
+        _official(128, "multiclass/aloi.scale.bz2"),
+        Copy(
+            "mirror",
+            (File("libsvm/aloi.xz"),),
+            read_unscaled_aloi,
+            "All 108,000 rows, from a third party and in another order. We scale them to [0, 1].",
+        ),
     ),
     _entry(
         "covtype",
@@ -268,5 +299,12 @@ ENTRIES = (
         "SVHN",
         "Netzer, Wang, Coates, Bissacco, Wu and Ng",
         _official(3072, "multiclass/SVHN.scale.xz", "multiclass/SVHN.scale.t.xz"),
+        Copy(
+            "rebuilt",
+            (File("libsvm/svhn_rebuilt.npz"),),
+            read_svhn_crops,
+            "4,434 of the 73,257 training digits and 1,952 of the 26,032 test digits, cut again "
+            "from the first photographs of each part.",
+        ),
     ),
 )
