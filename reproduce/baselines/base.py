@@ -120,10 +120,11 @@ class VotingBaseline(Baseline):
 
 
 def in_memory(Ks: Stack) -> Stack:
-    """The stack as an array if that takes at most 2 GB, for solvers that read it many times."""
-    if isinstance(Ks, LazyStack) and np.prod(Ks.shape) * Ks.dtype.itemsize <= _MEMORY_BYTES:
-        return np.asarray(Ks)
-    return Ks
+    """The stack in the quickest form that takes at most 2 GB, for solvers that read it often."""
+    if not isinstance(Ks, LazyStack):
+        return Ks
+    fits = np.prod(Ks.shape) * Ks.dtype.itemsize <= _MEMORY_BYTES
+    return np.asarray(Ks) if fits else Ks.quickened(_MEMORY_BYTES)
 
 
 def uniform(n_kernels: int) -> Array:

@@ -32,6 +32,10 @@ class LazyStack(ABC):
     def compute(self, rows: Array) -> Array:
         """The entries of these rows, of shape (len(rows), n_train, n_kernels)."""
 
+    def quickened(self, max_bytes: float) -> "LazyStack":
+        """An equal stack that may keep this much in memory, to give its rows sooner."""
+        return self
+
     def __len__(self) -> int:
         return self.shape[0]
 

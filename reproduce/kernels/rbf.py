@@ -1,5 +1,7 @@
 """LMKL-Net's bank of Gaussian kernels, computed a block of rows at a time."""
 
+from collections.abc import Iterator
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +25,8 @@ class RBFStack(LazyStack):
     ``samples`` and ``centres`` are both dense or both CSR. Entries are float32.
     """
 
+    _kept: Array | None = None  # all the squared distances
+
     def __init__(self, samples: Any, centres: Any, sigmas: Array) -> None:
         self.samples, self.centres, self.sigmas = samples, centres, sigmas
         self.shape = (samples.shape[0], centres.shape[0], len(sigmas))
@@ -41,16 +45,31 @@ class RBFStack(LazyStack):
         distances += self._norms
         return np.maximum(distances, 0, out=distances)
 
+    def distance_blocks(self) -> Iterator[tuple[slice, Array]]:
+        """Yield ``(rows, squared_distances(rows))`` for all rows, a few at a time."""
+        for start in range(0, len(self), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            yield rows, self.squared_distances(rows)
+
+    def quickened(self, max_bytes: float) -> "RBFStack":
+        if self._kept is not None or 4 * len(self) * self.shape[1] > max_bytes:
+            return self
+        quick = copy(self)
+        quick._kept = np.empty(self.shape[:2], dtype=np.float32)
+        for rows, distances in self.distance_blocks():
+            quick._kept[rows] = distances
+        return quick
+
     def compute(self, rows: Array) -> Array:
-        distances = self.squared_distances(rows).astype(np.float32).reshape(-1, 1)
+        distances = self.squared_distances(rows) if self._kept is None else self._kept[rows]
+        distances = distances.astype(np.float32, copy=False).reshape(-1, 1)
         entries = np.dot(distances, (-0.5 / self.sigmas**2).astype(np.float32)[None])
         return np.exp(entries, out=entries).reshape(len(rows), *self.shape[1:])
 
 
 def _largest_distance(X: Any) -> float:
-    stack = RBFStack(X, X, np.ones(1))
-    blocks = (slice(start, start + _BLOCK_ROWS) for start in range(0, len(stack), _BLOCK_ROWS))
-    return float(np.sqrt(max(stack.squared_distances(rows).max() for rows in blocks)))
+    blocks = RBFStack(X, X, np.ones(1)).distance_blocks()
+    return float(np.sqrt(max(distances.max() for _, distances in blocks)))
 
 
 class RBFBank(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
