@@ -11,10 +11,10 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from reproduce.benchmarks import networks
+from reproduce.benchmarks.loading import load_protocol, shared_task
 from reproduce.benchmarks.scoring import scores
-from reproduce.core.folds import stratified_split
+from reproduce.benchmarks.tuning import UNIFORM, best_params, new_baseline
 from reproduce.core.stack import Array, Stack
-from reproduce.datasets import load
 from reproduce.kernels.rbf import RBFBank
 from reproduce.runs import provenance
 from reproduce.runs.measuring import in_fresh_process, peak_memory
@@ -25,13 +25,13 @@ EXACT = networks.NET
 #: The networks that a GPU times on every problem.
 NETWORKS = (EXACT, networks.TF32, networks.MIXED, networks.ANCHORED)
 
-N_TEST = 500
+#: Test samples of a synthetic problem, and of a real one. They are scored after every epoch.
+N_TEST, N_REAL_TEST = 500, 2000
 N_FEATURES, N_LATENT = 128, 16
 BEST_ACCURACY = 0.95
 ANCHORS = networks.N_ANCHORS
 # Chosen once from small grids, on a draw of the synthetic data that no run uses.
-OBSCURE_SETTINGS = {"C": 1.0, "p": 1.25}
-UNIFORM_SETTINGS = {"C": 10.0}
+SYNTHETIC_PARAMS: dict[str, Record] = {"OBSCURE": {"C": 1.0, "p": 1.25}, UNIFORM: {"C": 10.0}}
 
 
 @dataclass(frozen=True)
@@ -70,40 +70,49 @@ def synthetic(n_samples: int, n_classes: int, seed: int) -> tuple[Array, Array]:
 
 
 def _stacks(trial: Trial) -> tuple[Stack, Array, Stack, Array]:
+    """A real set has the training part of its table."""
     n = trial.n_train
+    if trial.dataset != SYNTHETIC:
+        protocol = load_protocol(trial.dataset, kernels="rbf", n_train=n, n_test=N_REAL_TEST)
+        task = shared_task(protocol, trial.seed, "paper")
+        return task.Ks_train, task.y_train, task.Ks_test, task.y_test
+    X, y = synthetic(n + min(n, N_TEST), trial.n_classes, trial.seed)
+    bank = RBFBank().fit(X[:n])
+    return bank.transform(X[:n]), y[:n], bank.transform(X[n:]), y[n:]
+
+
+def _params(trial: Trial, Ks: Stack, y: Array) -> Record:
+    """On a real set, a baseline is tuned as in its table."""
+    if trial.method in networks.NETWORKS:
+        return networks.NETWORKS[trial.method]
     if trial.dataset == SYNTHETIC:
-        X, y = synthetic(n + min(n, N_TEST), trial.n_classes, trial.seed)
-        train, test = np.arange(n), np.arange(n, len(y))
-    else:
-        data = load(trial.dataset)
-        X, y = data.X, data.y
-        train, rest = stratified_split(y, n, trial.seed)
-        test = rest[stratified_split(y[rest], N_TEST, trial.seed)[0]]
-    bank = RBFBank().fit(X[train])
-    return bank.transform(X[train]), y[train], bank.transform(X[test]), y[test]
+        return SYNTHETIC_PARAMS[trial.method]
+    return best_params(trial.method, Ks, y, trial.seed)
 
 
-def _model(trial: Trial, epochs: int) -> Any:
+def _model(trial: Trial, params: Record, epochs: int) -> Any:
     if trial.method in networks.NETWORKS:
         from reproduce.lmklnet import LMKLNet
 
-        params = networks.NETWORKS[trial.method]
         return LMKLNet(epochs=epochs, device=trial.device, random_state=trial.seed, **params)
-    from reproduce.baselines import BASELINES
-
-    if trial.method == "UNIFORM":
-        return BASELINES["SVM-ave"]().set_params(**UNIFORM_SETTINGS)
-    passes = {"epochs": epochs, "online_epochs": min(epochs, 5), "random_state": trial.seed}
-    return BASELINES["OBSCURE"]().set_params(**OBSCURE_SETTINGS, **passes)
+    passes = {} if trial.method == UNIFORM else {"epochs": epochs, "online_epochs": min(epochs, 5)}
+    return new_baseline(trial.method, trial.seed).set_params(**params, **passes)
 
 
-def _cuda_peak() -> int:
-    """The most MB that tensors have taken since the last call."""
+def _cuda_peak() -> float:
+    """The most MB that torch has had in use since the last call."""
     import torch
 
-    peak = round(torch.cuda.max_memory_allocated() / 1e6)
+    peak = torch.cuda.max_memory_allocated() / 1e6
     torch.cuda.reset_peak_memory_stats()
     return peak
+
+
+def _cuda_idle() -> float:
+    """The MB in use between fits, which are cuBLAS's workspaces. A new peak starts here."""
+    gc.collect()
+    _cuda_peak()
+    return _cuda_peak()
 
 
 def measure(trial: Trial) -> Record:
@@ -113,36 +122,36 @@ def measure(trial: Trial) -> Record:
     hold, and it warms the device up at full size. The third scores the test part after each epoch,
     off the clock. A network's epoch ends by fetching its loss, which waits for the device.
     """
-    began = time.process_time()
-    few, labels = synthetic(32, 2, 0)
-    _model(trial, 1).fit(RBFBank().fit_transform(few), labels)
+    began, on_cuda = time.process_time(), trial.device == "cuda"
     Ks, y, Ks_test, y_test = _stacks(trial)
+    params = _params(trial, Ks, y)
+    few, labels = synthetic(32, 2, 0)
+    _model(trial, params, 1).fit(RBFBank().fit_transform(few), labels)
 
-    if trial.device == "cuda":
-        gc.collect()  # an earlier run's tensors
-        _cuda_peak()
+    cuda_idle = _cuda_idle() if on_cuda else 0.0
     idle, start = peak_memory(reset=True), time.perf_counter()
     if trial.method == "OBSCURE":
         Ks = np.asarray(Ks)  # as in the paper, it keeps all the kernels
     kernel_seconds = time.perf_counter() - start
-    model = _model(trial, 1).fit(Ks, y)
+    model = _model(trial, params, 1).fit(Ks, y)
     seconds, peak = time.perf_counter() - start, peak_memory()
     values: Record = {
         "n_train": len(y),
         "n_classes": len(np.unique(y)),
         "epochs": trial.epochs,
+        "params": params,
         "peak_memory_mb": round(peak),
         "training_memory_mb": round(peak - idle, 1),
         "hardware": provenance.hardware(trial.device),
     }
-    values |= {"gpu_memory_mb": _cuda_peak()} if trial.device == "cuda" else {}
+    values |= {"gpu_memory_mb": round(_cuda_peak() - cuda_idle, 1)} if on_cuda else {}
 
-    if trial.epochs and trial.method == "UNIFORM":
+    if trial.epochs and trial.method == UNIFORM:
         values |= scores(y_test, model.predict(Ks_test))
         values |= {"curve_seconds": [round(seconds, 4)], "curve_accuracy": [values["accuracy"]]}
     elif trial.epochs:
         del model
-        model = _model(trial, trial.epochs).fit(Ks, y, eval_set=(Ks_test, y_test))
+        model = _model(trial, params, trial.epochs).fit(Ks, y, eval_set=(Ks_test, y_test))
         elapsed = kernel_seconds + np.cumsum(model.history_["seconds"])
         seconds = elapsed[-1]
         values |= scores(y_test, model.predict(Ks_test)) | {

@@ -28,6 +28,7 @@ _FOLDS, _FEWER_FOLDS = 5, 3
 _FEWER_REPEATS = 2  # the fewest that give an interval
 _CLASS_COST = 20  # a class counts as at least this many samples, since classes are paired
 _MIN_PER_CLASS = 6  # a tuning sample keeps this many of an average class
+_MAX_CLASSES = 150  # of more, a search sees a random choice
 
 
 @dataclass(frozen=True)
@@ -123,9 +124,11 @@ def _search_within(
     Ks, labels = model._check_fit(Ks, y)
     cuts = []
     n_train, _, n_kernels = Ks.shape
+    classes = np.random.default_rng(seed).permutation(len(model.classes_))[:_MAX_CLASSES]
+    members = np.flatnonzero(np.isin(labels, classes))
     n_tuning = int(min(limits.tuning, np.sqrt(limits.entries / n_kernels)))
-    n_tuning = min(n_train, max(n_tuning, _MIN_PER_CLASS * len(model.classes_)))
-    kept = stratified_split(labels, n_tuning, seed)[0]
+    n_tuning = min(len(members), max(n_tuning, _MIN_PER_CLASS * len(classes)))
+    kept = members[stratified_split(labels[members], n_tuning, seed)[0]]
     labels = labels[kept]
     if folds is None:
         n_folds = _FOLDS if n_train <= limits.all_folds else _FEWER_FOLDS
@@ -134,6 +137,7 @@ def _search_within(
     else:
         folds = [(_among(kept, train), _among(kept, held)) for train, held in folds]
     cuts += [f"on {n_tuning:,} of the training samples"] if n_tuning < n_train else []
+    cuts += [f"from {len(classes)} of the classes"] if len(members) < n_train else []
 
     note = f"To limit cost, tuned {', '.join(cuts)}." if cuts else ""
     folds = [(train, held) for train, held in folds if len(held) and len(set(labels[train])) > 1]
@@ -146,6 +150,11 @@ def _search_within(
 def _among(kept: Array, positions: Array) -> Array:
     """Where those of ``positions`` that were kept now lie."""
     return np.flatnonzero(np.isin(kept, positions))
+
+
+def best_params(name: str, Ks: Stack, y: Array, seed: int) -> dict[str, Any]:
+    """The point of a baseline's grid that :func:`tune` would fit."""
+    return _search_within(_limits(name), new_baseline(name, seed), Ks, y, seed, None).ranking[0]
 
 
 def tune(

@@ -1,30 +1,17 @@
-"""LMKL-Net §4.3: training time and memory, as the samples and the classes grow.
+"""LMKL-Net §4.3: training time and memory on aloi, and as the samples and the classes grow."""
 
-``python -m reproduce.experiments.lmklnet_timing`` measures the networks on a GPU, as the first
-stage of ``reproduce gpu`` does. It needs no data.
-"""
-
-import argparse
-import sys
-import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from reproduce.benchmarks.networks import ANCHORED, HIDDEN, SEPARATE, trains_network
 from reproduce.benchmarks.timed_fit import EXACT, NETWORKS, SYNTHETIC, Trial, measure, measure_apart
-from reproduce.runs.deadline import TimedWorker, compute_in_time
 from reproduce.runs.experiment import Experiment
-from reproduce.runs.planning import results_folder
 from reproduce.runs.records import Record, Run
 
 NAME = "lmklnet_timing"
 METHODS = (EXACT, ANCHORED, "OBSCURE", "UNIFORM")
 PAPER_SIZE, PAPER_CLASSES = 20_000, 1000
-
-_TIME_LIMIT = 570  # seconds
 
 
 class Problem(NamedTuple):
@@ -46,6 +33,11 @@ def _cross(sizes: Sequence[int], epochs: int) -> list[Problem]:
     return by_classes + [Problem(size, 10, epochs) for size in sizes[1:]]
 
 
+#: The paper's own problem.
+ALOI = Problem(PAPER_SIZE, PAPER_CLASSES, 50, "aloi")
+#: Enough of it to show the exact network's pace and memory on a CPU, where the whole takes hours.
+ALOI_BRIEFLY = ALOI._replace(epochs=2)
+
 _PROBLEMS = {
     "smoke": [Problem(20, 2, 3), Problem(60, 2, 3), Problem(60, 10, 3), Problem(90, 10, 0)],
     "book": [
@@ -54,10 +46,7 @@ _PROBLEMS = {
         *(Problem(size, 10, 30) for size in (600, 200)),
         Problem(6000, 1000, 0),
     ],
-    "paper": [
-        *_cross((PAPER_SIZE, 6000, 2000), 50),
-        Problem(PAPER_SIZE, PAPER_CLASSES, 50, "aloi"),
-    ],
+    "paper": [ALOI, *_cross((PAPER_SIZE, 6000, 2000), 50)],
 }
 _GPU_PROBLEMS = {"book": _cross((PAPER_SIZE, 6000), 10)}
 
@@ -81,46 +70,21 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
                 runs.append(
                     Run(NAME, problem.dataset, method, problem.setting, scale, seed, "", device)
                 )
+        if scale == "paper":
+            runs.append(Run(NAME, ALOI.dataset, EXACT, ALOI_BRIEFLY.setting, scale, seed))
     return runs
 
 
 def prepare(run: Run) -> Callable[[], Record]:
     """Only main memory needs a process of its own: a GPU counts its memory itself."""
-    problem = next(each for each in _problems(run.scale) if each.setting == run.setting)
+    problem = next(p for p in (*_problems(run.scale), ALOI_BRIEFLY) if p.setting == run.setting)
     trial = Trial(run.dataset, run.method, *problem[:3], run.seed, run.device)
     apart = run.device == "cpu" and run.scale != "smoke"
     return partial(measure_apart if apart else measure, trial)
 
 
-EXPERIMENT = Experiment(plan, prepare, trains_network, benchmark=True)
+def _uses_device(run: Run) -> bool:
+    return trains_network(run) and run.setting != ALOI_BRIEFLY.setting
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Record the networks' runs that ``--results-dir`` lacks, the paper's size first."""
-    parser = argparse.ArgumentParser(
-        prog=f"python -m reproduce.experiments.{NAME}",
-        description="Time LMKL-Net on a GPU. Stops within ten minutes; repeat it to go on.",
-    )
-    parser.add_argument("--device", choices=("cuda", "mps", "cpu"), default="cuda")
-    parser.add_argument("--scale", choices=("smoke", "book"), default="book")
-    parser.add_argument("--results-dir", type=Path, default=Path("reruns"), metavar="DIR")
-    options = parser.parse_args(arguments)
-    deadline = time.time() + _TIME_LIMIT
-
-    from reproduce.core.devices import resolve_device
-
-    try:
-        folder = results_folder(options.results_dir, options.scale, guests=False)
-        resolve_device(options.device)
-        folder.mkdir(parents=True, exist_ok=True)
-    except (ValueError, OSError) as error:
-        parser.error(str(error))
-    planned = filter(trains_network, plan(options.scale, None))
-    runs = [replace(run, device=options.device, copy="synthetic") for run in planned]
-    with TimedWorker(deadline) as worker:
-        missing = [run for run in runs if not run.path(folder).exists()]
-        return compute_in_time(missing, folder, worker)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+EXPERIMENT = Experiment(plan, prepare, _uses_device, benchmark=True)

@@ -420,7 +420,7 @@ def growth_figure(results: Results, ax: Canvas = None) -> Drawn:
 
 def protocol() -> Html:
     """The settings, from the code that uses them."""
-    obscure, uniform = timed_fit.OBSCURE_SETTINGS, timed_fit.UNIFORM_SETTINGS
+    obscure, uniform = timed_fit.SYNTHETIC_PARAMS.values()
     texts = (
         f"The synthetic data have aloi's {timed_fit.N_FEATURES} features. Each class is a Gaussian "
         f"in {timed_fit.N_LATENT} hidden dimensions, spread so that the best possible accuracy is "

@@ -2,16 +2,13 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from sklearn.neighbors import NearestCentroid
 
 from reproduce.benchmarks import timed_fit
 from reproduce.benchmarks.networks import HIDDEN, SEPARATE
 from reproduce.benchmarks.timed_fit import NETWORKS, SYNTHETIC, Trial
-from reproduce.experiments import lmklnet_timing
 from reproduce.runs.measuring import in_fresh_process
 from reproduce.runs.planning import plan_study
-from reproduce.runs.records import read_records
 
 
 def test_a_failure_of_the_measuring_process_is_reported():
@@ -28,19 +25,6 @@ def test_obscure_s_memory_is_that_of_its_kernels_and_not_its_parent_s():
     assert values["peak_memory_mb"] < ballast.nbytes / 1e6
     assert values["curve_accuracy"][-1] == pytest.approx(values["accuracy"], abs=0.01)
     assert values["curve_seconds"][-1] == values["seconds"]
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
-def test_a_missing_gpu_is_reported_at_once(tmp_path, capsys):
-    with pytest.raises(SystemExit):
-        lmklnet_timing.main(["--results-dir", str(tmp_path)])
-    assert "'cuda' is not available" in capsys.readouterr().err
-
-
-def test_the_command_stops_when_its_time_is_up(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(lmklnet_timing, "_TIME_LIMIT", 0)
-    assert lmklnet_timing.main(["--device", "cpu", "--results-dir", str(tmp_path)]) == 0
-    assert "Time is up" in capsys.readouterr().out and not read_records(tmp_path)
 
 
 def test_only_a_gpu_gets_the_paper_s_size_at_book_scale():
