@@ -19,9 +19,9 @@ from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import stratified_split
 from reproduce.core.stack import Array, Stack
 from reproduce.core.validation import as_stack, check_choice, check_number
+from reproduce.lmklnet.arithmetic import own_arithmetic
 from reproduce.lmklnet.batches import Batches
 from reproduce.lmklnet.checkpoint import Checkpoint, fingerprint
-from reproduce.lmklnet.devices import flushing_denormals
 from reproduce.lmklnet.losses import LOSSES
 from reproduce.lmklnet.network import ACTIVATIONS, Architecture, Network
 from reproduce.lmklnet.training import UNSEEN, Schedule, Trainer, map_batches
@@ -240,7 +240,7 @@ class LMKLNet(StackClassifier):
                 stack, self.anchors_, device, average=average, cache_size=self.cache_size
             )
 
-        with flushing_denormals():
+        with own_arithmetic():
             trainer = Trainer(network, batches(Ks), labels, schedule, seed)
             self._train(trainer, held_out and (batches(held_out[0]), held_out[1]), store, deadline)
         self._keep(trainer)
@@ -320,7 +320,7 @@ class LMKLNet(StackClassifier):
         network = Network(Architecture(**self.architecture_))
         network.load_state_dict({name: torch.tensor(x) for name, x in self.state_.items()})
         network.to(device).eval()
-        with flushing_denormals():
+        with own_arithmetic():
             batches = Batches(Ks, self.anchors_, device, average=False, cache_size=0)
             values = map_batches(lambda block: function(network, block), batches, self.batch_size)
         shares = values.cpu().numpy().astype(np.float64)

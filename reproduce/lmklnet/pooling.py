@@ -31,7 +31,7 @@ class GatedSum(torch.autograd.Function):
         block: Tensor,
         scratch: Tensor,
         mm: MatMul,
-        scale: float = 1.0,
+        scale: float,
     ) -> Tensor:
         ctx.mm, ctx.scale = mm, scale
         mm(hidden, weight.T, out=scratch.flatten(0, 1))

@@ -16,6 +16,8 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from reproduce.lmklnet.arithmetic import cuda_products
+
 #: Columns from which a block counts as wide.
 WIDE = 256
 _PIECE_ENTRIES = 2**21  # of a product that is written to a given tensor
@@ -50,12 +52,8 @@ def _onednn_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Ten
 
 def _tf32_mm(left: Tensor, right: Tensor, *, out: Tensor | None = None) -> Tensor:
     """TF32 for this product alone: its 10-bit mantissa is too short for squared distances."""
-    was_allowed = torch.backends.cuda.matmul.allow_tf32
-    torch.backends.cuda.matmul.allow_tf32 = True
-    try:
+    with cuda_products(tf32=True):
         return torch.mm(left, right, out=out)
-    finally:
-        torch.backends.cuda.matmul.allow_tf32 = was_allowed
 
 
 def choose_matmul(block: Tensor, tf32: bool = False) -> MatMul:

@@ -20,6 +20,7 @@ from torch.nn.functional import cross_entropy
 from reproduce.core.devices import resolve_device
 from reproduce.core.stack import Array
 from reproduce.kernels.rbf import RBFBank, RBFStack
+from reproduce.lmklnet.arithmetic import cuda_products
 from reproduce.lmklnet.batches import Batches
 from reproduce.lmklnet.estimator import GATES, LMKLNet
 from reproduce.lmklnet.network import Architecture, Network
@@ -89,6 +90,16 @@ def it_learns_in_every_precision(device: torch.device) -> None:
         assert_array_less(0.9, _model(device, **params).fit(Ks, y).score(Ks, y), str(params))
 
 
+def a_user_s_own_precision_changes_nothing(device: torch.device) -> None:
+    X = np.random.default_rng(0).normal(size=(_N, 64))
+    Ks, y = RBFBank(_WIDTHS).fit_transform(X), np.arange(_N) % 3
+    for tf32 in (False, True):
+        expected = _model(device, tf32=tf32).fit(Ks, y).predict_proba(Ks)
+        with cuda_products(tf32=True):
+            found = _model(device, tf32=tf32).fit(Ks, y).predict_proba(Ks)
+        assert_allclose(found, expected, atol=1e-6)
+
+
 def a_fit_resumes_and_moves_to_the_cpu(device: torch.device) -> None:
     Ks, y = _blobs()
     expected = _model(device).fit(Ks, y).predict_proba(Ks)
@@ -122,6 +133,7 @@ REQUIRED = (
     kernels_equal_the_hosts,
     outputs_and_gradients_equal_the_cpus_in_float64,
     it_learns_in_every_precision,
+    a_user_s_own_precision_changes_nothing,
     a_fit_resumes_and_moves_to_the_cpu,
 )
 TESTS = (*REQUIRED, no_step_waits_for_the_device)

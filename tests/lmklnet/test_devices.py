@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -8,10 +10,11 @@ from scipy.spatial.distance import cdist
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from reproduce.core.devices import resolve_device
 from reproduce.kernels import RBFBank
 from reproduce.kernels.rbf import RBFStack
 from reproduce.lmklnet import batches, distances, products, selftest
-from reproduce.lmklnet.devices import resolve_device
+from reproduce.lmklnet.arithmetic import own_arithmetic
 from reproduce.lmklnet.network import Architecture, Network
 from reproduce.lmklnet.training import Schedule, Trainer, map_batches
 
@@ -88,22 +91,26 @@ def test_the_devices_sparse_distances_are_euclidean(monkeypatch, n, density, ent
     np.testing.assert_allclose(out, expected, atol=1e-5)
 
 
-def test_tf32_is_on_for_the_gates_five_products_alone(monkeypatch):
-    allowed = []
+@pytest.mark.parametrize("setting", ["none", "ieee", "tf32"])
+def test_tf32_is_on_for_the_gates_five_products_alone(monkeypatch, request, setting):
+    """Whatever the user has set, which stands again afterwards."""
+    seen, cuda = [], torch.backends.cuda.matmul
 
     class Products(TorchDispatchMode):
         def __torch_dispatch__(self, function, types, args=(), kwargs=None):
             if function.overloadpacket.__name__ in ("mm", "addmm"):
-                allowed.append(torch.backends.cuda.matmul.allow_tf32)
+                seen.append(cuda.fp32_precision)
             return function(*args, **(kwargs or {}))
 
+    request.addfinalizer(partial(setattr, cuda, "fp32_precision", cuda.fp32_precision))
+    cuda.fp32_precision = setting
     monkeypatch.setattr(torch.Tensor, "is_cuda", True, raising=False)
     assert products.choose_matmul(torch.zeros(1)) is torch.mm
     network = Network(Architecture(5, 3, 2, 4, True, "attention", "mlp", True))
-    with Products():
+    with own_arithmetic(), Products():
         network(torch.ones(4, 3, 5), tf32=True).sum().backward()
-    assert sum(allowed) == 5 < len(allowed)
-    assert not torch.backends.cuda.matmul.allow_tf32
+    assert seen.count("tf32") == 5 < len(seen)
+    assert cuda.fp32_precision == setting
 
 
 def test_free_memory_is_asked_for_by_index_as_torch_2_4_needs(monkeypatch):

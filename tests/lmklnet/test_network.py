@@ -84,8 +84,6 @@ def test_fused_step_has_autograds_value_and_gradients(monkeypatch, b, m, n, h, s
     plain = n * (gate * block).sum(dim=1)
     fused = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm, n)
     torch.testing.assert_close(fused, plain)
-    unscaled = GatedSum.apply(*inputs, block, torch.empty_like(block), torch.mm)
-    torch.testing.assert_close(unscaled, plain / n)
     torch.testing.assert_close(
         *(torch.autograd.grad(x, inputs, grad_output) for x in (fused, plain))
     )
