@@ -36,7 +36,10 @@ def _git(root: Path, *arguments: str) -> str:
 
 @cache
 def revision() -> str:
-    """The commit, with ``+changes`` if a loaded module differs from it; else the version."""
+    """The commit, with ``+changes`` if a loaded module differs from it.
+
+    Without git it is ``source-`` and the start of :func:`source_digest`.
+    """
     root = checkout()
     if root is not None and (root / ".git").exists():
         with suppress(OSError, subprocess.CalledProcessError):
@@ -48,10 +51,7 @@ def revision() -> str:
             changed = _git(root, "status", "--porcelain", "--", *loaded)
             commit = _git(root, "rev-parse", "--short=12", "HEAD").strip()
             return commit + ("+changes" if changed else "")
-    try:
-        return metadata.version("reproduce")
-    except metadata.PackageNotFoundError:
-        return "unknown"
+    return f"source-{source_digest()[:12]}"
 
 
 @cache

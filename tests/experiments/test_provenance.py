@@ -17,3 +17,16 @@ def test_a_library_installed_under_another_name_gives_its_own_version(monkeypatc
     monkeypatch.setitem(provenance._LIBRARIES, "renamed", "no-such-distribution")
     monkeypatch.setitem(sys.modules, "renamed", SimpleNamespace(__version__="4.2"))
     assert provenance.library_versions()["no-such-distribution"] == "4.2"
+
+
+def test_without_git_the_revision_names_the_source(tmp_path, monkeypatch):
+    monkeypatch.setattr(provenance, "checkout", lambda: tmp_path)
+    source = tmp_path / "reproduce" / "runs" / "provenance.py"
+    source.parent.mkdir(parents=True)
+    monkeypatch.setattr(provenance, "__file__", str(source))
+    monkeypatch.setattr(provenance, "source_digest", provenance.source_digest.__wrapped__)
+    revisions = []
+    for code in ("a = 1", "a = 2", "a = 1"):
+        source.write_text(code)
+        revisions.append(provenance.revision.__wrapped__())
+    assert revisions[0] == revisions[2] != revisions[1]
