@@ -109,7 +109,7 @@ def measure_network(run: Run, task: Task, curves: bool = False, **changes: Any) 
         "train_accuracy": round(100 * history["accuracy"][-1], 4),
         "n_columns": len(model.support_),
     }
-    if run.method == NET and not curves:
+    if run.method == NET:
         record |= _gate_summary(model.kernel_weights(task.Ks_test), task.y_test)
     if run.method in CHOICES:
         record["train_accuracies"] = (100 * history["accuracy"]).round(1)

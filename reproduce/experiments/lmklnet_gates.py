@@ -1,12 +1,14 @@
 """LMKL-Net's Fig. 4, its variants and design choices, and what our own changes are worth."""
 
-from reproduce.benchmarks import Protocol, Task, load_protocol, networks
+from reproduce.benchmarks import Protocol, load_protocol, networks
 from reproduce.benchmarks.table import TaskExperiment
-from reproduce.runs.records import Record, Run
+from reproduce.runs.records import Run
 
 FIGURE_SETS = ("adult-8", "news20", "w7a")
 #: One dense multiclass set and one sparse two-class set.
 VARIANT_SETS = ("letter", "news20")
+#: The sets on which the design choices are compared: two of each of the paper's tables.
+CHOICE_SETS = ("adult-8", "news20", "covtype", "letter")
 #: The networks that the verdicts rest on, which run on every set.
 _JUDGED = (
     *(networks.NET, networks.GATELESS, networks.HIDDEN),
@@ -21,14 +23,12 @@ VARIANTS = (
 )
 
 _BOOK_SIZE = {"n_train": 1_000, "n_test": 2_000}
-# The design choices get fewer samples, and more epochs to make up the same 200 steps.
-_BOOK_CHOICES_SIZE = {"n_train": 300, "n_test": 2_000}
-_BOOK_CHOICES_EPOCHS = 100
 
 
 def _plan(scale: str, repeats: int | None) -> list[Run]:
     every = (*VARIANTS, *networks.CHOICES)
-    cells = dict.fromkeys(FIGURE_SETS, _JUDGED) | dict.fromkeys(VARIANT_SETS, every)
+    cells = dict.fromkeys(FIGURE_SETS, _JUDGED) | dict.fromkeys(VARIANT_SETS, VARIANTS)
+    cells |= {name: (*cells.get(name, ()), *networks.CHOICES) for name in CHOICE_SETS}
     return [
         Run("lmklnet_gates", dataset, method, scale=scale, seed=seed)
         for seed in range(repeats or networks.REPEATS[scale])
@@ -38,16 +38,8 @@ def _plan(scale: str, repeats: int | None) -> list[Run]:
 
 
 def _protocol(run: Run) -> Protocol:
-    size = _BOOK_CHOICES_SIZE if run.method in networks.CHOICES else _BOOK_SIZE
-    return load_protocol(
-        run.dataset, run.scale, kernels="rbf", **size if run.scale == "book" else {}
-    )
+    size = _BOOK_SIZE if run.scale == "book" else {}
+    return load_protocol(run.dataset, run.scale, kernels="rbf", **size)
 
 
-def _measure(run: Run, task: Task) -> Record:
-    if run.method in networks.CHOICES and run.scale == "book":
-        return networks.measure_network(run, task, epochs=_BOOK_CHOICES_EPOCHS)
-    return networks.measure_network(run, task)
-
-
-EXPERIMENT = TaskExperiment(_plan, protocol=_protocol, measure=_measure, model_row=networks.NET)
+EXPERIMENT = TaskExperiment(_plan, protocol=_protocol, model_row=networks.NET)

@@ -21,14 +21,16 @@ from reproduce.runs.records import Record, Run
 
 #: The setting of the exact network at the paper's size, but with the book's number of epochs.
 SHORT = f"{EPOCHS['book']} epochs"
+#: The networks whose first run at the paper's size is scored after every epoch.
+_WITH_CURVES = (NET, GATELESS)
 
 
 def _measure(run: Run, task: Task) -> Record:
     if run.scale == "paper" and (run.setting == SHORT or run.method == ANCHORED):
         return measure_network(run, task, epochs=EPOCHS["book"])
-    if run.scale == "paper" and run.method == GATELESS and run.seed == 0:
+    if run.scale == "paper" and run.method in _WITH_CURVES and run.seed == 0:
         with suppress(InputError):  # a checkpoint that was begun without curves goes on without
-            return measure_network(run, task, curves=True)  # the cheapest at the paper's size
+            return measure_network(run, task, curves=True)
     return methods.measure(run, task)
 
 
