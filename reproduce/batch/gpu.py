@@ -1,45 +1,53 @@
 """Which records a GPU should compute, in which order, and the archive that carries them away."""
 
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reproduce.benchmarks.networks import ANCHORED, GATELESS, HIDDEN, NET
 from reproduce.core.errors import MissingDataError
-from reproduce.core.files import replacing
+from reproduce.core.files import committed_results, replacing
 from reproduce.runs.deadline import TimedWorker
-from reproduce.runs.experiment import get_experiment
-from reproduce.runs.planning import plan_study
+from reproduce.runs.experiment import get_experiment, is_benchmark
+from reproduce.runs.planning import DEVICES, plan_study
 from reproduce.runs.records import Run, read_records
 
 
 @dataclass(frozen=True)
 class Stage:
-    """The runs of a page that use the device, at one scale; all its methods and sets if empty."""
+    """The runs of a page that use the device, at one scale. What is left empty is not narrowed."""
 
     experiment: str
     scale: str = "paper"
     methods: tuple[str, ...] = ()
     dataset: str = ""
+    repeats: int | None = None
 
 
-_TABLES = ("lmklnet_binary", "lmklnet_multiclass")
+def _tables(*methods: str, repeats: int | None = None) -> list[Stage]:
+    tables = "lmklnet_multiclass", "lmklnet_binary"
+    return [Stage(table, methods=methods, repeats=repeats) for table in tables]
+
 
 #: The most valuable first.
 STAGES = (
-    Stage("lmklnet_timing", "book"),
     Stage("lmklnet_timing", dataset="aloi"),
-    *(Stage(table, methods=(NET,)) for table in _TABLES),
-    *(Stage(table, methods=(GATELESS, HIDDEN, ANCHORED)) for table in _TABLES),
+    *_tables(NET, GATELESS, ANCHORED, repeats=1),
+    Stage("lmklnet_gates", "book"),
+    Stage("lmklnet_multiclass", "book"),
+    Stage("lmklnet_timing", "book"),
+    *_tables(NET),
+    *_tables(GATELESS),
+    *_tables(HIDDEN, ANCHORED),
     Stage("lmklnet_curves"),
     Stage("lmklnet_gates"),
 )
 
 
 def missing_runs(device: str, folder: Path, smoke: bool) -> tuple[list[Run], list[str]]:
-    """The runs that neither the book nor ``folder`` has a record of, and the sets that are absent.
+    """The runs that neither the book nor ``folder`` has from the device, and the absent sets.
 
-    Within a stage, the runs on one set are adjacent, so that it is read once.
+    An accuracy that the book has from another device is worth least, and goes last.
     """
     runs: list[Run] = []
     absent: list[str] = []
@@ -47,24 +55,28 @@ def missing_runs(device: str, folder: Path, smoke: bool) -> tuple[list[Run], lis
         if smoke and stage.dataset:
             continue
         spec, scale = get_experiment(stage.experiment), "smoke" if smoke else stage.scale
-        sets = list(dict.fromkeys(run.dataset for run in spec.plan(scale, None)))
         try:
             study = plan_study(
                 stage.experiment,
                 scale=scale,
                 datasets=stage.dataset,
                 methods=",".join(stage.methods),
+                repeats=stage.repeats,
                 device=device,
                 results_dir=folder,
                 rerun="missing",
             )
         except MissingDataError:
-            absent += [stage.dataset] if stage.dataset else sets
+            absent += [stage.dataset or run.dataset for run in spec.plan(scale, None)]
             continue
         absent += study.absent
-        pending = list(filter(spec.uses_device, study.pending))
-        runs += [run for dataset in sets for run in pending if run.dataset == dataset]
-    return runs, list(dict.fromkeys(absent))
+        runs += filter(spec.uses_device, study.pending)
+
+    def known(run: Run) -> bool:
+        paths = (replace(run, device=other).path(committed_results()) for other in DEVICES)
+        return not is_benchmark(run) and any(path.exists() for path in paths)
+
+    return sorted(dict.fromkeys(runs), key=known), list(dict.fromkeys(absent))
 
 
 def _device_tests(device: str) -> bool:
@@ -84,10 +96,9 @@ def check_device(worker: TimedWorker, device: str) -> None:
         )
 
 
-def write_archive(path: Path, folder: Path, device: str) -> int:
-    """Zip the device's records under their paths in ``folder``, and return their number."""
+def write_archive(path: Path, folder: Path, device: str) -> None:
+    """Zip the device's records under their paths in ``folder``."""
     runs = [Run.of(record) for record in read_records(folder) if record["device"] == device]
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
         for run in runs:
             archive.write(run.path(folder), run.path(Path()))
-    return len(runs)

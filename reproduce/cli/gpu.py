@@ -3,6 +3,7 @@
 import argparse
 import os
 import time
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     )
     add = parser.add_argument
     add("--minutes", type=_minutes, default=30.0, help="stop within this time (default: 30)")
+    add("--jobs", type=int, default=1, metavar="N", help="runs that share the device (default: 1)")
     add("--archive", type=Path, metavar="FILE", help="also put the device's records in this zip")
     add("--results-dir", default="", metavar="DIR", help="where records go (default: reruns)")
     add("--device", choices=("cuda", "mps", "cpu"), default="cuda", help="default: cuda")
@@ -39,7 +41,9 @@ def _gpu(options: argparse.Namespace) -> int:
     from reproduce.runs.deadline import TimedWorker, compute_in_time
     from reproduce.runs.planning import results_folder
     from reproduce.runs.runner import describe
+    from reproduce.runs.workers import count_workers
 
+    n_workers = count_workers(options.jobs)
     if not find_spec("platformdirs"):  # which knows the user's cache folder
         os.environ.setdefault("REPRODUCE_CACHE", str(rerun_folder() / ".cache"))
     folder = results_folder(options.results_dir, "smoke" if options.smoke else "paper", False)
@@ -51,15 +55,14 @@ def _gpu(options: argparse.Namespace) -> int:
         print(*map(describe, runs), sep="\n")
         return 0
 
-    folder.mkdir(parents=True, exist_ok=True)
-    if options.archive:  # a path that cannot be written must show before the work
-        write_archive(options.archive, folder, options.device)
-    try:
-        with TimedWorker(deadline) as worker:
-            if not options.skip_tests:
-                check_device(worker, options.device)
-            return compute_in_time(runs, folder, worker)
-    finally:
+    def update_archive() -> None:
         if options.archive:
-            count = write_archive(options.archive, folder, options.device)
-            print(f"{options.archive} holds {count} records.")
+            write_archive(options.archive, folder, options.device)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    update_archive()  # a path that cannot be written must show before the work
+    with ExitStack() as stack:
+        workers = [stack.enter_context(TimedWorker(deadline, n_workers)) for _ in range(n_workers)]
+        if not options.skip_tests:
+            check_device(workers[0], options.device)
+        return compute_in_time(runs, folder, workers, update_archive)

@@ -2,7 +2,7 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import median
@@ -26,18 +26,6 @@ def explain(error: BaseException) -> str:
     """An error's message, with its type unless it was written for the user."""
     plain = isinstance(error, ValueError | OSError) and str(error)
     return str(error) if plain else f"{type(error).__name__}: {error}"
-
-
-def store(
-    runs: Sequence[Run], folders: Mapping[Run, Iterable[Path]], backend: Backend, n_workers: int
-) -> Outcomes:
-    """The backend's outcomes, each once its record is in the run's folders."""
-    with closing(backend(runs, n_workers)) as outcomes:
-        for run, outcome in outcomes:
-            if not isinstance(outcome, Exception):
-                for folder in folders[run]:
-                    write_record(outcome, folder)
-            yield run, outcome
 
 
 def compute(
@@ -75,11 +63,14 @@ def compute(
         file=stream,
     ) as bar:
         for runs, width in ((others, n_workers), (timed, 1)):
-            with closing(store(runs, folders, backend, width)) as outcomes:
+            with closing(backend(runs, width)) as outcomes:
                 for run, outcome in outcomes:
                     if isinstance(outcome, Exception):
                         failures[run] = outcome
                         bar.write(f"Failed: {describe(run)}: {explain(outcome)}", file=stream)
+                    else:
+                        for folder in folders[run]:
+                            write_record(outcome, folder)
                     done += 1
                     bar.set_description_str(f"{done}/{len(folders)} runs", refresh=False)
                     bar.update(weights[run])

@@ -1,5 +1,6 @@
 """Worker processes on this machine."""
 
+import math
 import os
 import signal
 import threading
@@ -8,7 +9,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from joblib import cpu_count, effective_n_jobs
@@ -104,24 +105,26 @@ def in_this_process(runs: Sequence[Run]) -> Outcomes:
         yield run, outcome
 
 
+def share_out(runs: Sequence[Run], workers: Sequence[Worker], end: float = math.inf) -> Outcomes:
+    """Give the next run to whichever worker is free. None is begun or awaited after ``end``."""
+    waiting, idle = deque(runs), list(reversed(workers))
+    busy: dict[Future, tuple[Worker, Run]] = {}
+    while (waiting or busy) and (left := end - time.time()) > 0:
+        while waiting and idle:
+            worker, run = idle.pop(), waiting.popleft()
+            busy[worker.submit(execute, run)] = worker, run
+        for future in wait(busy, min(left, threading.TIMEOUT_MAX), FIRST_COMPLETED).done:
+            worker, run = busy.pop(future)
+            idle.append(worker)
+            yield run, worker.outcome(future)
+
+
 def in_workers(runs: Sequence[Run], n_workers: int) -> Outcomes:
     """Do the runs in processes that divide the cores among them."""
     n_workers = min(n_workers, len(runs))
-    workers = [Worker(thread_limits(cpu_count() // n_workers)) for _ in range(n_workers)]
-    waiting, idle = deque(runs), list(workers)
-    busy: dict[Future, tuple[Worker, Run]] = {}
-    try:
-        while waiting or busy:
-            while waiting and idle:
-                worker, run = idle.pop(), waiting.popleft()
-                busy[worker.submit(execute, run)] = worker, run
-            for future in wait(busy, return_when=FIRST_COMPLETED).done:
-                worker, run = busy.pop(future)
-                idle.append(worker)
-                yield run, worker.outcome(future)
-    finally:
-        for worker in workers:
-            worker.stop()
+    with ExitStack() as stack:
+        workers = [Worker(thread_limits(cpu_count() // n_workers)) for _ in range(n_workers)]
+        yield from share_out(runs, [*map(stack.enter_context, workers)])
 
 
 def locally(runs: Sequence[Run], n_workers: int) -> Outcomes:

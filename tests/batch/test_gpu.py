@@ -6,6 +6,8 @@ import sysconfig
 import time
 import venv
 import zipfile
+from concurrent.futures import Future
+from dataclasses import replace
 from importlib.metadata import distribution
 from itertools import groupby
 from pathlib import Path
@@ -22,10 +24,10 @@ from reproduce.cli import main
 from reproduce.core.files import cache_folder, checkout, data_folder, rerun_folder
 from reproduce.experiments import lmklnet_tables
 from reproduce.lmklnet.selftest import TESTS
-from reproduce.runs import deadline
+from reproduce.runs import deadline, planning
 from reproduce.runs.deadline import TimedWorker, compute_in_time
 from reproduce.runs.experiment import execute
-from reproduce.runs.records import Run, read_records
+from reproduce.runs.records import Run, new_record, read_records, write_record
 
 
 @pytest.fixture
@@ -37,16 +39,20 @@ def tiny_phishing():
     dump_svmlight_file(X, y, str(data_folder() / "libsvm" / "phishing"), zero_based=False)
 
 
-def test_the_most_valuable_runs_come_first(tiny_phishing):
+def test_the_most_valuable_runs_come_first(tiny_phishing, tmp_path, monkeypatch):
+    book = tmp_path / "book"
+    for module in (gpu, planning):
+        monkeypatch.setattr(module, "committed_results", lambda: book)
+    on_cpu = Run("lmklnet_binary", "phishing", GATELESS, scale="paper", copy="official")
+    write_record(new_record(on_cpu, {"accuracy": 90}), book)
     runs, absent = gpu.missing_runs("cuda", rerun_folder(), smoke=False)
     assert {run.device for run in runs} == {"cuda"} and len(set(runs)) == len(runs)
     assert "letter" in absent and "phishing" not in absent
-    assert (runs[0].method, runs[0].setting) == (NET, "n=20000, classes=1000, epochs=10")
     assert [name for name, _ in groupby(run.experiment for run in runs)] == [
-        *("lmklnet_timing", "lmklnet_binary")
+        *("lmklnet_binary", "lmklnet_timing", "lmklnet_binary")
     ]
-    table = [(run.method, run.scale, run.seed) for run in runs if run.dataset == "phishing"]
-    assert table[:3] == [(NET, "paper", seed) for seed in range(3)]
+    assert [run.seed for run in runs if (run.dataset, run.method) == ("phishing", NET)] == [0, 1, 2]
+    assert runs[-1] == replace(on_cpu, device="cuda")
 
 
 def test_a_run_that_time_cuts_short_goes_on_from_its_last_epoch(tiny_phishing, monkeypatch):
@@ -66,7 +72,7 @@ def test_a_checkpoint_begun_without_curves_goes_on(tiny_phishing, monkeypatch):
     monkeypatch.setenv(deadline._DEADLINE, "1")
     run = Run("lmklnet_binary", "phishing", GATELESS, scale="paper", copy="official")
     with monkeypatch.context() as earlier, pytest.raises(TimeoutError):
-        earlier.setattr(lmklnet_tables, "GATELESS", None)
+        earlier.setattr(lmklnet_tables, "_WITH_CURVES", ())
         execute(run)
     assert "curves" not in execute(run)
 
@@ -79,20 +85,56 @@ def test_work_that_cannot_save_itself_is_ended():
         assert worker._executor is None
 
 
-def test_a_failed_run_is_reported_and_stops_no_other(tmp_path, monkeypatch, capsys):
-    runs = [Run("lmklnet_timing", "x", NET, seed=seed) for seed in range(3)]
-    outcomes = [RuntimeError("out of memory"), {"format": 1, **vars(runs[1]), "seconds": 1}]
+class Scripted(TimedWorker):
+    """Gives each seed's outcome at once, or never if it has none."""
 
-    def call(*_):
-        if not outcomes:
-            raise TimeoutError
-        return outcomes.pop(0)
+    def __init__(self, outcomes, seconds=60):
+        super().__init__(time.time() + deadline._KILL + seconds)
+        self.outcomes, self.seeds = outcomes, []
 
-    monkeypatch.setattr(TimedWorker, "call", call)
-    assert compute_in_time(runs, tmp_path, TimedWorker(0)) == 1
+    def submit(self, _, run):
+        self.seeds.append(run.seed)
+        future, outcome = Future(), self.outcomes.get(run.seed)
+        if isinstance(outcome, Exception):
+            future.set_exception(outcome)
+        elif outcome:
+            future.set_result(new_record(run, outcome))
+        return future
+
+
+DONE = {"accuracy": 90, "seconds": 1}
+
+
+def test_a_failed_run_is_reported_and_stops_no_other(tmp_path, capsys):
+    runs = [Run("lmklnet_timing", "x", NET, seed=seed) for seed in range(5)]
+    worker = Scripted({0: RuntimeError("out of memory"), 1: DONE, 2: TimeoutError()}, seconds=0.5)
+    assert compute_in_time(runs, tmp_path, [worker]) == 1
     said = capsys.readouterr().out
-    assert "out of memory" in said and "Time is up" in said and "1 of 3 runs" in said
+    assert "out of memory" in said and "Time is up" in said
+    assert "1 of 5 runs are done and 1 failed" in said and 4 not in worker.seeds
     assert [record["seed"] for record in read_records(tmp_path)] == [1]
+
+
+def test_workers_share_the_runs_but_not_the_timings(tmp_path):
+    names = ["lmklnet_timing"] * 2 + ["lmklnet_binary"] * 2
+    runs = [Run(name, "x", NET, seed=seed) for seed, name in enumerate(names)]
+    workers = [Scripted(dict.fromkeys(range(4), DONE)) for _ in range(2)]
+    assert compute_in_time(runs, tmp_path, workers) == 0
+    assert [worker.seeds for worker in workers] == [[0, 1, 2], [3]]
+
+
+def test_the_archive_holds_each_record_before_the_next_run_begins(tmp_path, monkeypatch):
+    archive, counts = tmp_path / "records.zip", []
+
+    def submit(_, __, run):
+        with zipfile.ZipFile(archive) as records:
+            counts.append(len(records.namelist()))
+        return Scripted({0: DONE}).submit(None, run)
+
+    monkeypatch.setattr(TimedWorker, "submit", submit)
+    monkeypatch.setattr(gpu, "STAGES", [gpu.Stage("lmklnet_binary")])
+    main(["gpu", "--smoke", "--skip-tests", "--device", "cpu", "--archive", str(archive)])
+    assert counts == [0, 1, 2, 3]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
