@@ -13,8 +13,9 @@ from tqdm import tqdm
 
 from reproduce.apply import training
 from reproduce.apply.costs import SELECTOR_THREADS, Job
+from reproduce.apply.fitting import note_shortcuts
 from reproduce.apply.imbalance import choose_class_weight, majority_note
-from reproduce.apply.model import blocks, note_shortcuts, shares
+from reproduce.apply.model import blocks, shares
 from reproduce.apply.rivals import ADDITIVE, Rivals
 from reproduce.apply.rows import folds, groups_of, in_order, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe

@@ -1,0 +1,138 @@
+"""From samples to a trained model: what ``fit`` does."""
+
+from typing import Any
+
+from reproduce.apply import training
+from reproduce.apply.builders import Builder, is_tabular, new_builder
+from reproduce.apply.costs import NETWORK_CACHE, Job
+from reproduce.apply.imbalance import choose_class_weight, majority_note
+from reproduce.apply.model import Model
+from reproduce.apply.rows import groups_of, in_order, labels_of, subsample, training_rows
+from reproduce.apply.training import Recipe, Trained
+from reproduce.baselines.auto import DLKAuto
+from reproduce.benchmarks.scoring import scores
+from reproduce.core.errors import InputError
+from reproduce.core.stack import Array, Stack
+from reproduce.core.validation import check_choice, check_number
+from reproduce.lmmk import LMMKSVM
+from reproduce.readers import Samples
+from reproduce.readers.samples import listing
+
+_ROWS_CHECKED = 1000  # of those that an untuned model was trained on
+_UNTUNED = "With -p, λ is not tuned, so noise may keep much weight."
+
+
+def note_shortcuts(
+    samples: Samples, builder: Builder, trained: Trained, n_train: int, notes: list[str]
+) -> None:
+    """Say so if any training value was clipped, or LMMK was tuned on only some of the samples."""
+    clipped = getattr(builder, "clipped", getattr(trained.estimator, "clipped_", ()))
+    if len(clipped):
+        notes.append(
+            "Clipped values that lie far outside the rest of their column, in "
+            f"{listing(samples.schema.names[index] for index in clipped)}. If they stand for "
+            "missing values, empty those cells."
+        )
+    if trained.y is not None and (n := len(trained.y)) < n_train:
+        notes.append(f"LMMK is tuned on a stratified subsample of {n:,} training samples.")
+
+
+def fit_model(
+    samples: Samples,
+    method: str = "LMMK",
+    params: dict[str, Any] | None = None,
+    *,
+    kernels: str | None = None,
+    max_kernels: int | None = None,
+    max_rows: int | None = None,
+    max_memory: float | None = None,
+    progress: bool = False,
+    class_weight: str | None = "auto",
+    max_minutes: float | None = None,
+) -> Model:
+    """Train a method, and add to ``samples.notes``.
+
+    Without ``params``, every method but LMKL-Net is tuned by cross-validation. ``kernels`` is
+    ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features without views.
+    ``max_kernels`` limits the kernels that LMMK's methods keep. ``class_weight`` is
+    ``"balanced"``, None, or ``"auto"`` for the first if the classes are clearly unequal. A job that
+    would take over ``max_minutes`` on one core, by default 30, is refused.
+    """
+    labels, method, schema = labels_of(samples), training.method_name(method), samples.schema
+    params, notes = params or {}, samples.notes
+    check_choice("kernels", kernels, (None, "columns", "rbf"))
+    if kernels is not None and not is_tabular(schema.kind):
+        raise InputError("--kernels applies only to tables and LIBSVM files.")
+    plain = method == "LMKL-Net" and is_tabular(schema.kind) and not schema.views
+    rbf = kernels == "rbf" or (kernels is None and plain)
+    training.check_max_kernels(max_kernels, method)
+    if "class_weight" in params:
+        class_weight = "balanced" if params["class_weight"] == "balanced" else None
+    recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, labels, notes))
+    given = (
+        training.new_estimator(recipe, params) if params or method in training.AS_GIVEN else None
+    )
+    if method == "LMKL-Net":
+        _check_network(given, max_memory)
+    rows = training_rows(samples, in_order(samples), max_rows, recipe.balanced, notes)
+    job = Job(samples, recipe, len(rows), rbf, given)
+    job.check(max_memory, max_minutes, progress)
+
+    y, groups = labels[rows], groups_of(samples, rows)
+    builder: Any = recipe.new_builder(samples) if job.by_selector else new_builder(schema, rbf)
+    with training.noting_warnings(notes):
+        shown = {"progress": progress} if schema.kind == "images" else {}
+        X = builder.fit(samples.X, rows, **shown)
+        if given is not None:
+            if method in training.SELECTORS and not {"lam", "lam_ratios"} & set(params):
+                notes.append(_UNTUNED)
+            trained = Trained(_fit_as_given(given, method, X, y, groups, progress))
+        elif method in training.SELECTORS:
+            trained = training.train_lmmk(builder, X, y, groups, recipe, progress)
+        else:
+            trained = training.train_baseline(recipe, X, y, groups)
+    del X
+    note_shortcuts(samples, builder, trained, len(rows), notes)
+    names = tuple(builder.kernels.get_feature_names_out()) if rbf else schema.names
+    model = Model(method, schema, names, builder, trained.estimator, len(rows))
+    notes += _majority_note(model, samples, rows, trained, recipe.balanced)
+    return model
+
+
+def _check_network(network: Any, max_memory: float | None) -> None:
+    """Check the sizes that the job's costs are worked out from."""
+    for name in ("anchors", "hidden", "epochs"):
+        if name != "anchors" or network.anchors is not None:
+            check_number(name, getattr(network, name), 1, integer=True)
+    if max_memory is not None and network.cache_size is None:
+        network.set_params(cache_size=NETWORK_CACHE / 1e6)
+
+
+def _fit_as_given(
+    estimator: Any, method: str, Ks: Stack, y: Array, groups: Array | None, progress: bool
+) -> Any:
+    if isinstance(estimator, LMMKSVM | DLKAuto):
+        return training.fit_in_folds(estimator, Ks, y, groups)
+    if method != "LMKL-Net":
+        return estimator.fit(Ks, y)
+    try:
+        estimator.set_params(verbose=progress).fit(Ks, y)
+    except FloatingPointError as error:
+        raise InputError(str(error)) from None
+    # The model may be applied on a machine without the device that trained it.
+    return estimator.set_params(device="auto")
+
+
+def _majority_note(
+    model: Model, samples: Samples, rows: Array, trained: Trained, balanced: bool
+) -> list[str]:
+    """Judged by the tuning folds or, for a model that was not tuned, by its own training rows."""
+    if trained.score is not None and trained.y is not None:
+        return majority_note(model.method, trained.score, trained.y, balanced, "while tuning")
+    if samples.schema.kind in ("series", "images"):
+        return []  # their kernels would have to be computed again
+    rows = subsample(labels_of(samples), rows, _ROWS_CHECKED, balanced)
+    y = labels_of(samples)[rows]
+    found = scores(y, model._predict_rows(samples.X, rows)["prediction"].to_numpy())
+    score = found["balanced_accuracy" if balanced else "accuracy"] / 100
+    return majority_note(model.method, score, y, balanced, "on its own training samples")
