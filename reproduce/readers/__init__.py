@@ -46,11 +46,14 @@ def read_samples(path: str | Path, request: Request | None = None) -> Samples:
     notes: list[str] = []
     with explaining(path, notes):
         samples = _read(Path(path), request, notes)
-    # A file to predict has the model's schema, whatever its reader made of it.
-    samples.schema = request.trained or replace(
-        samples.schema, literals=request.literals, encoding=request.encoding
-    )
-    return samples
+    if request.trained is not None:
+        samples = (
+            samples if samples.schema.kind == "images" else samples.only(request.trained.columns)
+        )
+        # A file to predict has the model's schema, whatever its reader made of it.
+        return replace(samples, schema=request.trained)
+    schema = replace(samples.schema, literals=request.literals, encoding=request.encoding)
+    return replace(samples, schema=schema)
 
 
 @contextmanager
@@ -77,7 +80,7 @@ def _read(path: Path, request: Request, notes: list[str]) -> Samples:
     if found := binary_format(content):
         _check(found, request)
         if found == "a file of arrays":
-            return read_arrays(content, request, notes)
+            return read_arrays(content, _by_position(request), notes)
         split = split_workbook if found == "a workbook" else split_parquet
         return read_table(split(content, request, notes), request, notes)
 
@@ -95,14 +98,19 @@ def _read(path: Path, request: Request, notes: list[str]) -> Samples:
     keyword = _KEYWORD.match(text)
     if keyword and keyword[1].lower() != "relation":
         _check("a .ts file", request)
-        return read_uea(text, request, notes)
+        return read_uea(text, _by_position(request), notes)
     # Rows with no features leave nothing to tell a LIBSVM file by.
     bare = request.trained and request.trained.kind == "libsvm" and not set(text) & set(",;")
     if bare or (not keyword and is_svmlight(text)):
         _check("a LIBSVM file", request)
-        return read_svmlight(text, request, notes)
+        return read_svmlight(text, _by_position(request), notes)
     _check("a CSV or ARFF file", request)
     return read_table(split_arff(text, request) if keyword else split_text(text), request, notes)
+
+
+def _by_position(request: Request) -> Request:
+    """A format without names must hold all that the training file did."""
+    return replace(request, trained=request.trained and (request.trained.whole or request.trained))
 
 
 def _check(found: str, request: Request) -> None:

@@ -104,7 +104,7 @@ def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) 
     if kind == "series":
         places = [f"Series {index + 1}" for index in range(len(X))]
         samples = series_samples(list(X), y, groups, places, request, notes)
-        return replace(samples, schema=replace(schema, n_samples=len(X)))
+        return replace(samples, schema=trained or replace(schema, n_samples=len(X)))
     if trained is not None:
         X = X[..., _matching(schema, trained, notes)]
     schema = trained or replace(schema, n_samples=len(X))

@@ -1,7 +1,7 @@
 """What a reader is asked for, and what it gives."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ class Schema:
     the decimal mark and unit if the file showed them, or ``"date"`` followed by what came first.
     ``variables`` are the arrays that were used, or a LIBSVM kernel's serial numbers.
     For images, ``vocabularies`` is what the descriptors of this ``edition`` learnt.
+    ``whole`` is the schema before :meth:`only`, for the formats that give columns by position.
     """
 
     kind: str
@@ -46,11 +47,30 @@ class Schema:
     time: str | None = None
     ucr: bool = False
     encoding: str | None = None
+    whole: "Schema | None" = field(default=None, repr=False)
 
     @property
     def columns(self) -> tuple[str, ...]:
         """A table's columns, in the order of ``Samples.X``."""
         return tuple(dict.fromkeys(name for view in self.views for name in view)) or self.names
+
+    def only(self, columns: Iterable[str]) -> "Schema":
+        """The schema of just these columns, channels or kernels, in their present order."""
+        kept = set(columns)
+        if kept >= set(self.columns):
+            return self
+        views = {
+            name: tuple(filter(kept.__contains__, view))
+            for name, view in zip(self.names, self.views, strict=False)
+        }
+        types = zip(self.columns, self.types, strict=False)
+        return replace(
+            self,
+            names=tuple(name for name in self.names if views.get(name, name in kept)),
+            views=tuple(filter(None, views.values())),
+            types=tuple(kind for name, kind in types if name in kept),
+            whole=self.whole or self,
+        )
 
     def matches(self, other: "Schema") -> bool:
         """Whether both read a file the same way, down to the vocabularies."""
@@ -129,6 +149,10 @@ class Samples:
         or the contents of an archive's files.
     y
         Labels as text; in a file to predict, None or empty where unknown.
+    groups
+        Each sample's subject, from the column ``grouped_by``.
+    clock
+        When each sample was taken, if a column that keeps the time was left out.
     ids
         What identifies each sample in the output, if the file has such a thing.
     notes
@@ -141,6 +165,26 @@ class Samples:
     groups: Array | None = None
     ids: Sequence[str] | None = None
     notes: list[str] = field(default_factory=list)
+    grouped_by: str | None = None
+    clock: Array | None = None
+
+    def only(self, columns: Iterable[str]) -> "Samples":
+        """These samples with just some columns, channels or kernels. The notes are shared."""
+        schema = self.schema.only(columns)
+        if schema is self.schema:
+            return self
+        names, kept = self.schema.columns, set(schema.columns)
+        places = [place for place, name in enumerate(names) if name in kept]
+        match schema.kind:
+            case "table":
+                X = self.X[list(schema.columns)]
+            case "series":
+                X = [series[places] for series in self.X]
+            case "images":
+                X = {name: self.X[name] for name in schema.names}
+            case _:
+                X = self.X[..., places]
+        return replace(self, schema=schema, X=X)
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -52,7 +52,7 @@ def series_samples(
     names = tuple(f"channel {index + 1}" for index in range(len(X[0])))
     if request.trained and len(names) != (needed := len(request.trained.names)):
         raise InputError(f"It has {count(len(names), 'channel')}; the model needs {needed}.")
-    return Samples(Schema("series", names, len(X)), X, y, groups, notes=notes)
+    return Samples(request.trained or Schema("series", names, len(X)), X, y, groups, notes=notes)
 
 
 def rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:

@@ -148,3 +148,25 @@ def test_content_past_the_limit_is_refused(read, make):
 def test_an_option_that_cannot_apply_is_refused(read):
     with pytest.raises(InputError, match="--target does not apply"):
         read("1 1:1\n2 1:2\n", target="y")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "u,v,class\n1,7,a\n3,5,b\n",
+        "1 1:1 2:7\n2 1:3 2:5\n",
+        TS + "1,2:7,8:a\n3,4:5,6:b\n",
+        saved(np.savez, X=POINTS, y=Y),
+        saved(np.savez, K=KS, y=Y),
+    ],
+    ids=["table", "libsvm", "ts", "array", "stack"],
+)
+def test_a_narrowed_schema_reads_its_own_columns_from_the_whole_file(read, content):
+    samples = read(content)
+    narrow = samples.only(samples.schema.columns[1:])
+    new = read(content, trained=narrow.schema)
+    if samples.schema.kind == "libsvm":
+        samples.X, narrow.X, new.X = (each.X.toarray() for each in (samples, narrow, new))
+    expected = np.delete(samples.X, 0, axis=2 if samples.schema.kind == "kernels" else 1)
+    np.testing.assert_array_equal(narrow.X, expected)
+    np.testing.assert_array_equal(new.X, expected)
