@@ -88,7 +88,7 @@ lmmk_path(Ks_train, data.y[train]).n_selected
 # %%
 kept = LMMK(max_kernels=5).fit(Ks_train, data.y[train]).weights_ > 0
 equal = kept / kept.sum()
-svm = LMMKSVM(mu=1, random_state=0).fit(Ks_train @ equal, data.y[train])
+svm = LMMKSVM(mu=1, random_state=0, multi_class="ovo").fit(Ks_train @ equal, data.y[train])
 accuracy = 100 * svm.score(Ks_test @ equal, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=kept.sum())
 
@@ -169,7 +169,7 @@ beyond_path.accuracy_tables(results)
 #   summaries. Digits has no such difference.
 # - Dropping the lightest kernels is greedy. It does not find the best n of all, least of all for an
 #   n of one or two.
-# - Every row's SVMs set one class against another, which is `LMMKSVM`'s default. The page compares
+# - Every row's SVMs set one class against another. The page compares
 #   ways to choose kernels, and not classifiers.
 # - Only the path of one round is timed. In later rounds each λ has neighbours of its own.
 # - Timings are the best of up to five tries, on the first run's training part.

@@ -17,7 +17,7 @@ from reproduce.baselines import BASELINES
 from reproduce.baselines.base import Baseline
 from reproduce.baselines.search import search_grid
 from reproduce.core.estimator import StackClassifier
-from reproduce.core.folds import Split, stratified_folds, stratified_split
+from reproduce.core.folds import Split, balanced_sample, stratified_folds, stratified_split
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_choice
 from reproduce.lmmk import LMMKCV
@@ -128,7 +128,10 @@ def _search_within(
     members = np.flatnonzero(np.isin(labels, classes))
     n_tuning = int(min(limits.tuning, np.sqrt(limits.entries / n_kernels)))
     n_tuning = min(len(members), max(n_tuning, _MIN_PER_CLASS * len(classes)))
-    kept = members[stratified_split(labels[members], n_tuning, seed)[0]]
+    if model.class_weight:  # a rare class must not dwindle
+        kept = members[balanced_sample(labels[members], n_tuning, seed)]
+    else:
+        kept = members[stratified_split(labels[members], n_tuning, seed)[0]]
     labels = labels[kept]
     if folds is None:
         n_folds = _FOLDS if n_train <= limits.all_folds else _FEWER_FOLDS

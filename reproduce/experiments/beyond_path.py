@@ -57,14 +57,15 @@ def measure(run: Run, task: Task) -> Record:
     n_kernels = len(task.kernel_names)
     n = int(run.setting.removeprefix("n=") or n_kernels)
     if run.method == WEIGHTED:
-        model = LMMKSVM(n, random_state=run.seed)
+        model = LMMKSVM(n, random_state=run.seed, multi_class="ovo")
         record, kept = evaluate(model, task, weights=False), np.flatnonzero(model.weights_)
     else:
         selectors = _selectors(task.protocol, task.seed, task.scale)
         kept = np.arange(n) if run.method == EVERY_KERNEL else selectors.choose(run.method, n)
         average = task.combined(np.bincount(kept, minlength=n_kernels) / len(kept))
         # Given a single kernel, LMMK+SVM is a plain SVM, so every row has the same tuning of C.
-        record = evaluate(LMMKSVM(mu=1, random_state=run.seed), average, weights=False)
+        svm = LMMKSVM(mu=1, random_state=run.seed, multi_class="ovo")
+        record = evaluate(svm, average, weights=False)
     return record | {"max_kernels": n, "n_selected": len(kept), "selected": np.sort(kept)}
 
 
