@@ -1,28 +1,30 @@
 """Setting methods against each other and against the papers, for every page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from reproduce.benchmarks.scoring import read_hits
+from reproduce.datasets.entry import STAND_INS
 from reproduce.report import verdicts
 from reproduce.report.cells import column, label, percent, title, where
 from reproduce.report.tables import dataset_title
 from reproduce.report.verdicts import (
+    INCONCLUSIVE,
     NO_RECORD,
     NOT_MEASURED,
+    NOT_REPRODUCED,
+    PARTLY,
     REPRODUCED,
     SPLIT,
     Control,
     Difference,
+    Finding,
     paired_difference,
     per_split,
 )
-
-#: What a claim says that we measured, and its verdict.
-Finding = tuple[str, str]
 
 
 def gap(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
@@ -96,44 +98,73 @@ def comparison(frame: pd.DataFrame, a: str, b: str) -> tuple[Difference | None, 
     return average, f"{average}; ahead on {ahead} of {scope(frame, list(each))}"
 
 
-def control(baselines: pd.DataFrame, theirs: float) -> Control:
-    """The best of these baselines' records, all on one set and size, beside the paper's best."""
+def controls(baselines: pd.DataFrame, theirs: pd.Series, *named: str) -> list[Control]:
+    """The best baseline and the ``named`` ones: from our records, and the paper's by method."""
     means = baselines["accuracy"].astype(float).groupby(baselines["method"]).mean()
-    return Control(means.max(), theirs)
+    found = [Control(name, means.get(name, np.nan), theirs[name]) for name in named]
+    return [Control("the best baseline", means.max(), theirs.max()), *found]
 
 
-def accuracy_finding(records: pd.DataFrame, published: float, check: Control) -> Finding:
-    """On "the accuracy is ``published``". A shortfall comes with why it counts or does not."""
-    verdict = check.judge(records["accuracy"].astype(float).mean(), published)
-    reason = "" if verdict in (REPRODUCED, NOT_MEASURED) else f"; {check}"
-    return percent(records) + reason, verdict
+def accuracy_finding(
+    records: pd.DataFrame, published: float, checks: Sequence[Control], spread: float = np.nan
+) -> Finding:
+    """On "the accuracy is ``published``".
+
+    Other data cannot confirm it, and a shortfall counts only if every control passes.
+    """
+    verdict = verdicts.reaches(records["accuracy"].astype(float).mean(), published, spread)
+    basis = ""
+    if verdict == REPRODUCED and records["copy"].isin(STAND_INS).any():
+        verdict, basis = INCONCLUSIVE, "other data cannot confirm an accuracy"
+    elif verdict in (PARTLY, NOT_REPRODUCED):
+        failed = [check for check in checks if not check.passes]
+        verdict = INCONCLUSIVE if failed else verdict
+        basis = f"the control {'fails' if failed else 'passes'}: "
+        basis += ", and ".join(map(str, failed or checks))
+    return Finding(percent(records), verdict, basis)
+
+
+def notes(*parts: str) -> str:
+    """Those of the parts that are not empty, as one basis."""
+    return "; ".join(filter(None, parts))
+
+
+def doubt(verdict: str) -> str:
+    """Why the verdict on a difference is inconclusive, if it is."""
+    return "too uncertain to decide" * (verdict == INCONCLUSIVE)
+
+
+def difference_finding(difference: object, verdict: str, basis: str = "") -> Finding:
+    """A verdict that rests on a difference, which is None without records."""
+    return Finding(str(difference or NO_RECORD), verdict, notes(basis, doubt(verdict)))
 
 
 def lead_finding(lead: Difference | None, published: float) -> Finding:
     """On "A beats B by ``published`` points"."""
-    verdict, text = verdicts.beats(lead, published), str(lead or NO_RECORD)
-    if lead and lead.low > 0 and verdict != REPRODUCED:
-        text += ", far below the published gain"
-    return text + doubt(verdict), verdict
-
-
-def doubt(verdict: str) -> str:
-    """What to add to a difference if it is inconclusive."""
-    return "; too uncertain to decide" * (verdict == verdicts.INCONCLUSIVE)
+    verdict = verdicts.beats(lead, published)
+    small = lead is not None and lead.low > 0 and verdict != REPRODUCED
+    return difference_finding(lead, verdict, "far below the published gain" if small else "")
 
 
 def best_finding(leads: Mapping[str, Difference | None], published: float) -> Finding:
     """On "A beats every baseline, the best by ``published`` points", from its lead over each.
 
-    The text gives the smallest of the leads that decide the verdict.
+    The figure is the smallest of the leads that decide the verdict.
     """
     each = {rival: verdicts.beats(lead, published) for rival, lead in leads.items()}
     found = {rival: lead for rival, lead in leads.items() if lead}
     verdict = verdicts.against_all(each.values())
     if verdict == NOT_MEASURED:
-        return (
-            f"only {len(found)} of {len(leads)} baselines have run" if found else NO_RECORD,
-            verdict,
-        )
+        return Finding(basis=f"only {len(found)} of {len(leads)} baselines have run" * bool(found))
     rival = min((name for name in found if each[name] == verdict), key=lambda n: found[n].mean)
-    return f"{found[rival]} over {label(rival)}{doubt(verdict)}", verdict
+    return difference_finding(found[rival], verdict, f"against {label(rival)}")
+
+
+def joint_finding(parts: Mapping[str, Finding], basis: str = "") -> Finding:
+    """The findings on several sets, by the sets' titles, as one."""
+    measured = notes(*(f"{part.measured} on {name}" for name, part in parts.items()))
+    bases = {name: part.basis for name, part in parts.items() if part.basis}
+    shared = len(bases) == len(parts) and len(set(bases.values())) == 1
+    each = [*bases.values()][:1] if shared else [f"on {n}, {text}" for n, text in bases.items()]
+    verdict = verdicts.overall(part.verdict for part in parts.values())
+    return Finding(measured or NO_RECORD, verdict, notes(basis * bool(parts), *each))

@@ -13,14 +13,14 @@ from reproduce.report.cells import by_scale, column, judged, label, percent, tes
 from reproduce.report.comparisons import (
     accuracy_finding,
     best_finding,
-    control,
-    doubt,
+    controls,
+    difference_finding,
     gap,
     lead_finding,
 )
 from reproduce.report.rerun import duration
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
-from reproduce.report.verdicts import NO_RECORD, Claim
+from reproduce.report.verdicts import Claim
 from reproduce.runs.study import Results, stored_results
 
 NEAREST = "LMMK (nearest)"
@@ -119,34 +119,25 @@ def headline_claims(
     rivals = [method for method in rows if method not in READINGS]
     leads = {name: gap(ours, where(frame, method=name)) for name in rivals}
     claimed, runner_up = paper["LMMK"] - paper, paper.drop("LMMK").idxmax()
-    check = control(frame[frame["method"].isin(rivals)], paper[runner_up])
+    checks = controls(frame[frame["method"].isin(rivals)], paper.drop("LMMK"), "kNN-ave")
     level = gap(where(frame, method="kNN-ave"), where(frame, method="SVM-ave"))
     claimed_level = paper["kNN-ave"] - paper["SVM-ave"]
-    keeps_up = verdicts.keeps_up(level, claimed_level)
     claims = [
-        Claim(
-            f"LMMK's accuracy on {place}",
-            f"{paper['LMMK']}%",
-            *accuracy_finding(ours, paper["LMMK"], check),
-            *(page, verdicts.ACCURACY, case),
+        accuracy_finding(ours, paper["LMMK"], checks).on(
+            f"LMMK's accuracy on {place}", f"{paper['LMMK']}%", page, verdicts.ACCURACY, case
         ),
-        Claim(
+        lead_finding(leads["kNN-ave"], claimed["kNN-ave"]).on(
             f"LMMK beats kNN-ave on {place}",
             f"{claimed['kNN-ave']:+.1f}",
-            *lead_finding(leads["kNN-ave"], claimed["kNN-ave"]),
             *(page, verdicts.OVER_KNN, case),
         ),
-        Claim(
+        best_finding(leads, claimed[runner_up]).on(
             f"LMMK beats every baseline on {place}",
             f"{claimed[runner_up]:+.1f} over {runner_up}",
-            *best_finding(leads, claimed[runner_up]),
             *(page, verdicts.BEST, case),
         ),
-        Claim(
-            f"kNN-ave keeps up with SVM-ave on {place}",
-            f"{claimed_level:+.1f}",
-            f"{level or NO_RECORD}{doubt(keeps_up)}",
-            *(keeps_up, page),
+        difference_finding(level, verdicts.keeps_up(level, claimed_level)).on(
+            f"kNN-ave keeps up with SVM-ave on {place}", f"{claimed_level:+.1f}", page
         ),
     ]
     return tested_on(frame, claims, "published-and-measured")

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from reproduce.report.cells import title, where
-from reproduce.report.comparisons import average_gap, gaps
+from reproduce.report.comparisons import average_gap, difference_finding, gaps, notes
 from reproduce.report.nearest import SIZES, by_set, extent, nearest, sizes
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
-from reproduce.report.verdicts import NO_RECORD, Difference
+from reproduce.report.verdicts import Difference, Finding
 
 _NOTE = (
     "Leads are in points of accuracy, with a 95% interval. On each set they come from the runs "
@@ -45,10 +45,12 @@ class Lead:
         """Whether the average's interval rests on more splits than some set has."""
         return any(self.average and gap.n < self.average.n for gap in self.each.values())
 
-    def __str__(self) -> str:
+    def finding(self, verdict: str, label: str = "") -> Finding:
+        """The average with its extent, under a verdict. ``label`` says whose lead it is."""
         if self.average is None:
-            return NO_RECORD
-        return f"{self.average}; ahead on {self.n_ahead} of {extent(self.records)}"
+            return Finding()
+        basis = notes(label, f"ahead on {self.n_ahead} of {extent(self.records)}")
+        return difference_finding(self.average, verdict, basis)
 
 
 def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:

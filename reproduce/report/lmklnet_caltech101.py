@@ -7,10 +7,10 @@ import pandas as pd
 from reproduce.experiments.lmklnet_caltech101 import NET, UNIFORM
 from reproduce.report import image_pages, verdicts
 from reproduce.report.cells import column, judged, tested_on, title, where
-from reproduce.report.comparisons import accuracy_finding, control, gap
+from reproduce.report.comparisons import accuracy_finding, controls, gap
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
-from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.report.verdicts import Claim, Finding
 from reproduce.runs.study import Results
 
 _PAGE = "lmklnet_caltech101"
@@ -32,23 +32,21 @@ def claims(results: Results) -> list[Claim]:
     """The claims of §4.2 on the VGG kernels."""
     frame, (theirs, earlier) = _judged(results), _paper()
     ours, place = where(frame, method=NET), title(frame, results.datasets[0])
-    check = control(where(frame, method=UNIFORM), earlier)
+    checks = controls(where(frame, method=UNIFORM), pd.Series([earlier]))
+    other_kernels = ours.assign(copy="rebuilt")
     found = [
-        Claim(
+        accuracy_finding(other_kernels, theirs, checks).on(
             f"LMKL-Net's accuracy on {place}, with our kernels and not VGG's",
             f"{theirs}%",
-            *accuracy_finding(ours, theirs, check),
             *(_PAGE, verdicts.ACCURACY, "Caltech-101"),
         ),
-        Claim(
+        Finding(basis="we do not have those kernels").on(
             "LMKL-Net beats the best earlier result on VGG's Caltech-101 kernels",
             f"{theirs - earlier:+.1f}",
-            "we do not have those kernels",
-            NOT_MEASURED,
             _PAGE,
         ),
     ]
-    return tested_on(ours, found, "published-and-measured", stand_in=True)
+    return tested_on(other_kernels, found, "published-and-measured")
 
 
 def accuracy_table(results: Results) -> Html:

@@ -8,13 +8,14 @@ import pandas as pd
 
 from reproduce.benchmarks.networks import GATELESS, HIDDEN, NET, SEPARATE
 from reproduce.core.stack import Array
+from reproduce.datasets import CATALOGUE
 from reproduce.experiments.lmklnet_curves import MULTICLASS_SETS
 from reproduce.experiments.lmklnet_speed import SHARING
 from reproduce.experiments.lmklnet_tables import SHORT
 from reproduce.experiments.lmklnet_timing import PAPER_SIZE
 from reproduce.report import verdicts
 from reproduce.report.cells import column, tested_on, title, where
-from reproduce.report.comparisons import doubt
+from reproduce.report.comparisons import joint_finding, notes
 from reproduce.report.leads import lead, set_table
 from reproduce.report.nearest import (
     SIZES,
@@ -37,6 +38,7 @@ from reproduce.report.verdicts import (
     REPRODUCED,
     SAME,
     Claim,
+    Finding,
     agreement,
 )
 from reproduce.runs.study import Results, stored_results
@@ -107,66 +109,51 @@ def _convergence_claim(results: Results) -> list[Claim]:
     exact, gateless = nearest(frame, NET), where(nearest(frame, GATELESS), scale="paper")
     gateless = gateless[~gateless["dataset"].isin(where(exact, scale="paper")["dataset"])]
     records = joined(gateless, exact[~exact["dataset"].isin(gateless["dataset"])])
-    gains, measured = [*map(_gain, by_set(records).values())], NO_RECORD
-    if gains:
-        measured = (
-            f"later epochs add at most {SAME:g} point on {sum(gain <= SAME for gain in gains)} of "
-            f"{extent(records)}; the largest gain is {max(gains):+.1f}"
+    found = Finding()
+    if gains := [*map(_gain, by_set(records).values())]:
+        basis = notes(
+            f"later epochs add at most {SAME:g} point there, and up to {max(gains):.1f} in all",
+            extent(records),
+            f"on {gateless['dataset'].nunique()} the network has no gate" * bool(len(gateless)),
         )
-        if len(gateless):
-            measured += f"; on {gateless['dataset'].nunique()} the network has no gate"
-        if where(records, scale="paper").empty:
-            measured += "; no curve at the paper's size is recorded"
+        measured = f"on {sum(gain <= SAME for gain in gains)} of {len(gains)} sets"
+        found = Finding(measured, verdicts.overall(map(agreement, gains)), basis)
     statement = f"LMKL-Net converges within {_ENOUGH} epochs"
-    verdict = verdicts.overall(map(agreement, gains))
-    claim = Claim(statement, "usually, by Figs. 3 and 5", measured, verdict, _PAGE)
+    claim = found.on(statement, "usually, by Figs. 3 and 5", _PAGE)
     return tested_on(records, [claim], "do-50-epochs-suffice")
 
 
 def _overfitting_claims(frame: pd.DataFrame) -> list[Claim]:
-    records = frame[frame["dataset"].isin(_OVERFITS)]
-    rises = {name: _loss_rise(runs) for name, runs in by_set(records).items()}
-    lost = {name: _accuracy_lost(runs) for name, runs in by_set(records).items() if _OVERFITS[name]}
-    rising = "; ".join(f"{rise:.1f} on {title(frame, name)}" for name, rise in rises.items())
-    losing = "; ".join(f"{points:.1f} on {title(frame, name)}" for name, points in lost.items())
-    rise = Claim(
-        "The test loss rises with training on adult-8 and news20, but not on w7a",
-        "Fig. 3",
-        f"the last loss over the least: {rising}" if rises else NO_RECORD,
-        verdicts.overall(
-            REPRODUCED if (rise > _RISE) == _OVERFITS[name] else NOT_REPRODUCED
-            for name, rise in rises.items()
-        ),
-        _PAGE,
+    records, rises, losses = frame[frame["dataset"].isin(_OVERFITS)], {}, {}
+    for name, runs in by_set(records).items():
+        rise, lost = _loss_rise(runs), _accuracy_lost(runs)
+        verdict = REPRODUCED if (rise > _RISE) == _OVERFITS[name] else NOT_REPRODUCED
+        rises[title(runs, name)] = Finding(f"{rise:.1f}", verdict)
+        if _OVERFITS[name]:
+            losses[title(runs, name)] = Finding(f"{lost:.1f}", agreement(lost))
+    rising = joint_finding(rises, "the last loss over the least").on(
+        "The test loss rises with training on adult-8 and news20, but not on w7a", "Fig. 3", _PAGE
     )
-    cost = Claim(
-        "That overfitting costs little test accuracy",
-        "Fig. 3",
-        f"points lost since the best epochs: {losing}" if lost else NO_RECORD,
-        *(verdicts.overall(map(agreement, lost.values())), _PAGE),
+    cost = joint_finding(losses, "points lost since the best epochs").on(
+        "That overfitting costs little test accuracy", "Fig. 3", _PAGE
     )
-    return [
-        *tested_on(records, [rise], _OVERFITTING),
-        *tested_on(records[records["dataset"].isin(lost)], [cost], _OVERFITTING),
-    ]
+    overfitted = records[records["dataset"].map(_OVERFITS).astype(bool)]
+    return tested_on(records, [rising], _OVERFITTING) + tested_on(overfitted, [cost], _OVERFITTING)
 
 
 def _gaps_claim(frame: pd.DataFrame) -> list[Claim]:
     """§4.2: the multiclass sets rank alike by the two gaps between training and test."""
     records = frame[frame["dataset"].isin(MULTICLASS_SETS)]
     gaps = sorted(
-        (_final_gap(runs, "loss"), _final_gap(runs, "accuracy"), title(runs, name))
-        for name, runs in by_set(records).items()
+        (_final_gap(runs, "loss"), _final_gap(runs, "accuracy"))
+        for runs in by_set(records).values()
     )
-    measured = "; ".join(
-        f"{loss:.2f} in loss and {points:.0f} points on {name}" for loss, points, name in gaps
-    )
-    verdict = verdicts.overall(
-        REPRODUCED if a < b else NOT_REPRODUCED for (_, a, _), (_, b, _) in combinations(gaps, 2)
-    )
+    found = Finding(basis="it takes two sets")
+    if alike := [a < b for (_, a), (_, b) in combinations(gaps, 2)]:
+        verdict = verdicts.overall(REPRODUCED if each else NOT_REPRODUCED for each in alike)
+        found = Finding(f"in {sum(alike)} of {len(alike)} pairs of sets", verdict, extent(records))
     statement = "Sets with a wider gap between training and test loss have a wider one in accuracy"
-    measured = measured if gaps[1:] else f"{NO_RECORD} on two sets"
-    return tested_on(records, [Claim(statement, "Fig. 5", measured, verdict, _PAGE)], _OVERFITTING)
+    return tested_on(records, [found.on(statement, "Fig. 5", _PAGE)], _OVERFITTING)
 
 
 def _layout_times(results: Results) -> pd.Series | None:
@@ -182,6 +169,11 @@ def _layout_times(results: Results) -> pd.Series | None:
     return pd.concat([runs.iloc[0], pd.Series(seconds)])
 
 
+def _timed_on(times: pd.Series) -> str:
+    kind = times["dataset"] if times["dataset"] in CATALOGUE else "synthetic"
+    return f"{times['n_train']:,.0f} {kind} samples, on {times['hardware']}"
+
+
 def _speed_claim(results: Results) -> Claim:
     """Each reading of Fig. 2 is a part of the claim."""
     statement = "Sharing the first layer makes training faster"
@@ -193,11 +185,12 @@ def _speed_claim(results: Results) -> Claim:
     on_cpu = times["device"] == "cpu"
     return replace(
         claim,
-        measured=f"an epoch is {ours:.2f} times as fast in our reading of Fig. 2, and {second:.2f} "
-        f"times in the second reading ({times['n_train']:,.0f} synthetic samples, on a "
-        f"{'CPU' if on_cpu else 'GPU'})",
+        measured=f"{ours:.2f} and {second:.2f} times as fast",
+        basis=f"in our reading of Fig. 2, and in the second; {_timed_on(times)}",
         verdict=verdicts.overall(map(verdicts.without_gpu, each) if on_cpu else each),
-        conditions=verdicts.conditions(times["n_train"] < PAPER_SIZE, stand_in=True),
+        conditions=verdicts.conditions(
+            times["n_train"] < PAPER_SIZE, times["dataset"] not in CATALOGUE
+        ),
     )
 
 
@@ -205,9 +198,8 @@ def claims(results: Results) -> list[Claim]:
     """The claims of §3.2 and §4 that the curves bear on."""
     frame = evidence(results)
     found, records = lead(frame, NET, SEPARATE), nearest(frame, NET)
-    level = verdicts.level(found.average)
     statement = "Sharing the first layer (Fig. 2) is as accurate as not sharing it (Fig. 1)"
-    sharing = Claim(statement, "almost identical", f"{found}{doubt(level)}", level, _PAGE)
+    sharing = found.finding(verdicts.level(found.average)).on(statement, "almost identical", _PAGE)
     return [
         *_convergence_claim(results),
         *_overfitting_claims(records),
@@ -327,5 +319,5 @@ def sharing_tables(results: Results) -> Html:
         for method, (name, _) in _LAYOUTS.items()
     ]
     header = ["Layout", "Seconds an epoch", "Times as fast as Fig. 1"]
-    note = f"{times['n_train']:,.0f} synthetic samples, on {times['hardware']}."
+    note = f"{_timed_on(times)}."
     return Html(accuracy + table(header, rows, note, "Time with and without sharing"))

@@ -29,7 +29,7 @@ from reproduce.experiments.lmklnet_gates import FIGURE_SETS
 from reproduce.kernels.rbf import PAPER_WIDTHS
 from reproduce.report import verdicts
 from reproduce.report.cells import column, tested_on, title, where
-from reproduce.report.comparisons import doubt, gaps
+from reproduce.report.comparisons import best_finding, gaps, joint_finding, notes
 from reproduce.report.leads import Lead, average_table, lead, set_table
 from reproduce.report.nearest import (
     SIZES,
@@ -47,12 +47,12 @@ from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import (
     IN_WORDS,
-    NO_RECORD,
     NOT_MEASURED,
     NOT_REPRODUCED,
     PARTLY,
     REPRODUCED,
     Claim,
+    Finding,
 )
 from reproduce.runs.study import Results
 
@@ -106,23 +106,18 @@ def _distances(gates: dict[str, pd.DataFrame]) -> tuple[float, float] | None:
 
 
 def _spread_claim(gates: dict[str, pd.DataFrame]) -> Claim:
-    ratios = {title(records, name): _spread(records) for name, records in gates.items()}
-    each = (
-        REPRODUCED if r <= _SMALL_SPREAD else PARTLY if r <= 2 * _SMALL_SPREAD else NOT_REPRODUCED
-        for r in ratios.values()
-    )
-    measured = "; ".join(f"{ratio:.1%} on {name}" for name, ratio in ratios.items())
-    return Claim(
-        "Within a class, kernel weights vary little compared with their mean",
-        "no figure given",
-        f"standard deviation over mean: {measured}" if ratios else NO_RECORD,
-        verdicts.overall(each),
-        _PAGE,
-    )
+    def finding(ratio: float) -> Finding:
+        larger = PARTLY if ratio <= 2 * _SMALL_SPREAD else NOT_REPRODUCED
+        return Finding(f"{ratio:.1%}", REPRODUCED if ratio <= _SMALL_SPREAD else larger)
+
+    each = {title(records, name): finding(_spread(records)) for name, records in gates.items()}
+    statement = "Within a class, kernel weights vary little compared with their mean"
+    found = joint_finding(each, "standard deviation over mean")
+    return found.on(statement, "no figure given", _PAGE)
 
 
 def _news20_claim(gates: dict[str, pd.DataFrame]) -> Claim:
-    measured, verdict = NO_RECORD, NOT_MEASURED
+    found = Finding()
     if "news20" in gates:
         shares = _widest_shares(gates["news20"])
         verdict = verdicts.overall(
@@ -130,35 +125,31 @@ def _news20_claim(gates: dict[str, pd.DataFrame]) -> Claim:
             for negative, positive in shares
         )
         negative, positive = shares.mean(axis=0)
-        measured = (
-            f"on {title(gates['news20'], 'news20')} they get {positive:.1%} of the positives' "
-            f"weight and {negative:.1%} of the negatives'; equal weights give 40%"
-        )
+        measured = f"{positive:.1%} for positives, {negative:.1%} for negatives"
+        found = Finding(measured, verdict, "those four kernels' share; equal weights give 40%")
     statement = "On news20, positives prefer the four widest kernels and negatives the rest"
-    return Claim(statement, "Fig. 4b", measured, verdict, _PAGE)
+    return found.on(statement, "Fig. 4b", _PAGE)
 
 
 def _distinct_claim(gates: dict[str, pd.DataFrame]) -> Claim:
-    measured, verdict = f"{NO_RECORD} of two sets with two seeds", NOT_MEASURED
+    found = Finding(basis="it takes two sets with two seeds")
     if distances := _distances(gates):
         between, within = distances
         fewer = PARTLY if between > within else NOT_REPRODUCED
         verdict = REPRODUCED if between > within and between >= 2 * within else fewer
-        measured = (
-            f"two sets place {between:.0%} of the weight differently, and two seeds on one set "
-            f"{within:.0%}"
+        measured = f"{between:.0%} between sets, {within:.0%} between seeds"
+        found = Finding(
+            measured, verdict, "the share of the weight that two runs place differently"
         )
-    return Claim("Each set has its own pattern of weights", "Fig. 4", measured, verdict, _PAGE)
+    return found.on("Each set has its own pattern of weights", "Fig. 4", _PAGE)
 
 
 def _claim(
     statement: str, published: str, label: str, found: Lead, verdict: str, section: str
 ) -> list[Claim]:
     """A claim that rests on one lead, which ``label`` names."""
-    measured = f"{label}: {found}{doubt(verdict)}" if found.average else NO_RECORD
-    return tested_on(
-        found.records, [Claim(statement, published, measured, verdict, _PAGE)], section
-    )
+    claim = found.finding(verdict, label).on(statement, published, _PAGE)
+    return tested_on(found.records, [claim], section)
 
 
 def _gate_claims(frame: pd.DataFrame) -> list[Claim]:
@@ -207,13 +198,12 @@ def _short(method: str) -> str:
 def _best_choice_claim(
     frame: pd.DataFrame, statement: str, published: str, rivals: Iterable[str]
 ) -> list[Claim]:
-    leads = [lead(frame, DEFAULT, rival) for rival in rivals]
-    verdict = verdicts.against_all(verdicts.beats(found.average, IN_WORDS) for found in leads)
-    records, measured = joined(*(found.records for found in leads)), NO_RECORD
+    leads = {_short(rival): lead(frame, DEFAULT, rival) for rival in rivals}
+    found = best_finding({name: each.average for name, each in leads.items()}, IN_WORDS)
+    records = joined(*(each.records for each in leads.values()))
     if len(records):
-        each = ", ".join(f"{found.average or NO_RECORD} over {_short(found.b)}" for found in leads)
-        measured = f"it leads by {each}, on {extent(records)}{doubt(verdict)}"
-    return tested_on(records, [Claim(statement, published, measured, verdict, _PAGE)], _CHOICES)
+        found = found._replace(basis=notes(found.basis, extent(records)))
+    return tested_on(records, [found.on(statement, published, _PAGE)], _CHOICES)
 
 
 def _epochs_to_fit(records: pd.DataFrame) -> float:
@@ -231,14 +221,12 @@ def _convergence_claim(frame: pd.DataFrame) -> list[Claim]:
             for other in others
             if min(relu, other) < np.inf
         ]
-    measured = f"{NO_RECORD} that reaches {_FITTED}% training accuracy"
+    found = Finding(basis=f"no network reaches {_FITTED}% training accuracy" * bool(len(records)))
     if each:
-        measured = (
-            f"it is the first to reach {_FITTED}% training accuracy in {each.count(REPRODUCED)} "
-            f"of {len(each)} comparisons, on {extent(records)}"
-        )
-    statement = "ReLU converges faster than other activations"
-    claim = Claim(statement, "§3.2, in words", measured, verdicts.overall(each), _PAGE)
+        basis = f"ReLU is the first to reach {_FITTED}% training accuracy; {extent(records)}"
+        measured = f"in {each.count(REPRODUCED)} of {len(each)} comparisons"
+        found = Finding(measured, verdicts.overall(each), basis)
+    claim = found.on("ReLU converges faster than other activations", "§3.2, in words", _PAGE)
     return tested_on(records, [claim], _CHOICES)
 
 
@@ -319,8 +307,7 @@ def weights_table(results: Results) -> Html:
     ]
     widest = (f"Four widest kernels' share, {label}s" for label, *_ in _CLASSES)
     header = ["Set", *SIZES, "Standard deviation ÷ mean", *widest]
-    note = f"In these runs, {_distinct_claim(gates).measured}." if _distances(gates) else ""
-    return table(header, rows, note, "The gate's weights in figures") if rows else Html()
+    return table(header, rows, title="The gate's weights in figures") if rows else Html()
 
 
 def gate_table(results: Results) -> Html:

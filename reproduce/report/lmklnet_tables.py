@@ -1,5 +1,6 @@
 """LMKL-Net's Tables 1 and 2, published against measured, for the binary and multiclass pages."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import ceil
@@ -13,12 +14,12 @@ from reproduce.datasets.entry import STAND_INS
 from reproduce.experiments.lmklnet_tables import UNIFORM
 from reproduce.report import verdicts
 from reproduce.report.cells import percent, tested_on, title, where
-from reproduce.report.comparisons import accuracy_finding, control, doubt
+from reproduce.report.comparisons import accuracy_finding, controls, notes
 from reproduce.report.leads import average_table, lead
 from reproduce.report.nearest import SIZES, by_set, epochs, evidence, extent, groups, nearest, sizes
 from reproduce.report.published import published
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
+from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim, Control, Finding
 from reproduce.runs.study import Results
 
 _TABLES = {"lmklnet_binary": 1, "lmklnet_multiclass": 2}
@@ -46,58 +47,53 @@ def _network_runs(frame: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
     return nearest(frame[frame["dataset"].isin(paper.columns)], NET)
 
 
-def _control(frame: pd.DataFrame, paper: pd.DataFrame, runs: pd.DataFrame) -> verdicts.Control:
+def _controls(frame: pd.DataFrame, paper: pd.DataFrame, runs: pd.DataFrame) -> list[Control]:
     """Only baselines at the paper's size can vouch for a shortfall, and only if ``runs`` are."""
     dataset, copy, scale = runs[["dataset", "copy", "scale"]].iloc[0]
     alike = where(frame, dataset=dataset, copy=copy, scale="paper")
     baselines = alike[~alike["method"].isin(NETWORKS) & (scale == "paper")]
-    return control(baselines, paper[dataset].drop(NET).max())
+    return controls(baselines, paper[dataset].drop(NET))
 
 
-def _accuracy_finding(
-    frame: pd.DataFrame, paper: pd.DataFrame, records: pd.DataFrame
-) -> tuple[str, str]:
-    """On "LMKL-Net reaches its published accuracies", over the sets of ``records``."""
-    if records.empty:
-        return NO_RECORD, NOT_MEASURED
-    means = records.groupby("dataset")["accuracy"].mean()
-    each = [
-        _control(frame, paper, runs).judge(means[name], paper.loc[NET, name])
-        for name, runs in by_set(records).items()
-    ]
-    measured = (
-        f"{means.mean():.1f}% where the paper has {paper.loc[NET, means.index].mean():.1f}%; at "
-        f"most {verdicts.CLOSE:g} points short on {each.count(verdicts.REPRODUCED)} of "
-        f"{extent(records)}"
-    )
-    if n_unsure := each.count(verdicts.INCONCLUSIVE):
-        measured += f"; the shortfall on {n_unsure} could be due to our data or their size"
-    return measured, verdicts.overall(each)
+def _set_finding(results: Results, runs: pd.DataFrame) -> Finding:
+    """On "LMKL-Net reaches its published accuracy" on the set of these runs."""
+    cells = published("lmklnet", _TABLES[results.experiment])
+    (theirs,) = where(cells, method=NET, dataset=runs["dataset"].iloc[0]).itertuples()
+    checks = _controls(evidence(results), _published(results), runs)
+    return accuracy_finding(runs, theirs.accuracy, checks, theirs.spread)
 
 
 def _accuracy_claim(results: Results, frame: pd.DataFrame, paper: pd.DataFrame) -> list[Claim]:
-    records = _network_runs(frame, paper)
-    claim = Claim(
+    records, found = _network_runs(frame, paper), Finding()
+    if len(records):
+        means = records.groupby("dataset")["accuracy"].mean()
+        each = Counter(_set_finding(results, runs).verdict for runs in by_set(records).values())
+        basis = notes(
+            f"the paper has {paper.loc[NET, means.index].mean():.1f}% on these sets"
+            * (len(means) < paper.shape[1]),
+            extent(records),
+            ", ".join(f"{n} {verdict}" for verdict, n in each.items()),
+        )
+        found = Finding(f"{means.mean():.1f}%", verdicts.overall(each), basis)
+    claim = found.on(
         f"LMKL-Net reaches the accuracies of its Table {_TABLES[results.experiment]}",
-        f"{paper.loc[NET].mean():.2f}% over {paper.shape[1]} sets, with up to 20,000 samples",
-        *_accuracy_finding(frame, paper, records),
+        f"{paper.loc[NET].mean():.2f}% over {paper.shape[1]} sets",
         *(results.experiment, verdicts.ACCURACY, _CASES[results.experiment]),
     )
     return tested_on(records, [claim], _TABLE)
 
 
 def _protocol_claims(results: Results, frame: pd.DataFrame, paper: pd.DataFrame) -> list[Claim]:
-    """A claim of its own for each official set that has run at the paper's whole protocol."""
+    """A claim of its own for each of the paper's own sets that has run at its whole protocol."""
     found = []
-    complete = where(_network_runs(frame, paper), scale="paper", setting="", copy="official")
-    for name, runs in by_set(complete).items():
-        theirs = paper.loc[NET, name]
-        measured, verdict = accuracy_finding(runs, theirs, _control(frame, paper, runs))
-        claim = Claim(
-            f"At the paper's own protocol, LMKL-Net reaches its accuracy on {title(runs, name)}",
-            f"{theirs:.2f}%, the mean of 3 runs",
-            f"{count(len(runs), 'run')} of {EPOCHS['paper']} epochs: {measured}",
-            *(verdict, results.experiment),
+    complete = where(_network_runs(frame, paper), scale="paper", setting="")
+    for name, runs in by_set(complete[~complete["copy"].isin(STAND_INS)]).items():
+        finding = _set_finding(results, runs)
+        basis = notes(f"{count(len(runs), 'run')} of {EPOCHS['paper']} epochs", finding.basis)
+        claim = finding._replace(basis=basis).on(
+            f"LMKL-Net's accuracy on {title(runs, name)}",
+            f"{paper.loc[NET, name]:.2f}%",
+            results.experiment,
         )
         found += tested_on(runs, [claim], _TABLE)
     return found
@@ -111,10 +107,9 @@ def _rival_claim(
     if rival in paper.index:
         claimed = _published_leads(paper)[rival]
         theirs = f"{claimed:+.2f} points over {paper.loc[rival].count()} sets"
-    verdict = verdicts.beats(found.average, claimed)
-    claim = Claim(
+    claim = found.finding(verdicts.beats(found.average, claimed)).on(
         f"LMKL-Net beats {rival} on average over the {case}",
-        *(theirs, f"{found}{doubt(verdict)}", verdict, results.experiment, verdicts.BEST, case),
+        *(theirs, results.experiment, verdicts.BEST, case),
     )
     return tested_on(found.records, [claim], _DIFFERENCES)
 
@@ -140,9 +135,8 @@ def _network_remarks(page: str, frame: pd.DataFrame, rivals: list[str]) -> list[
     remarks = []
     if "OBSCURE" in rivals:
         found = lead(frame, NET, "OBSCURE")
-        verdict = verdicts.level(found.average)
         statement = "OBSCURE is very close to LMKL-Net on the two-class sets"
-        claim = Claim(statement, "§4.1, in words", f"{found}{doubt(verdict)}", verdict, page)
+        claim = found.finding(verdicts.level(found.average)).on(statement, "§4.1, in words", page)
         remarks += tested_on(found.records, [claim], _DIFFERENCES)
     if set(rivals) >= _REMARKED:
         statement = "LMKL-Net is the most accurate method on half of the two-class sets"
@@ -162,7 +156,7 @@ def _baseline_remarks(page: str, frame: pd.DataFrame, rivals: list[str]) -> list
     found = lead(frame, "OBSCURE", "UFO-MKL")
     verdict = verdicts.beats(found.average, verdicts.IN_WORDS)
     statement = "OBSCURE is more accurate than UFO-MKL"
-    claim = Claim(statement, "significantly", f"{found}{doubt(verdict)}", verdict, page)
+    claim = found.finding(verdict).on(statement, "significantly", page)
     statement = "Lp-MKL is often worse than the other baselines"
     draft = Claim(statement, "no usable result on 4 of 6 sets", NO_RECORD, NOT_MEASURED, page)
     return tested_on(found.records, [claim], _TABLE) + _on_half(frame, rivals, worse, draft)
@@ -190,7 +184,8 @@ def claims(results: Results) -> list[Claim]:
     if n_run < n_sets:
         # These claims are about a whole table, and a few of its sets could point either way.
         reason = f"LMKL-Net has records on only {n_run} of the {n_sets} sets"
-        found = [replace(c, measured=reason, verdict=NOT_MEASURED, conditions="") for c in found]
+        waiting = Finding(basis=reason)._asdict()
+        found = [replace(claim, **waiting, conditions="") for claim in found]
     found[1:1] = _protocol_claims(results, frame, paper)
     if binary:
         found += _baseline_remarks(page, frame, rivals) + _phishing_claim(page, frame, paper)
@@ -205,18 +200,16 @@ def network_table(results: Results) -> Html:
     means, theirs = records.groupby("dataset")["accuracy"].mean(), paper.loc[NET]
     rows = []
     for name, runs in by_set(records).items():
-        check = _control(frame, paper, runs)
-        controls = (
-            ["–"] * 2 if pd.isna(check.ours) else [f"{check.ours:.1f}", f"{check.theirs:.1f}"]
-        )
+        (check,) = _controls(frame, paper, runs)
+        best = ["–"] * 2 if pd.isna(check.ours) else [f"{check.ours:.2f}", f"{check.theirs:.2f}"]
         rows.append(
             [
-                *(title(runs, name), *sizes(runs), mean_and_spread(runs["accuracy"])),
-                *(f"{theirs[name]:.2f}", *controls, check.judge(means[name], theirs[name])),
+                *(title(runs, name), *sizes(runs), mean_and_spread(runs["accuracy"], 2)),
+                *(f"{theirs[name]:.2f}", *best, _set_finding(results, runs).verdict),
             ]
         )
     if len(means) > 1:
-        averages = f"{means.mean():.1f}", f"{theirs[means.index].mean():.2f}"
+        averages = f"{means.mean():.2f}", f"{theirs[means.index].mean():.2f}"
         rows.append([f"Average of these {len(means)}", "", "", "", *averages, "", "", ""])
     if len(means) < len(theirs):
         whole = f"Average of all {len(theirs)}", "", "", "", "–", f"{theirs.mean():.2f}"
@@ -234,13 +227,13 @@ def data_table(results: Results) -> Html:
     rows = []
     for name, records in by_set(nearest(evidence(results), NET)).items():
         kind = records["copy"].iloc[0]
-        notes = (copy.note for copy in CATALOGUE[name].copies if copy.kind == kind)
+        remarks = (copy.note for copy in CATALOGUE[name].copies if copy.kind == kind)
         rows.append(
             [
                 title(records, name),
                 *(f"{records[size].mean():,.0f}" for size in ("n_train", "n_test")),
                 *(f"{records[rate].mean():.1f}%" for rate in ("majority_rate", "test_repeats")),
-                next(notes, "") if kind in STAND_INS else "",
+                next(remarks, "") if kind in STAND_INS else "",
             ]
         )
     if not rows:

@@ -10,12 +10,12 @@ from reproduce.benchmarks.methods import READINGS
 from reproduce.experiments.lmmk_caltech101 import PRINTED, ROWS, SIZES, SMOKE_SIZES, setting
 from reproduce.report import image_pages, verdicts
 from reproduce.report.cells import column, judged, label, tested_on, title, where
-from reproduce.report.comparisons import doubt, gap
+from reproduce.report.comparisons import difference_finding, gap
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, looks
 from reproduce.report.tables import Html, mean_and_spread, table
-from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.report.verdicts import Claim, Finding
 from reproduce.runs.study import Results
 
 _PAGE = "lmmk_caltech101"
@@ -58,28 +58,27 @@ def claims(results: Results) -> list[Claim]:
     found = image_pages.headline_claims(_largest(results), last, ROWS, dataset, _PAGE, at)
     means = _means(frame, sizes)
     ours, theirs = _leads(means), _leads(paper)
-    most = few = "not every baseline has run", NOT_MEASURED
+    most = few = Finding(basis="not every baseline has run")
     if means.drop([*PRINTED, image_pages.NEAREST]).notna().all(axis=None):
         wins = (ours > 0).sum()
         verdict = verdicts.PARTLY if wins else verdicts.NOT_REPRODUCED
-        most = f"{wins} of {len(ours)}", verdicts.REPRODUCED if 2 * wins > len(ours) else verdict
+        verdict = verdicts.REPRODUCED if 2 * wins > len(ours) else verdict
+        most = Finding(f"{wins} of {len(ours)}", verdict)
         behind = []
         for size, rival in means.drop(list(READINGS)).idxmax().iloc[:2].items():
             part = where(frame, setting=setting(size))
             behind.append(gap(where(part, method="LMMK"), where(part, method=rival)))
         verdict = verdicts.overall(map(verdicts.keeps_up, behind, theirs))
-        few = " and ".join(map(str, behind)) + doubt(verdict), verdict
+        few = difference_finding(" and ".join(map(str, behind)), verdict)
     over_sizes = [
-        Claim(
+        most.on(
             f"LMMK is the best method at most training sizes on {title(frame, dataset)}",
             f"{(theirs > 0).sum()} of {len(theirs)}",
-            *most,
             _PAGE,
         ),
-        Claim(
+        few.on(
             f"At {sizes[0]} and {sizes[1]} images a class, LMMK is only just behind the best",
             " and ".join(f"{lead:+.1f}" for lead in theirs.iloc[:2]),
-            *few,
             _PAGE,
         ),
     ]

@@ -13,18 +13,18 @@ from reproduce.experiments.lmmk_table3 import ROWS
 from reproduce.report import image_pages, verdicts
 from reproduce.report.cells import committed, judged, tested_on, title, where
 from reproduce.report.comparisons import (
-    Finding,
     accuracy_finding,
-    control,
-    doubt,
+    controls,
+    difference_finding,
     gap,
+    joint_finding,
     lead_finding,
 )
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import BLUE, RED
 from reproduce.report.tables import Html, dataset_title, mean_and_spread, table
-from reproduce.report.verdicts import NOT_REPRODUCED, PARTLY, REPRODUCED, Claim
+from reproduce.report.verdicts import NOT_REPRODUCED, PARTLY, REPRODUCED, Claim, Finding
 from reproduce.runs.study import Results
 
 _PAGE = "lmmk_hyperparameters"
@@ -69,9 +69,9 @@ def _fewer(records: pd.DataFrame) -> Finding | None:
     if kept.empty or further.empty:
         return None
     first, last, far = kept.iloc[0], kept.iloc[-1], further.iloc[-1]
-    text = f"{first:.1f} kernels at λ = 0, {last:.1f} at λ = 14, "
-    text += f"{far:.1f} at {further.index[-1]:g} λ_max"
-    return text, _either_range(last <= first - 1, far <= first - 1)
+    verdict = _either_range(last <= first - 1, far <= first - 1)
+    basis = f"kernels at λ = 0, at λ = 14 and at {further.index[-1]:g} λ_max"
+    return Finding(f"{first:.1f}, {last:.1f} and {far:.1f}", verdict, basis)
 
 
 def _harm(records: pd.DataFrame) -> Finding | None:
@@ -80,9 +80,9 @@ def _harm(records: pd.DataFrame) -> Finding | None:
     if near.empty or far.empty:
         return None
     losses = near.iloc[-1] - near.max(), far.iloc[-1] - max(near.max(), far.max())
-    text = f"against the best λ up to there, {losses[0]:+z.1f} points at λ = 14 and "
-    text += f"{losses[1]:+z.1f} at {far.index[-1]:g} λ_max"
-    return text, _either_range(*(loss < -verdicts.CLOSE for loss in losses))
+    verdict = _either_range(*(loss < -verdicts.CLOSE for loss in losses))
+    basis = f"points at λ = 14 and at {far.index[-1]:g} λ_max, against the best λ up to there"
+    return Finding(f"{losses[0]:+z.1f} and {losses[1]:+z.1f}", verdict, basis)
 
 
 def _at(records: pd.DataFrame, name: str, value: float) -> pd.DataFrame:
@@ -97,11 +97,11 @@ def _good_range(records: pd.DataFrame, name: str, low: float, high: float) -> Fi
         return None
     best = f"{_AXES[name]} = {curve.idxmax():g}"
     if advised.max() == curve.max():
-        return f"{best} is best", REPRODUCED
+        return Finding(f"{best} is best", REPRODUCED)
     lead = gap(_at(records, name, advised.idxmax()), _at(records, name, curve.idxmax()))
     verdict = verdicts.keeps_up(lead, 0)
     chosen = f"{_AXES[name]} = {advised.idxmax():g}"
-    return f"{chosen} is {lead} points against the best, {best}{doubt(verdict)}", verdict
+    return difference_finding(lead, verdict, f"{chosen} against the best, {best}")
 
 
 def _large_k(records: pd.DataFrame) -> Finding | None:
@@ -113,16 +113,16 @@ def _large_k(records: pd.DataFrame) -> Finding | None:
     losses = (gap(best, _at(records, "n_neighbors", k)) for k in large.index)
     verdict = verdicts.overall(verdicts.beats(loss, verdicts.IN_WORDS) for loss in losses)
     changes = large - small.max()
-    text = f"{changes.min():+.1f} to {changes.max():+.1f} points against the best k under 10"
-    return text + doubt(verdict), verdict
+    span = f"{changes.min():+.1f} to {changes.max():+.1f}"
+    return difference_finding(span, verdict, "against the best k under 10")
 
 
-def _control(results: Results, frame: pd.DataFrame, dataset: str) -> verdicts.Control:
+def _controls(results: Results, frame: pd.DataFrame, dataset: str) -> list[verdicts.Control]:
     """The baselines of Table 3, which has the same kernels and splits."""
     table3 = committed(_TABLES[dataset], results, "book")
     table3 = table3[table3["copy"].isin(frame["copy"]) & table3["method"].isin(ROWS)]
-    theirs = where(published("lmmk", 3), dataset=dataset).query("method != 'LMMK'")
-    return control(table3[~table3["method"].isin(READINGS)], theirs["accuracy"].max())
+    theirs = where(published("lmmk", 3), dataset=dataset).set_index("method")["accuracy"]
+    return controls(table3[~table3["method"].isin(READINGS)], theirs.drop("LMMK"), "kNN-ave")
 
 
 def _penalty_claims(results: Results, dataset: str) -> list[Claim]:
@@ -130,16 +130,14 @@ def _penalty_claims(results: Results, dataset: str) -> list[Claim]:
     plain, (theirs, tuned) = where(records, setting=_UNPENALISED), _paper(dataset)
     place = title(records, dataset)
     found = [
-        Claim(
+        lead_finding(gap(where(records, setting=TUNED), plain), tuned - theirs).on(
             f"A tuned λ gains accuracy over λ = 0 on {place}",
             f"{tuned - theirs:+.1f}",
-            *lead_finding(gap(where(records, setting=TUNED), plain), tuned - theirs),
             *(_PAGE, verdicts.PENALTY, dataset_title(dataset)),
         ),
-        Claim(
+        accuracy_finding(plain, theirs, _controls(results, records, dataset)).on(
             f"With λ = 0, LMMK has the accuracy of the paper's best baselines on {place}",
             f"{theirs}%",
-            *accuracy_finding(plain, theirs, _control(results, records, dataset)),
             _PAGE,
         ),
     ]
@@ -153,10 +151,9 @@ def claims(results: Results) -> list[Claim]:
 
     def on_each(statement: str, theirs: str, find: Callable[..., Finding | None]) -> Claim:
         cells = {name: where(frame, dataset=name, method="LMMK") for name in results.datasets}
-        found = {name: each for name, records in cells.items() if (each := find(records))}
-        text = " ".join(f"{title(frame, name)}: {text}." for name, (text, _) in found.items())
-        verdict = verdicts.overall(verdict for _, verdict in found.values())
-        return Claim(statement, theirs, text or verdicts.NO_RECORD, verdict, _PAGE)
+        found = {title(frame, name): find(records) for name, records in cells.items()}
+        parts = {name: each for name, each in found.items() if each}
+        return joint_finding(parts).on(statement, theirs, _PAGE)
 
     swept = [
         on_each("A larger λ selects fewer kernels", "from λ = 0 to 14", _fewer),

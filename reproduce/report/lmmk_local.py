@@ -35,7 +35,7 @@ def claims(results: Results) -> list[Claim]:
         leads = {rival: _lead(frame, setting, rival) for rival in BASELINE_ROWS}
         statement = f"LMMK beats every multi-class baseline on XOR {case}"
         finding = best_finding(leads, verdicts.IN_WORDS)
-        found.append(Claim(statement, "§1, in words", *finding, "lmmk_local"))
+        found.append(finding.on(statement, "§1, in words", "lmmk_local"))
     return tested_on(frame, found, "accuracy-as-the-noise-grows", smaller=False, stand_in=True)
 
 

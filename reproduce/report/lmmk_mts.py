@@ -8,11 +8,11 @@ from reproduce.experiments.lmmk_mts import BASELINE_ROWS, READINGS
 from reproduce.report import verdicts
 from reproduce.report.cells import cell, column, label, tested_on, where
 from reproduce.report.comparisons import (
-    Finding,
     accuracy_finding,
     best_finding,
-    control,
+    controls,
     gap,
+    joint_finding,
     lead_finding,
 )
 from reproduce.report.panels import Canvas, Drawn, Panels
@@ -25,6 +25,7 @@ from reproduce.report.verdicts import (
     NOT_REPRODUCED,
     REPRODUCED,
     Claim,
+    Finding,
 )
 from reproduce.runs.study import Results
 
@@ -59,33 +60,33 @@ def _set_claims(frame: pd.DataFrame, dataset: str, whole: bool) -> list[Claim]:
     n_ours, n_paper = _KERNELS[dataset]
     few = f"{paper.n_selected:.0f} of {n_paper}"
 
-    def claim(topic: str, statement: str, theirs: str, mine: str, verdict: str) -> Claim:
-        return Claim(f"{statement} on {title}", theirs, mine, verdict, _PAGE, topic, title)
+    def claim(topic: str, statement: str, theirs: str, finding: Finding) -> Claim:
+        return finding.on(f"{statement} on {title}", theirs, _PAGE, topic, title)
 
     if ours.empty:
         statement = "LMMK's accuracy, its few channels and its lead"
         theirs = f"{paper.accuracy}% with {few}; {leads['kNN-ave']:+.1f} over kNN-ave, "
         theirs += f"{leads[best]:+.1f} over {best}"
-        mine = f"{NO_RECORD}: the book was made without this set's files"
-        return [claim(verdicts.ACCURACY, statement, theirs, mine, NOT_MEASURED)]
+        absent = Finding(basis="the book was made without this set's files")
+        return [claim(verdicts.ACCURACY, statement, theirs, absent)]
 
     baselines = pd.concat([cell(frame, dataset, method) for method in BASELINE_ROWS])
-    reached = accuracy_finding(ours, paper.accuracy, control(baselines, rows["accuracy"][best]))
-    found = [claim(verdicts.ACCURACY, "LMMK's accuracy", f"{paper.accuracy}%", *reached)]
+    checks = controls(baselines, rows["accuracy"].drop("LMMK"), "kNN-ave")
+    reached = accuracy_finding(ours, paper.accuracy, checks)
+    found = [claim(verdicts.ACCURACY, "LMMK's accuracy", f"{paper.accuracy}%", reached)]
 
     kept = ours["n_selected"].mean()
-    sparse = verdicts.keeps_few(kept, paper.n_selected, n_ours)
-    mine = f"{kept:.1f} of {n_ours}"
+    sparse = Finding(f"{kept:.1f} of {n_ours}", verdicts.keeps_few(kept, paper.n_selected, n_ours))
     if n_ours != n_paper:
-        sparse, mine = NOT_MEASURED, f"{mine}, so the counts cannot be compared"
-    found.append(claim(verdicts.FEW_KERNELS, "LMMK keeps few channels", few, mine, sparse))
+        sparse = Finding(sparse.measured, NOT_MEASURED, "the counts cannot be compared")
+    found.append(claim(verdicts.FEW_KERNELS, "LMMK keeps few channels", few, sparse))
 
     our_leads = {method: gap(ours, cell(frame, dataset, method)) for method in BASELINE_ROWS}
     gain = lead_finding(our_leads["kNN-ave"], leads["kNN-ave"])
-    found.append(claim(verdicts.OVER_KNN, "LMMK beats kNN-ave", f"{leads['kNN-ave']:+.1f}", *gain))
+    found.append(claim(verdicts.OVER_KNN, "LMMK beats kNN-ave", f"{leads['kNN-ave']:+.1f}", gain))
     if whole:
         theirs, lead = f"{leads[best]:+.1f} over {best}", best_finding(our_leads, leads[best])
-        found.append(claim(verdicts.BEST, "LMMK beats every baseline", theirs, *lead))
+        found.append(claim(verdicts.BEST, "LMMK beats every baseline", theirs, lead))
     return found
 
 
@@ -96,36 +97,27 @@ def _runner_up(frame: pd.DataFrame, dataset: str, means: pd.Series) -> Finding:
     others, better = [name for name in BASELINE_ROWS if name not in named], means[named].idxmax()
     ours = cell(frame, dataset, better)
     leads = {name: gap(ours, cell(frame, dataset, name)) for name in others}
-    text, verdict = best_finding(leads, paper[named].max() - paper[others].max())
-    return f"On {dataset_title(dataset)}, the lead of {label(better)} is {text}.", verdict
+    found = best_finding(leads, paper[named].max() - paper[others].max())
+    return found._replace(basis=f"{label(better)} {found.basis}")
 
 
 def _rank_claims(frame: pd.DataFrame, sets: list[str]) -> list[Claim]:
     """Where the methods rank, on the sets that have records of them all."""
     methods = ["LMMK", *BASELINE_ROWS]
-    best, places = [], {}
+    best, places = {}, {}
     for dataset in sets:
         cells = {method: cell(frame, dataset, method) for method in methods}
         if all(map(len, cells.values())):
             means = pd.concat(cells.values()).groupby("method")[["accuracy", "n_selected"]].mean()
-            best.append(_runner_up(frame, dataset, means["accuracy"]))
-            places[dataset_title(dataset)] = means["n_selected"].rank(method="max")["LMMK"]
-    missing = f"{NO_RECORD} of every method on one set"
+            name, place = dataset_title(dataset), means["n_selected"].rank(method="max")["LMMK"]
+            best[name] = _runner_up(frame, dataset, means["accuracy"])
+            verdict = REPRODUCED if place <= 3 else NOT_REPRODUCED
+            places[name] = Finding(f"place {place:.0f} of {len(methods)}", verdict)
+    fewest = "LMMK is among the three methods that keep the fewest channels"
     return [
-        Claim(
-            "LMMK is among the three methods that keep the fewest channels",
-            "with DMKL and MKL-TR",
-            "; ".join(f"place {n:.0f} of {len(methods)} on {name}" for name, n in places.items())
-            or missing,
-            verdicts.overall(REPRODUCED if n <= 3 else NOT_REPRODUCED for n in places.values()),
-            _PAGE,
-        ),
-        Claim(
-            "DMKL or MKL-TR is the most accurate baseline",
-            "on each set",
-            " ".join(text for text, _ in best) or missing,
-            verdicts.overall(verdict for _, verdict in best),
-            _PAGE,
+        joint_finding(places).on(fewest, "with DMKL and MKL-TR", _PAGE),
+        joint_finding(best).on(
+            "DMKL or MKL-TR is the most accurate baseline", "on each set", _PAGE
         ),
     ]
 

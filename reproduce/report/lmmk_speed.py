@@ -8,10 +8,11 @@ import pandas as pd
 from reproduce.experiments.lmmk_speed import BOTH
 from reproduce.report import verdicts
 from reproduce.report.cells import tested_on, where
+from reproduce.report.comparisons import joint_finding
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREY, RED
 from reproduce.report.tables import Html, dataset_title, paragraph, series, table
-from reproduce.report.verdicts import NO_RECORD, NOT_MEASURED, Claim
+from reproduce.report.verdicts import Claim, Finding
 from reproduce.runs.study import Results
 
 _AXES = {"samples": ("n_train", "training samples"), "kernels": ("n_kernels", "kernels")}
@@ -60,12 +61,12 @@ def claims(results: Results) -> list[Claim]:
 
 def _growth(records: pd.DataFrame) -> list[Claim]:
     exponent = _exponent(records, "n_train")
-    measured, verdict = NO_RECORD, NOT_MEASURED
+    found = Finding()
     if not np.isnan(exponent):
         low, high = records["n_train"].agg(["min", "max"])
-        measured = f"N^{exponent:.2f} with our solver, for N from {low:,.0f} to {high:,.0f}"
-        verdict = verdicts.quadratic(exponent)
-    claim = Claim("LMMK's time grows as N²", "O(N²)", measured, verdict, "lmmk_speed")
+        basis = f"with our solver, for N from {low:,.0f} to {high:,.0f}"
+        found = Finding(f"N^{exponent:.2f}", verdicts.quadratic(exponent), basis)
+    claim = found.on("LMMK's time grows as N²", "O(N²)", "lmmk_speed")
     return tested_on(records, [claim], "growth", stand_in=True)
 
 
@@ -75,13 +76,9 @@ def _cost(records: pd.DataFrame) -> list[Claim]:
         / runs["kernel_seconds"].sum()
         for name, runs in records.groupby("dataset")
     }
-    listed = ", ".join(f"{_ratio(ratio)} on {name}" for name, ratio in ratios.items())
-    claim = Claim(
-        "Solving costs about as much as computing the base kernels",
-        "§3.3, in words",
-        f"a fit's time over its kernels' is {listed}" if ratios else NO_RECORD,
-        verdicts.overall(map(verdicts.comparable, ratios.values())),
-        "lmmk_speed",
+    each = {name: Finding(_ratio(x), verdicts.comparable(x)) for name, x in ratios.items()}
+    claim = joint_finding(each, "a fit's time over that of its kernels").on(
+        "Solving costs about as much as computing the base kernels", "§3.3, in words", "lmmk_speed"
     )
     return tested_on(records, [claim], "against-computing-the-kernels")
 

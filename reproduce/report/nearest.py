@@ -11,7 +11,7 @@ from reproduce.benchmarks.networks import EPOCHS, NETWORKS
 from reproduce.core.text import count
 from reproduce.datasets.entry import STAND_INS
 from reproduce.report.cells import title, where
-from reproduce.report.tables import series
+from reproduce.report.tables import on_one_device, series
 from reproduce.runs.study import Results, stored_results
 
 #: The scales in words, the nearest to the paper first.
@@ -64,18 +64,18 @@ def nearest(frame: pd.DataFrame, *methods: str, most_splits: bool = False) -> pd
     first, then the official copy, then more samples, more epochs and more splits; or, with
     ``most_splits``, more splits before all else. Sets at the paper's scale lead the frame.
     """
-    frame = frame[frame["method"].isin(methods)].reset_index(drop=True)
+    frame = on_one_device(frame[frame["method"].isin(methods)].reset_index(drop=True))
     if frame.empty:
         return frame
     tasks: dict[Any, Any] = defaultdict(lambda: {method: defaultdict(dict) for method in methods})
-    for row, run in enumerate(frame.assign(epochs=epochs(frame)).to_dict("records")):
+    for row, run in frame.assign(epochs=epochs(frame)).to_dict("index").items():
         task = run["dataset"], run["scale"], run["copy"], run["n_train"]
-        tasks[task][run["method"]][run["epochs"], run["device"]][run["seed"]] = row
+        tasks[task][run["method"]][run["epochs"]][run["seed"]] = row
 
     best: dict[str, tuple[tuple[int, ...], list[int]]] = {}
     for (dataset, scale, copy, n_train), cells in tasks.items():
         for choice in product(*(cells[method].items() for method in methods)):
-            lengths = {n_epochs for (n_epochs, _), _ in choice} - {0}
+            lengths = {n_epochs for n_epochs, _ in choice} - {0}
             seeds = sorted(set.intersection(*(set(rows) for _, rows in choice)))
             nearness = scale == "paper", copy not in STAND_INS, n_train, sum(lengths), len(seeds)
             rank = len(seeds) * most_splits, *nearness

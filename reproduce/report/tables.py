@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape, unescape
+from operator import attrgetter
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from reproduce.datasets.entry import STAND_INS
 from reproduce.report.downloads import download_links, to_csv, to_latex
 from reproduce.report.fields import as_frame
 from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.runs.records import KEY
 from reproduce.runs.study import Results
 
 #: The rows of a table of claims, or groups of them under headings.
@@ -104,10 +106,16 @@ def dataset_title(name: str, copy: str = "") -> str:
 
 @dataclass(frozen=True)
 class Series:
-    """Records that may share a cell: one source, one copy of each set, one device per method."""
+    """Records that may share a cell: one source, and one copy of each set."""
 
     label: str
     frame: pd.DataFrame
+
+
+def on_one_device(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each run once. A device changes only the rounding, and a CPU's record goes first."""
+    run = [name for name in (*KEY, "source") if name in frame and name != "device"]
+    return frame[frame["device"] == frame.groupby(run, dropna=False)["device"].transform("min")]
 
 
 def series(frame: pd.DataFrame, added: Collection[str] = ()) -> list[Series]:
@@ -124,10 +132,8 @@ def series(frame: pd.DataFrame, added: Collection[str] = ()) -> list[Series]:
         rest, first = frame[frame["source"] == source], True
         while not rest.empty:
             part = rest[rest["copy"] == rest.groupby("dataset")["copy"].transform("first")]
-            devices = part.groupby(["dataset", "method"])["device"].transform("first")
-            part = part[part["device"] == devices]
-            kinds = ", ".join(sorted({*part["copy"], *part["device"]}))
-            found.append(Series(label if first else f"{label} ({kinds})", part))
+            kinds = ", ".join(sorted(set(part["copy"])))
+            found.append(Series(label if first else f"{label} ({kinds})", on_one_device(part)))
             rest, first = rest.drop(part.index), False
     found = found or [Series("Measured", frame)]
     if len(own):
@@ -152,27 +158,29 @@ def claim_address(claim: Claim, folder: str) -> str:
 
 def _verdict_table(header: Sequence[str], claims: Claims, link: str | None, title: str) -> Html:
     """On a narrow screen each row becomes a card, whose lines are named by ``data-label``."""
+    groups = claims.items() if isinstance(claims, Mapping) else [("", claims)]
+    listed = [(heading, list(group)) for heading, group in groups]
+    every = [claim for _, group in listed for claim in group]
+    columns = [*header, "Conditions"]
+    shown = columns if any(claim.conditions or claim.basis for claim in every) else header
 
     def row(claim: Claim) -> str:
-        statement, verdict = claim.statement, badge(claim.verdict)
+        statement = claim.statement
         if link is not None:
             statement = Html(f'<a href="{claim_address(claim, link)}">{escape(statement)}</a>')
-        if claim.conditions:
-            verdict = Html(
-                f'{verdict} <small class="conditions">{escape(claim.conditions)}</small>'
-            )
-        cells = statement, claim.published, claim.measured, verdict
-        labelled = zip(header, map(_markup, cells), strict=True)
+        basis = f'<span class="basis">{escape(claim.basis)}</span>' * bool(claim.basis)
+        conditions = Html(f"{escape(claim.conditions)} {basis}".strip())
+        cells = statement, claim.published, claim.measured, badge(claim.verdict), conditions
+        labelled = zip(shown, map(_markup, cells), strict=False)
         return "".join(f'<td data-label="{label}">{cell}</td>' for label, cell in labelled)
 
-    rows, texts = [], []
-    for heading, group in claims.items() if isinstance(claims, Mapping) else [("", claims)]:
-        rows += [f'<th colspan="{len(header)}">{escape(heading)}</th>'] if heading else []
-        for c in group:
-            rows.append(row(c))
-            texts.append((c.statement, c.published, c.measured, c.verdict, c.conditions, c.page))
-    frame = pd.DataFrame(texts, columns=[*header, "Conditions", "Page"])
-    return Html(_title(title, frame) + _frame(header, rows, "results claims"))
+    rows = []
+    for heading, group in listed:
+        rows += [f'<th colspan="{len(shown)}">{escape(heading)}</th>'] if heading else []
+        rows += map(row, group)
+    fields = "statement", "published", "measured", "verdict", "conditions", "basis", "page"
+    frame = pd.DataFrame(map(attrgetter(*fields), every), columns=[*columns, "Basis", "Page"])
+    return Html(_title(title, frame) + _frame(shown, rows, "results claims"))
 
 
 def claims_table(claims: Claims, link: str | None = None, title: str = "Verdicts") -> Html:

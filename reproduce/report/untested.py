@@ -1,6 +1,6 @@
 """The papers' claims that no experiment of this book can judge, each with the reason."""
 
-from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.report.verdicts import Claim, Finding
 
 # The statement, what the paper offers for it, why it has no verdict, and the page that says more.
 _ROWS = {
@@ -44,5 +44,6 @@ _ROWS = {
 def untested_claims(paper: str) -> list[Claim]:
     """Those of ``"LMMK"`` or ``"LMKL-Net"``."""
     return [
-        Claim(what, theirs, why, NOT_MEASURED, page) for what, theirs, why, page in _ROWS[paper]
+        Finding("no test", basis=why).on(what, theirs, page)
+        for what, theirs, why, page in _ROWS[paper]
     ]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,9 @@ COST = "trains as cheaply as claimed"
 
 #: Points below a published accuracy that still count as reproduced, and as partly reproduced.
 CLOSE, NEAR = 2.0, 5.0
+#: Near 100% two points are no test. So an accuracy may also have at most this many times the
+#: published errors, unless it lies within this many of the published standard deviations.
+MORE_ERRORS, SPREADS = 1.2, 2.0
 #: Points of accuracy that count as no difference. Twice as many count as partly none.
 SAME = 1.0
 #: The gain taken as published where a paper claims one in words only.
@@ -48,10 +51,11 @@ _MEASURED = ["accuracy", "n_train", "n_test"]
 class Claim:
     """A paper's claim, or a target of ours, beside our measurement.
 
-    ``page`` is the notebook with the evidence, and ``section`` the anchor of its place there. Where
-    the verdict is "not measured" or "inconclusive", ``measured`` says why. A headline claim has a
-    ``topic``, and a ``case`` of a word or two, such as a set. ``conditions`` says how our test
-    compares with the paper's; it is empty for a target, and where nothing was measured.
+    ``page`` is the notebook with the evidence, and ``section`` the anchor of its place there. A
+    headline claim has a ``topic``, and a ``case`` of a word or two, such as a set. ``conditions``
+    says how our test compares with the paper's; it is empty for a target, and where nothing was
+    measured. ``measured`` is a figure with its interval, and ``basis`` says what that rests on, or
+    why it decides nothing.
     """
 
     statement: str
@@ -63,6 +67,20 @@ class Claim:
     case: str = ""
     conditions: str = ""
     section: str = ""
+    basis: str = ""
+
+
+class Finding(NamedTuple):
+    """The fields of a :class:`Claim` that come from our records."""
+
+    measured: str = NO_RECORD
+    verdict: str = NOT_MEASURED
+    basis: str = ""
+
+    def on(self, statement: str, published: str, page: str, *headline: str) -> Claim:
+        """The claim that it judges. ``headline`` is a topic and a case."""
+        measured, verdict, basis = self
+        return Claim(statement, published, measured, verdict, page, *headline, basis=basis)
 
 
 @dataclass(frozen=True)
@@ -142,44 +160,41 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
     return Difference(gaps.mean(), gaps.mean() - half, gaps.mean() + half, n)
 
 
-def reaches(measured: float, published: float) -> str:
-    """The verdict on "the accuracy is ``published``"; ``measured`` is NaN without a record."""
+def _short_by(points: float) -> str:
+    return REPRODUCED if points <= CLOSE else PARTLY if points <= NEAR else NOT_REPRODUCED
+
+
+def reaches(measured: float, published: float, spread: float = np.nan) -> str:
+    """The verdict on "the accuracy is ``published`` ± ``spread``". NaN is a figure not given."""
     if np.isnan(measured):
         return NOT_MEASURED
-    shortfall = published - measured
-    return REPRODUCED if shortfall <= CLOSE else PARTLY if shortfall <= NEAR else NOT_REPRODUCED
+    verdict = _short_by(shortfall := round(published - measured, 9))
+    alike = shortfall <= round((MORE_ERRORS - 1) * (100 - published), 9)
+    if verdict == REPRODUCED and not (alike or shortfall <= SPREADS * spread):
+        return PARTLY
+    return verdict
 
 
 @dataclass(frozen=True)
 class Control:
-    """The accuracy of our best baseline, NaN without one, and of the paper's, on one set and size.
+    """A baseline's accuracy here, NaN without a record, and in the paper, on one set and size.
 
     If ours is far behind too, our data or kernels may be at fault, and not the paper's method.
     """
 
+    name: str
     ours: float
     theirs: float
 
     @property
     def passes(self) -> bool:
-        """Whether our best baseline reproduces the paper's best."""
+        """Whether ours reproduces the paper's."""
         return reaches(self.ours, self.theirs) == REPRODUCED
-
-    def judge(self, measured: float, published: float) -> str:
-        """:func:`reaches`, where a shortfall counts only if the control passes."""
-        verdict = reaches(measured, published)
-        return INCONCLUSIVE if verdict in (PARTLY, NOT_REPRODUCED) and not self.passes else verdict
 
     def __str__(self) -> str:
         if np.isnan(self.ours):
-            return "the shortfall does not count, since no baseline has run as a control"
-        outcome = "counts, since the control passes"
-        if not self.passes:
-            outcome = "does not count, since the control fails"
-        return (
-            f"the shortfall {outcome}: our best baseline has {self.ours:.1f}%, and the paper's "
-            f"{self.theirs:.1f}%"
-        )
+            return f"{self.name} has no record"
+        return f"{self.name} has {self.ours:.1f}% (the paper's {self.theirs:.1f}%)"
 
 
 def beats(difference: Difference | None, published: float | None = None) -> str:
@@ -198,16 +213,19 @@ def beats(difference: Difference | None, published: float | None = None) -> str:
     return REPRODUCED if difference.low > 0 else PARTLY if difference.mean > 0 else NOT_REPRODUCED
 
 
-def _unless_in_doubt(verdict: str, difference: Difference, published: float) -> str:
-    """A mean that misses the published difference tells nothing if the interval holds it."""
-    return INCONCLUSIVE if verdict != REPRODUCED and difference.holds(published) else verdict
+def _no_difference(holds: bool, in_doubt: bool, by_mean: str) -> str:
+    """Only the whole interval confirms it, and a mean tells nothing while zero is in that too."""
+    if holds:
+        return REPRODUCED
+    return INCONCLUSIVE if in_doubt else PARTLY if by_mean == REPRODUCED else by_mean
 
 
 def keeps_up(difference: Difference | None, published: float) -> str:
     """The verdict on "A keeps up with B", where the paper has A ``published`` points ahead."""
     if difference is None:
         return NOT_MEASURED
-    return _unless_in_doubt(reaches(difference.mean, published), difference, published)
+    holds, in_doubt = published - difference.low <= CLOSE, difference.high >= published
+    return _no_difference(holds, in_doubt, _short_by(published - difference.mean))
 
 
 def agreement(points: float) -> str:
@@ -219,8 +237,8 @@ def level(difference: Difference | None, either_way: bool = True) -> str:
     """The verdict on "A is as accurate as B", or, if not ``either_way``, on "A is no better"."""
     if difference is None:
         return NOT_MEASURED
-    points = abs(difference.mean) if either_way else difference.mean
-    return _unless_in_doubt(agreement(points), difference, 0)
+    holds = difference.high <= SAME and (difference.low >= -SAME or not either_way)
+    return _no_difference(holds, difference.holds(0), agreement(abs(difference.mean)))
 
 
 def keeps_few(kept: float, published: float, total: int) -> str:

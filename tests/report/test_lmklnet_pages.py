@@ -88,10 +88,11 @@ def test_the_average_counts_a_split_once():
 @pytest.mark.parametrize(
     ("accuracy", "scale", "uniform", "expected"),
     [
-        (97, "book", 60, "reproduced"),
+        (98.1, "book", 60, "reproduced"),
         (80, "book", 97, "inconclusive"),
         (80, "paper", 60, "inconclusive"),
-        (80, "paper", 97, "not reproduced"),
+        (80, "paper", 97, "inconclusive"),
+        (80, "paper", 97.5, "not reproduced"),
     ],
 )
 def test_a_shortfall_counts_only_with_a_control_at_the_papers_size(
@@ -111,7 +112,7 @@ def test_table_1_verdicts_marks_and_notes():
     ]
     records[-1]["note"] = "Tuned on <few>."
     page = results("lmklnet_binary", *records)
-    expected = ["reproduced", "not reproduced", "reproduced", "not reproduced"]
+    expected = ["inconclusive", "not reproduced", "reproduced", "not reproduced"]
     assert verdicts(lmklnet_tables, page) == expected
     shown = lmklnet_tables.accuracy_tables(page)
     for text in ("news20 (rebuilt)", "97.1 ± 0.1", "×3", "98.17", "on &lt;few&gt;"):
@@ -128,8 +129,8 @@ def test_curves_that_still_climb_refute_the_50_epochs():
         record("adult-8", SEPARATE, 85.5, curves=curves),
     )
     expected = ["not reproduced", "reproduced", "reproduced", "not measured"]
-    assert verdicts(lmklnet_curves, page) == [*expected, "reproduced", "not measured"]
-    assert "no curve at the paper's size" in lmklnet_curves.claims(page)[0].measured
+    assert verdicts(lmklnet_curves, page) == [*expected, "inconclusive", "not measured"]
+    assert "up to 4,000 samples" in lmklnet_curves.claims(page)[0].basis
 
 
 @pytest.mark.parametrize(("accuracy", "expected"), [(70, "reproduced"), (95, "not reproduced")])
@@ -296,31 +297,31 @@ def test_a_run_at_the_papers_protocol_leads_its_table_but_is_not_the_whole(
     accuracy, expected, device
 ):
     page = table_1(record("phishing", NET, accuracy, device=device, **LARGE))
-    own = claim(lmklnet_tables, page, "own protocol")
+    own = claim(lmklnet_tables, page, "accuracy on")
     assert (own.verdict, own.conditions) == (expected, "as published")
-    assert own.statement.endswith("on phishing") and own.measured.startswith("1 run of 200 epochs")
+    assert own.statement.endswith("on phishing") and own.basis.startswith("1 run of 200 epochs")
     for words in ("accuracies of its Table", "beats UNIFORM"):
         whole = claim(lmklnet_tables, page, words)
-        assert "2 sets (phishing at the paper's size, in 1 run; the rest" in whole.measured
+        assert "2 sets (phishing at the paper's size, in 1 run; the rest" in whole.basis
         assert whole.conditions == "smaller"
     assert claim(lmklnet_tables, page, "beats OBSCURE").measured.startswith("-2.0 (")
 
     (first,) = tables(lmklnet_tables.network_table(page)).values()
     assert list(first.index[:3]) == ["phishing", "w7a", "Average of these 2"]
-    assert first["Measured, %"].iloc[2] == f"{(accuracy + 95) / 2:.1f}"
+    assert first["Measured, %"].iloc[2] == f"{(accuracy + 95) / 2:.2f}"
     large, small = tables(lmklnet_tables.accuracy_tables(page)).values()
     assert large.index[0] == "LMKL-Net, 200 epochs"
     assert "Average" not in large and small["Average"].iloc[0] == "95.0"
 
 
-def test_networks_are_compared_at_the_same_epochs_and_on_the_device_with_more_runs():
+def test_networks_are_compared_at_the_same_epochs_and_a_gpu_adds_the_seeds_that_a_cpu_lacks():
     short = record("letter", NET, 97, setting="50 epochs", **LARGE)
     small = [record("letter", method, 90) for method in (NET, GATELESS)]
     frame = to_frame([short, record("letter", GATELESS, 98, **LARGE), *small])
     assert set(nearest(frame, NET, GATELESS)["scale"]) == {"book"}
     on_gpu = [record("letter", NET, 99, seed=seed, device="cuda", **LARGE) for seed in range(2)]
     frame = to_frame([short, record("letter", NET, 98, **LARGE), *on_gpu])
-    assert list(nearest(frame, NET)["accuracy"]) == [99, 99]
+    assert list(nearest(frame, NET)["accuracy"]) == [98, 99]
 
 
 def with_own(page, *datasets):
@@ -372,7 +373,8 @@ def test_convergence_is_judged_at_full_size_where_a_curve_exists(book):
     store(book, "lmklnet_binary", record("w7a", GATELESS, 85, curves=climbing, **LARGE))
     found = lmklnet_curves.claims(page)[0]
     assert (found.verdict, found.conditions) == ("partly", "smaller")
-    assert "1 of 2 sets (w7a at the paper's size" in found.measured and "no gate" in found.measured
+    assert found.measured == "on 1 of 2 sets"
+    assert "2 sets (w7a at the paper's size" in found.basis and "no gate" in found.basis
     large, _ = tables(lmklnet_curves.epochs_table(page)).values()
     assert large.loc["w7a", "Gain"] == "5.0"
 
@@ -386,7 +388,7 @@ def test_a_run_of_50_epochs_stands_for_the_curve_of_its_longer_twin(book):
     assert verdicts(lmklnet_curves, page)[0] == "reproduced"  # another split is no twin
     store(book, "lmklnet_multiclass", record("letter", NET, 97, **LARGE))
     found = lmklnet_curves.claims(page)[0]
-    assert found.verdict == "not reproduced" and "largest gain is +3.0" in found.measured
+    assert found.verdict == "not reproduced" and "up to 3.0 in all" in found.basis
     shown = lmklnet_curves.epochs_table(page)
     large, small = tables(shown).values()
     assert (large.loc["letter", "At epoch 50, %"], small.loc["letter", "Gain"]) == ("94.0", "0.0")

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from reproduce.datasets.entry import STAND_INS
 from reproduce.experiments import Results
 from reproduce.report import (
     comparisons,
@@ -57,13 +58,13 @@ def results_of(name, values):
     return Results(name, "book", frame.assign(source="book"), sets, methods)
 
 
-def as_published(name, table, change=None):
+def as_published(name, table, change=None, copy="official"):
     cells = published("lmmk", table).set_index(["dataset", "method", "setting"])["accuracy"]
 
     def values(run):
         accuracy = cells.get((run.dataset, run.method, run.setting), 40)
         shift = (change or {}).get(run.method, 0)
-        return None if shift is None else {"accuracy": accuracy + shift}
+        return None if shift is None else {"accuracy": accuracy + shift, "copy": copy}
 
     return results_of(name, values)
 
@@ -101,14 +102,25 @@ def test_a_weak_lmmk_fails_and_an_attempt_cannot_rescue_it():
 
 
 @pytest.mark.parametrize(
-    ("behind", "verdict", "reason"),
-    [(2, NOT_REPRODUCED, "the control passes"), (2.1, INCONCLUSIVE, "the control fails")],
+    ("best", "knn", "verdict", "reason"),
+    [
+        (2, 2, NOT_REPRODUCED, "passes: the best baseline has 87.5% (the paper's 89.5%), and kNN"),
+        (2.1, 2, INCONCLUSIVE, "fails: the best baseline has 87.4%"),
+        (0, 2.1, INCONCLUSIVE, "fails: kNN-ave has 79.8% (the paper's 81.9%)"),
+    ],
 )
-def test_a_shortfall_counts_only_if_our_best_baseline_is_near_the_papers(behind, verdict, reason):
-    change = dict.fromkeys(published("lmmk", 3)["method"], -behind) | {"LMMK": -20, "LMMK+SVM": 59}
+def test_a_shortfall_counts_only_if_the_best_baseline_and_knn_hold(best, knn, verdict, reason):
+    change = dict.fromkeys(published("lmmk", 3)["method"], -best)
+    change |= {"LMMK": -20, "LMMK+SVM": 59, "kNN-ave": -knn}
     claim = lmmk_table3.claims(as_published("lmmk_flowers17", 3, change))[0]
-    assert claim.verdict == verdict
-    assert f"{reason}: our best baseline has {89.5 - behind:.1f}%" in claim.measured
+    assert (claim.measured, claim.verdict) == ("73.8 ± 0.0%", verdict)
+    assert reason in claim.basis
+
+
+@pytest.mark.parametrize("copy", STAND_INS)
+def test_other_data_confirm_a_lead_but_no_accuracy(copy):
+    claims = lmmk_table3.claims(as_published("lmmk_flowers17", 3, copy=copy))
+    assert verdicts_of(claims) == [INCONCLUSIVE, *[REPRODUCED] * 3]
 
 
 @pytest.mark.parametrize(

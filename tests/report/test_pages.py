@@ -30,6 +30,13 @@ def test_a_verdict_has_conditions_exactly_if_it_was_measured(page):
         assert bool(claim.conditions) == (claim.verdict != "not measured")
 
 
+@pytest.mark.parametrize("page", PAGES)
+def test_what_was_measured_is_figures_and_a_missing_verdict_has_its_reason(page):
+    for claim in overview.page_claims(page):
+        assert len(re.findall("[A-Za-z]{4,}", claim.measured)) <= 6, claim.measured
+        assert claim.basis or claim.verdict not in ("inconclusive", "not measured")
+
+
 @pytest.mark.parametrize(
     "name",
     [

@@ -64,12 +64,39 @@ def test_a_gain_is_judged_against_the_published_one(mean, low, high, published, 
 
 
 @pytest.mark.parametrize(
-    ("mean", "half", "verdict"),
-    [(-0.5, 9, "reproduced"), (-6, 9, "inconclusive"), (-6, 1, "not reproduced")],
+    ("mean", "half", "level", "no_better", "keeps_up"),
+    [
+        (-0.5, 0.5, "reproduced", "reproduced", "reproduced"),
+        (-0.5, 9, "inconclusive", "inconclusive", "inconclusive"),
+        (1.6, 12.2, "inconclusive", "inconclusive", "inconclusive"),
+        (0, np.inf, "inconclusive", "inconclusive", "inconclusive"),
+        (-0.9, 0.6, "partly", "reproduced", "reproduced"),
+        (-1.5, 1, "partly", "reproduced", "partly"),
+        (0.9, 0.6, "partly", "partly", "reproduced"),
+        (-6, 1, "not reproduced", "reproduced", "not reproduced"),
+        (6, 1, "not reproduced", "not reproduced", "reproduced"),
+    ],
 )
-def test_a_claim_of_no_difference_fails_only_outside_the_interval(mean, half, verdict):
+def test_no_difference_takes_an_interval_that_excludes_one(mean, half, level, no_better, keeps_up):
     difference = verdicts.Difference(mean, mean - half, mean + half, 3)
-    assert verdicts.keeps_up(difference, 0) == verdicts.level(difference) == verdict
+    assert verdicts.level(difference) == level
+    assert verdicts.level(difference, either_way=False) == no_better
+    assert verdicts.keeps_up(difference, 0) == keeps_up
+
+
+@pytest.mark.parametrize(
+    ("measured", "spread", "verdict"),
+    [
+        (96.8, 0.25, "partly"),
+        (97.6, np.nan, "reproduced"),
+        (97.5, np.nan, "partly"),
+        (97.5, 0.25, "reproduced"),
+        (95.9, 9, "partly"),
+    ],
+)
+def test_near_100_percent_an_accuracy_is_judged_by_its_errors(measured, spread, verdict):
+    """The published 98% has 2 errors in 100, and a fifth more are 2.4."""
+    assert verdicts.reaches(measured, 98, spread) == verdict
 
 
 def test_rules():
@@ -93,7 +120,7 @@ def test_rules():
 )
 def test_table_4_verdicts_follow_the_records(lmmk, kept, expected):
     """With only two of the baselines measured, beating them all can fail, but not hold."""
-    rivals = records([80, 81, 80], "kNN-ave"), records([93, 94, 93], "SVM-ave")
+    rivals = records([83, 84, 83], "kNN-ave"), records([93, 94, 93], "SVM-ave")
     frame = pd.concat([records(lmmk, n_selected=kept), *rivals], ignore_index=True)
     for methods, shown in ((BASELINE_ROWS, expected), (["kNN-ave"], expected[:3])):
         page = Results("lmmk_mts", "book", frame, ["utkinect", "pems-sf"], ["LMMK", *methods])
@@ -134,14 +161,15 @@ def test_a_fit_is_judged_against_its_kernels_on_each_set(seconds, verdict):
     frame = records([0, 0], lmmk_speed.BOTH, **timings).assign(dataset=["auslan", "utkinect"])
     _, claim = lmmk_speed.claims(Results("lmmk_speed", "book", frame, [], []))
     assert claim.verdict == verdict
-    assert f"{seconds[0] / 2:g} on AUSLAN, {seconds[1] / 2:g} on UTKinect" in claim.measured
+    assert f"{seconds[0] / 2:g} on AUSLAN; {seconds[1] / 2:g} on UTKinect" in claim.measured
 
 
-def test_sources_copies_and_devices_never_share_a_cell():
-    kinds = [{}, {"copy": "official"}, {"device": "cuda"}, {"source": "rerun"}]
-    frame = pd.concat([records([n, n], **kind) for n, kind in enumerate(kinds)], ignore_index=True)
-    found = sorted(part.frame["accuracy"].tolist() for part in tables.series(frame))
-    assert found == [[0, 0], [1, 1], [2, 2], [3, 3]]
+def test_sources_and_copies_never_share_a_cell_and_a_run_counts_once_on_any_device():
+    kinds = [{}, {"copy": "official"}, {"source": "rerun"}]
+    parts = [records([n, n], **kind) for n, kind in enumerate(kinds)]
+    frame = pd.concat([records([7, 8, 9], device="cuda"), *parts], ignore_index=True)
+    found = sorted(sorted(part.frame["accuracy"]) for part in tables.series(frame))
+    assert found == [[0, 0, 9], [1, 1], [2, 2]]
 
 
 def test_cells_stay_text():
