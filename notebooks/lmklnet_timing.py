@@ -47,13 +47,28 @@ results = run_study(
 claims_table(lmklnet_timing.claims(results))
 
 # %% [markdown]
-# That call stands behind the tables of this page. It reads the committed records, and with
-# `rerun="all"` it computes the book-scale runs again. The rules for these verdicts are under
-# [Method](#method).
+# The rules for these verdicts are under [Method](#method).
 #
+# ## On aloi
+#
+# This is the paper's own problem: 20,000 training samples of aloi in 1,000 classes, with ten
+# kernels. UNIFORM, an SVM on the average kernel, has no epochs. It reaches an accuracy when its one
+# fit ends, or not at all.
+
+# %% tags=["hide-input"]
+lmklnet_timing.aloi_tables(results)
+
+# %% tags=["hide-input"]
+show_figure(
+    lmklnet_timing.aloi_figure(results),
+    "Test accuracy on aloi against the seconds of training, for LMKL-Net on a GPU and on a CPU, "
+    "and for OBSCURE and UNIFORM on a CPU.",
+)
+
+# %% [markdown]
 # ## One run, step by step
 #
-# Here is LMKL-Net on the smallest problem of the tables.
+# Here is LMKL-Net on the smallest of the synthetic problems below, which takes a second.
 
 # %% tags=["remove-input"]
 worked = worked_cell(
@@ -95,7 +110,8 @@ worked.beside_record(accuracy=100 * model.score(Ks_test, y[200:]), tolerance=1.0
 #
 # Each CPU run has a process of its own, with one thread, and all methods get the same ten kernels.
 # The clock covers computing the kernels and training. It leaves out loading and compiling the code,
-# finding the kernels' widths, and scoring the test part after each epoch.
+# finding the kernels' widths, and scoring the test part after each epoch. On a GPU, a full-size
+# epoch warms the device up, and each timed epoch ends by waiting for it.
 
 # %% tags=["remove-input"]
 lmklnet_timing.protocol()
@@ -103,11 +119,13 @@ lmklnet_timing.protocol()
 # %% [markdown]
 # ## Seconds to a common accuracy
 #
-# UNIFORM, an SVM on the average kernel, has no epochs. It reaches the common accuracy when its one
-# fit ends, or not at all. In each table the problem nearest to the paper's comes first.
+# From here on the problems are synthetic, so that their samples and classes can vary.
 
 # %% tags=["hide-input"]
-lmklnet_timing.cpu_table(results, "time")
+lmklnet_timing.synthetic_tables(results, "time")
+
+# %% tags=["hide-input"]
+lmklnet_timing.synthetic_tables(results, "accuracy")
 
 # %% [markdown]
 # ## Seconds an epoch
@@ -117,7 +135,7 @@ lmklnet_timing.cpu_table(results, "time")
 # while LMKL-Net computes them again for every batch.
 
 # %% tags=["hide-input"]
-lmklnet_timing.cpu_table(results, "epoch")
+lmklnet_timing.synthetic_tables(results, "epoch")
 
 # %% tags=["hide-input"]
 lmklnet_timing.growth_table(results)
@@ -128,10 +146,11 @@ lmklnet_timing.growth_table(results)
 # We measure a process's peak resident memory over a fit of one epoch. The *training memory* is the
 # part of that peak above what the libraries and the features already took. The verdict compares
 # training memory, which favours LMKL-Net, since torch is the larger library. OBSCURE holds all the
-# kernels, as in the paper.
+# kernels, as in the paper. On a GPU we count the card's memory that a fit's tensors take, without
+# cuBLAS's own workspaces.
 
 # %% tags=["hide-input"]
-lmklnet_timing.cpu_table(results, "memory")
+lmklnet_timing.synthetic_tables(results, "memory")
 
 # %% tags=["hide-input"]
 show_figure(
@@ -141,39 +160,25 @@ show_figure(
 )
 
 # %% [markdown]
-# ## On a GPU
-
-# %% tags=["remove-input"]
-lmklnet_timing.gpu_table(results)
-
-# %% [markdown]
-# To measure your own GPU, run this in a copy of the repository. It needs no installation, and no
-# data for these timings, which it does first. [Running on a GPU](../book/gpu.md) has the details.
-#
-# ```sh
-# python -m reproduce gpu --minutes 10
-# ```
-#
-# It runs this page's problems, and larger ones up to the paper's size, in three precisions. A
-# full-size epoch warms the device up, and each timed epoch ends by waiting for it. The common
-# accuracy exists only for the problems that also have CPU runs in the same results folder.
-#
 # ## What differs from the paper
 #
-# - **The data are synthetic**, in the shape of aloi. Only the `paper` scale uses aloi itself, after
-#   `reproduce data fetch aloi`. Accuracies here say nothing about the paper's tables.
-# - **The CPU's problems are smaller** at `book` scale. The paper's arithmetic gives a memory ratio
-#   of 256 ÷ samples, so it can reach 0.013 only at the paper's 20,000 samples.
+# - **The machines are not the paper's.** A ratio between a GPU and a CPU says as much about the two
+#   machines as about the two methods.
+# - **The synthetic problems** have the shape of aloi, and on a CPU they are far smaller. Their
+#   accuracies say nothing about the paper's tables.
 # - **We time both methods to one accuracy,** where the paper sets a number of epochs against a
 #   whole fit. The ratio with both on one CPU is a finding of our own.
 # - **Our OBSCURE is not the program that the paper timed.** Its inner loop is compiled, where the
-#   original is MATLAB code.
+#   original is MATLAB code. It holds all the kernels here, but it need not: in
+#   [Table 2](lmklnet_multiclass.ipynb) it keeps only the distances, a tenth as much.
 # - **LMKL-Net's learning rate decays to zero over the epochs listed**, so its time to an accuracy
 #   depends on their number. The paper counts 50 epochs here, as our `paper` scale does.
 #
 # ## Rerun
 #
-# Keep the machine otherwise idle. Add `-p device cuda` for the GPU's runs.
+# Keep the machine otherwise idle. For aloi add `-p scale paper -p datasets aloi`; OBSCURE then
+# needs 20 GB of memory, and the exact network about three hours on a CPU. [One
+# command](../book/gpu.md) does the GPU's runs.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"methods": "OBSCURE,UNIFORM"})

@@ -4,30 +4,38 @@ A ratio is only ever taken between records of one source and scale. They are of 
 except where the paper itself sets a GPU against a CPU.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks import timed_fit
 from reproduce.benchmarks.timed_fit import EXACT, NETWORKS, SYNTHETIC
-from reproduce.experiments.lmklnet_timing import METHODS, NAME, PAPER_CLASSES, PAPER_SIZE
+from reproduce.experiments.lmklnet_timing import (
+    ALOI,
+    ALOI_BRIEFLY,
+    METHODS,
+    NAME,
+    PAPER_CLASSES,
+    PAPER_SIZE,
+)
 from reproduce.report.cells import where
+from reproduce.report.comparisons import notes
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import look
 from reproduce.report.tables import Html, paragraph, table
 from reproduce.report.verdicts import (
     COST,
     INCONCLUSIVE,
-    NO_RECORD,
     NOT_MEASURED,
     NOT_REPRODUCED,
     PARTLY,
     REPRODUCED,
     Claim,
+    Finding,
     conditions,
     quadratic,
     without_gpu,
@@ -36,6 +44,12 @@ from reproduce.runs.study import Results
 
 #: The paper's figures (§4.3).
 TIME_RATIO, MEMORY_RATIO, GPU_EPOCH_SECONDS = 0.0083, 0.013, 6.0
+_PAPERS_ROWS = (
+    ("LMKL-Net, published", "GTX 1080", "6", "300", "260"),
+    ("OBSCURE, published", "i7-6850K, several threads", "–", "over 36,000", "20,000"),
+)
+#: The accuracies, in percent, to which the methods are timed on aloi.
+LEVELS = (70, 80, 85, 88)
 
 #: The common accuracy, as a share of the lower of the best ones of LMKL-Net and OBSCURE.
 COMMON_SHARE = 0.98
@@ -46,16 +60,16 @@ RATIO_SLACK, SIMILAR = 2.0, 1.25
 _Origin = tuple[str, str]
 
 _PROBLEM = ["dataset", "n_train", "n_classes", "epochs"]
-_EPOCH = "seconds-an-epoch"
-_NEEDS_GPU = "; a CPU cannot refute a claim about a GPU"
-_MEASURES = ["epoch_seconds", "peak_memory_mb", "training_memory_mb", "gpu_memory_mb"]
-#: The tables of CPU runs: each one's column of the records, and its title.
+_TWINS = ("source", "dataset", "copy", "method", "seed")
+_ALOI, _EPOCH = "on-aloi", "seconds-an-epoch"
+_NEEDS_GPU = "a CPU cannot refute a claim about a GPU"
+_MEASURES = ["epoch_seconds", "training_memory_mb", "gpu_memory_mb"]
+#: The tables of the synthetic problems: each one's column of the records, and its title.
 _QUANTITIES = {
     "time": ("to_common", "Seconds to the common accuracy"),
     "accuracy": ("accuracy", "Test accuracy at the end of training, %"),
     "epoch": ("epoch_seconds", "Seconds an epoch"),
     "memory": ("training_memory_mb", "Training memory, MB"),
-    "peak": ("peak_memory_mb", "Peak memory of the process, MB"),
 }
 _NEEDED = [*_PROBLEM[2:], *_MEASURES, "hardware", "curve_seconds", "curve_accuracy"]
 
@@ -65,15 +79,35 @@ def seconds_to_reach(seconds: list[float], accuracies: list[float], target: floa
     return next((t for t, a in zip(seconds, accuracies, strict=True) if a >= target), np.inf)
 
 
+def _projected(frame: pd.DataFrame) -> pd.DataFrame:
+    """The brief CPU run on aloi in the place of the whole one, where that has no record.
+
+    Its curve is that of the same network and seed on a GPU, at the CPU's pace.
+    """
+    brief = frame["setting"] == ALOI_BRIEFLY.setting
+    rows = []
+    for run in frame[brief].to_dict("records"):
+        twins = where(frame, setting=ALOI.setting, **{name: run[name] for name in _TWINS})
+        if not where(twins, device="cpu").empty:
+            continue
+        run |= dict.fromkeys(("accuracy", "curve_seconds", "curve_accuracy"), np.nan)
+        for twin in twins.to_dict("records")[:1]:
+            run |= {name: twin[name] for name in ("accuracy", "curve_accuracy")}
+            run["curve_seconds"] = list(run["epoch_seconds"] * np.arange(1, ALOI.epochs + 1))
+        rows.append(run | {"setting": ALOI.setting, "epochs": ALOI.epochs, "projected": True})
+    kept = frame[~brief].assign(projected=False)
+    return pd.DataFrame([*kept.to_dict("records"), *rows], columns=kept.columns)
+
+
 def _with_common_accuracy(frame: pd.DataFrame) -> pd.DataFrame:
-    """The records, with the columns ``common`` and ``to_common`` where both CPU runs exist."""
-    frame = frame.reindex(columns=list(dict.fromkeys([*frame, *_NEEDED])))
+    """The records, with ``common`` and ``to_common`` where LMKL-Net and OBSCURE both ran."""
+    frame = _projected(frame.reindex(columns=list(dict.fromkeys([*frame, *_NEEDED]))))
     frame["common"] = frame["to_common"] = np.nan
     curves = frame[frame["curve_accuracy"].notna()]
     for _, split in curves.groupby(["source", "scale", "dataset", "setting", "seed"]):
-        pair = split[split["method"].isin([EXACT, "OBSCURE"]) & (split["device"] == "cpu")]
-        if len(pair) == 2:
-            target = COMMON_SHARE * pair["curve_accuracy"].map(max).min()
+        best = split["curve_accuracy"].map(max).groupby(split["method"]).min()
+        if {EXACT, "OBSCURE"} <= set(best.index):
+            target = COMMON_SHARE * best[[EXACT, "OBSCURE"]].min()
             frame.loc[split.index, "common"] = target
             frame.loc[split.index, "to_common"] = [
                 seconds_to_reach(row.curve_seconds, row.curve_accuracy, target)
@@ -130,44 +164,58 @@ def _conditions(row: pd.Series) -> str:
     return conditions(row["n_train"] < PAPER_SIZE, row["dataset"] == SYNTHETIC)
 
 
-def _ratio(row: pd.Series, column: str, published: float) -> tuple[str, str]:
-    """LMKL-Net's cost over OBSCURE's, as text, and the verdict on it."""
+def _ratio(row: pd.Series, column: str, published: float, unit: str, basis: str = "") -> Finding:
+    """LMKL-Net's cost over OBSCURE's."""
     ratio = row[column] / row[f"{column}_rival"]
     short = PARTLY if ratio < 1 else NOT_REPRODUCED
-    return _number(ratio), REPRODUCED if ratio <= RATIO_SLACK * published else short
+    verdict = REPRODUCED if ratio <= RATIO_SLACK * published else short
+    return Finding(f"{_number(ratio)} {unit}", verdict, notes(_where(row), basis))
 
 
-def _cost_claim(cost: str, published: str, section: str) -> Claim:
-    """A claim about a ratio, as yet unmeasured."""
-    statement = f"LMKL-Net trains in a small fraction of OBSCURE's {cost}"
-    measured, case = f"{NO_RECORD} of both methods on one machine", f"{cost}, against OBSCURE"
-    return Claim(statement, published, measured, NOT_MEASURED, NAME, COST, case, section=section)
+def _on_cpu(found: Finding) -> Finding:
+    """A CPU's finding on a claim about a GPU."""
+    verdict = without_gpu(found.verdict)
+    return Finding(
+        found.measured, verdict, notes(found.basis, _NEEDS_GPU * (verdict == INCONCLUSIVE))
+    )
+
+
+def _claim(
+    statement: str, published: str, found: Finding | None, row: pd.Series | None, *headline: str
+) -> Claim:
+    """A claim whose finding, if it has one, rests on the problem of this row."""
+    if found is None or row is None:
+        return Finding(basis="the runs that it compares are not all recorded").on(
+            statement, published, NAME, *headline
+        )
+    section = _EPOCH if row["dataset"] == SYNTHETIC else _ALOI
+    claim = found.on(statement, published, NAME, *headline)
+    return replace(claim, conditions=_conditions(row), section=section)
 
 
 def _time_claim(results: Results) -> Claim:
-    published = f"{TIME_RATIO:g} times as long, on a GPU against a CPU"
-    claim = _cost_claim("time", published, "seconds-to-a-common-accuracy")
+    found = row = None
     if len(pairs := _pairs(results, "to_common", gpu=True)):
-        ratio, verdict = _ratio(row := pairs.iloc[-1], "to_common", TIME_RATIO)
-        measured = f"{ratio} times as long, on a GPU against one CPU thread ({_where(row)})"
-        claim = replace(claim, section="on-a-gpu")
+        basis = "to a common accuracy, on a GPU against one CPU thread"
+        found = _ratio(row := pairs.iloc[-1], "to_common", TIME_RATIO, "times as long", basis)
     elif len(pairs := _pairs(results, "to_common")):
-        ratio, verdict = _ratio(row := pairs.iloc[-1], "to_common", TIME_RATIO)
-        verdict = without_gpu(verdict)
-        measured = f"{ratio} times as long with both on one CPU thread ({_where(row)})"
-        measured += _NEEDS_GPU * (verdict == INCONCLUSIVE)
-    else:
-        return claim
-    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(row))
+        basis = "to a common accuracy, with both on one CPU thread"
+        found = _on_cpu(
+            _ratio(row := pairs.iloc[-1], "to_common", TIME_RATIO, "times as long", basis)
+        )
+    statement = "LMKL-Net trains in a small fraction of OBSCURE's time"
+    published = f"{TIME_RATIO:g} times as long"
+    return _claim(statement, published, found, row, COST, "time, against OBSCURE")
 
 
 def _memory_claim(results: Results) -> Claim:
-    claim = _cost_claim("memory", f"{MEMORY_RATIO:g} times as much", "memory")
-    if (pairs := _pairs(results, "training_memory_mb")).empty:
-        return claim
-    ratio, verdict = _ratio(row := pairs.iloc[-1], "training_memory_mb", MEMORY_RATIO)
-    measured = f"{ratio} times as much ({_where(row)})"
-    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(row))
+    found = row = None
+    if len(pairs := _pairs(results, "training_memory_mb")):
+        row, basis = pairs.iloc[-1], "both on a CPU"
+        found = _ratio(row, "training_memory_mb", MEMORY_RATIO, "times as much", basis)
+    statement = "LMKL-Net trains in a small fraction of OBSCURE's memory"
+    published = f"{MEMORY_RATIO:g} times as much"
+    return _claim(statement, published, found, row, COST, "memory, against OBSCURE")
 
 
 def _sweep_ends(
@@ -193,56 +241,51 @@ def _exponent(ratio: float, low: float, high: float) -> float:
     return float(np.log(ratio) / np.log(high / low))
 
 
+def _device(row: pd.Series) -> str:
+    return f"on a {'GPU' if row['gpu'] else 'CPU'}"
+
+
 def _classes_claim(results: Results, method: str, grows: bool) -> Claim:
+    found = many = None
+    if ends := _sweep_ends(results, method, "n_classes", "n_train"):
+        few, many, ratio = ends
+        flat, steep = (NOT_REPRODUCED, REPRODUCED) if grows else (REPRODUCED, NOT_REPRODUCED)
+        verdict = flat if ratio <= SIMILAR else PARTLY if ratio <= RATIO_SLACK else steep
+        basis = f"{_where(many)} against {few['n_classes']:,.0f}, {_device(many)}"
+        found = Finding(f"{_number(ratio)} times as long", verdict, basis)
+        found = _on_cpu(found) if method in NETWORKS and not many["gpu"] else found
     verb = "grows with" if grows else "takes as long whatever"
-    statement = f"{method}'s epoch {verb} the number of classes"
-    claim = Claim(statement, "§4.3, in words", NO_RECORD, NOT_MEASURED, NAME, section=_EPOCH)
-    if not (ends := _sweep_ends(results, method, "n_classes", "n_train")):
-        return claim
-    few, many, ratio = ends
-    measured = (
-        f"{_number(ratio)} times as long with {many['n_classes']:,.0f} classes as with "
-        f"{few['n_classes']:,.0f} ({few['n_train']:,.0f} synthetic samples)"
-    )
-    flat, steep = (NOT_REPRODUCED, REPRODUCED) if grows else (REPRODUCED, NOT_REPRODUCED)
-    verdict = flat if ratio <= SIMILAR else PARTLY if ratio <= RATIO_SLACK else steep
-    if method in NETWORKS and not many["gpu"]:
-        verdict = without_gpu(verdict)
-        measured += _NEEDS_GPU * (verdict == INCONCLUSIVE)
-    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(many))
+    return _claim(f"{method}'s epoch {verb} the number of classes", "§4.3, in words", found, many)
 
 
 def _growth_claim(results: Results) -> Claim:
     """Both the parameters and an epoch's steps are proportional to N, which makes N²."""
+    found = last = None
+    if ends := _sweep_ends(results, EXACT, "n_train", "n_classes"):
+        first, last, ratio = ends
+        low, high = first["n_train"], last["n_train"]
+        exponent = _exponent(ratio, low, high)
+        basis = f"an epoch, for N from {low:,.0f} to {high:,.0f} synthetic samples, {_device(last)}"
+        found = Finding(f"N^{exponent:.2f}", quadratic(exponent), basis)
     statement = "LMKL-Net's cost is linear in its parameters and its steps"
-    published = "§3.2, which makes an epoch O(N²)"
-    claim = Claim(statement, published, NO_RECORD, NOT_MEASURED, NAME, section=_EPOCH)
-    if not (ends := _sweep_ends(results, EXACT, "n_train", "n_classes")):
-        return claim
-    first, last, ratio = ends
-    low, high = first["n_train"], last["n_train"]
-    exponent = _exponent(ratio, low, high)
-    measured = f"an epoch grows as N^{exponent:.2f}, "
-    measured += f"for N from {low:,.0f} to {high:,.0f} synthetic samples"
-    verdict = quadratic(exponent)
-    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(last))
+    return _claim(statement, "§3.2, which makes an epoch O(N²)", found, last)
 
 
 def _gpu_claim(results: Results) -> Claim:
-    claim = Claim(
-        f"On a GPU, an epoch of {PAPER_SIZE:,} samples in {PAPER_CLASSES:,} classes is quick",
-        f"{GPU_EPOCH_SECONDS:g} s (GTX 1080)",
-        *(f"{NO_RECORD} from a GPU", NOT_MEASURED, NAME),
-        section="on-a-gpu",
-    )
-    frame = _with_common_accuracy(results.frame).sort_values("source")
+    frame = _with_common_accuracy(results.frame).sort_values(["source", "dataset"])
     frame = where(frame, method=EXACT, n_train=PAPER_SIZE, n_classes=PAPER_CLASSES)
-    if (frame := frame[frame["device"] != "cpu"]).empty:
-        return claim
-    row = frame.iloc[0]
-    verdict = REPRODUCED if row["epoch_seconds"] <= SIMILAR * GPU_EPOCH_SECONDS else NOT_REPRODUCED
-    measured = f"{_number(row['epoch_seconds'])} s ({row['hardware']}; {_where(row)})"
-    return replace(claim, measured=measured, verdict=verdict, conditions=_conditions(row))
+    found = row = None
+    if len(frame := frame[frame["device"] != "cpu"]):
+        row = frame.iloc[0]
+        quick = row["epoch_seconds"] <= SIMILAR * GPU_EPOCH_SECONDS
+        basis = notes(_where(row), row["hardware"])
+        found = Finding(
+            f"{_number(row['epoch_seconds'])} s", REPRODUCED if quick else NOT_REPRODUCED, basis
+        )
+    statement = (
+        f"On a GPU, an epoch of {PAPER_SIZE:,} samples in {PAPER_CLASSES:,} classes is quick"
+    )
+    return _claim(statement, f"{GPU_EPOCH_SECONDS:g} s on a GTX 1080", found, row)
 
 
 def claims(results: Results) -> list[Claim]:
@@ -257,19 +300,6 @@ def claims(results: Results) -> list[Claim]:
     ]
 
 
-def _one_cpu_finding(results: Results) -> Html:
-    """Our own comparison of the two algorithms, which is no claim of the paper."""
-    if (pairs := _pairs(results, "to_common")).empty:
-        return Html()
-    row = pairs.iloc[-1]
-    ratio = row["to_common"] / row["to_common_rival"]
-    return paragraph(
-        f"With both on one CPU thread, LMKL-Net takes {_number(ratio)} times as long as OBSCURE to "
-        f"reach the common accuracy on the largest problem ({_where(row)}). This finding is our "
-        "own: the paper ran its network on a GPU."
-    )
-
-
 def _number(value: float) -> str:
     if np.isnan(value):
         return NOT_MEASURED
@@ -278,60 +308,87 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.2g}".rstrip(".")
 
 
-def _problem(dataset: str, n_train: float, n_classes: float) -> list[str]:
-    name = "synthetic" if dataset == SYNTHETIC else dataset
-    return [name, f"{n_train:,.0f}", f"{n_classes:,.0f}"]
+def _on_aloi(results: Results) -> pd.DataFrame:
+    """The first repetition on aloi of each source, with a ``label`` and the ``machine``."""
+    frame = where(_with_common_accuracy(results.frame), dataset=ALOI.dataset, seed=0)
+    frame = frame[frame["method"].isin([*NETWORKS, *METHODS])]
+    order = {method: place for place, method in enumerate((*NETWORKS, *METHODS[2:]))}
+    frame = frame.assign(cpu=frame["device"] == "cpu", place=frame["method"].map(order))
+    frame = frame.sort_values(["source", "cpu", "place"])
+    marks = zip(frame["method"], frame["projected"], frame["source"], strict=True)
+    labels = [m + " †" * bool(p) + ", your rerun" * (s != "book") for m, p, s in marks]
+    machines = [re.sub(r", \d+ cores$", ", one thread", name) for name in frame["hardware"]]
+    return frame.assign(label=labels, machine=machines)
 
 
-def _titled(heading: str, label: str, index: int) -> str:
-    """The first machine's table has the plain title."""
-    return f"{heading} ({label.partition(';')[0]})" if index else heading
+def aloi_tables(results: Results) -> Html:
+    """What a whole fit costs on aloi, beside the paper's figures, and the time to each accuracy."""
+    if (frame := _on_aloi(results)).empty:
+        return paragraph("Not measured: there is no record on aloi.")
+    costs, times = [[*row, "–"] for row in _PAPERS_ROWS], []
+    for run in frame.itertuples():
+        whole = run.curve_seconds[-1] if isinstance(run.curve_seconds, list) else np.nan
+        memory = run.training_memory_mb if run.cpu else run.gpu_memory_mb
+        epoch = "–" if run.method == "UNIFORM" else _number(run.epoch_seconds)
+        name = [run.label, run.machine]
+        costs.append([*name, epoch, _number(whole), _number(memory), _percent(run.accuracy)])
+        if not np.isnan(whole):
+            levels = (seconds_to_reach(run.curve_seconds, run.curve_accuracy, x) for x in LEVELS)
+            times.append([*name, *map(_number, (*levels, run.to_common))])
+    note = f"{_where(frame.iloc[0])}, and {ALOI.epochs} epochs; one run a row. On a GPU, the "
+    note += "memory is the card's."
+    if frame["projected"].any():
+        note += (
+            f" † Timed for {ALOI_BRIEFLY.epochs} epochs. Its later times are that pace times the "
+            "epochs, and its accuracies are those of the same run on the GPU."
+        )
+    header = ["Method", "Machine", "Seconds an epoch", "Seconds in all", "Memory, MB"]
+    goals = [*(f"{level}%" for level in LEVELS), f"Common, {_percent(frame['common'].max())}%"]
+    return Html(
+        table([*header, "Accuracy, %"], costs, note, "LMKL-Net's §4.3: time and memory on aloi")
+        + table([*header[:2], *goals], times, title="Seconds to each test accuracy on aloi")
+    )
 
 
-def _cpu_tables(results: Results, quantity: str) -> str:
-    column, heading = _QUANTITIES[quantity]
-    methods = [m for m in METHODS if m in results.methods and (m, quantity) != ("UNIFORM", "epoch")]
-    goal = ["Epochs", "Common accuracy"] if quantity == "time" else []
-    with_ratio = quantity != "accuracy"
-    header = ["Data", "Samples", "Classes", *goal, *methods, *["LMKL-Net ÷ OBSCURE"] * with_ratio]
-    tables = []
-    for index, (_, label, means) in enumerate(_machines(results)):
-        rows = []
-        for (dataset, n_train, n_classes, epochs), part in _largest_first(means):
-            if not epochs and not column.endswith("_mb"):
-                continue
-            values = part.set_index("method")[column].reindex(METHODS)
-            row = _problem(dataset, n_train, n_classes)
-            if goal:
-                common = part["common"].max()
-                row += [f"{epochs:.0f}", NOT_MEASURED if np.isnan(common) else f"{common:.1f}%"]
-            row += [(_number if with_ratio else _percent)(values[method]) for method in methods]
-            ratio = values[EXACT] / values["OBSCURE"] if values["OBSCURE"] else np.nan
-            rows.append(row + [_number(ratio)] * with_ratio)
-        tables += [table(header, rows, label, _titled(heading, label, index))] if rows else []
-    return "".join(tables)
+def aloi_figure(results: Results, ax: Canvas = None) -> Drawn:
+    """Test accuracy on aloi against the training time, solid on a GPU and dashed on a CPU."""
+    frame = _on_aloi(results).dropna(subset="curve_seconds")
+    if (frame := frame[frame["method"].isin(METHODS)]).empty:
+        return None
+    panels = Panels(ax, figsize=(7.5, 4.2))
+    panel = panels.axes.item()
+    for run in frame.itertuples():
+        label, line = f"{run.label}, {'CPU' if run.cpu else 'GPU'}", "--" if run.cpu else "-"
+        style = look(run.method) | {"ls": line, "markevery": [-1], "lw": 1.3}
+        panel.plot(run.curve_seconds, run.curve_accuracy, label=label, **style)
+    panel.set(xscale="log", ylim=(50, 95), xlabel="Seconds of training", ylabel="Test accuracy, %")
+    panels.legend(3, side="upper")
+    return panels.drawn
 
 
 def _percent(value: float) -> str:
     return NOT_MEASURED if np.isnan(value) else f"{value:.1f}"
 
 
-def _largest_first(means: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """Each problem's rows, from the one nearest to the paper's."""
-    ordered = means.sort_values(["n_train", "n_classes"], ascending=False, kind="stable")
-    return iter(ordered.groupby(_PROBLEM, sort=False))
-
-
-def cpu_table(results: Results, quantity: str) -> Html:
-    """Each machine's tables of the ``"epoch"``, ``"time"`` or ``"memory"``.
-
-    The times come with the final accuracies, and the training memory with the process's peak.
-    """
-    if not (first := _cpu_tables(results, quantity)):
-        return paragraph("Not measured: there is no record of a CPU run.")
-    if quantity == "time":
-        return Html(_one_cpu_finding(results) + first + _cpu_tables(results, "accuracy"))
-    return Html(first + (_cpu_tables(results, "peak") if quantity == "memory" else ""))
+def synthetic_tables(results: Results, quantity: str) -> Html:
+    """Each machine's table of the ``"epoch"``, ``"time"``, ``"accuracy"`` or ``"memory"``."""
+    column, heading = _QUANTITIES[quantity]
+    tables = []
+    for (source, scale), label, means in chain(_machines(results), _machines(results, gpu=True)):
+        on_gpu, means = means["gpu"].any(), where(means, dataset=SYNTHETIC)
+        means = means[means["method"].isin([*NETWORKS, *METHODS])]
+        shown = "gpu_memory_mb" if on_gpu and quantity == "memory" else column
+        if (means := means.dropna(subset=shown)).empty:
+            continue
+        cells = means.pivot(index=_PROBLEM[1:], columns="method", values=shown)
+        text = cells.sort_index(ascending=False).map(
+            _percent if quantity == "accuracy" else _number
+        )
+        rows = [[*map("{:,.0f}".format, problem), *row] for problem, row in text.iterrows()]
+        name = f"{heading}, {_device(means.iloc[0])}"
+        name += "" if (source, scale) == ("book", "book") else f" ({label.partition(';')[0]})"
+        tables.append(table(["Samples", "Classes", "Epochs", *text], rows, label, name))
+    return Html("".join(tables)) if tables else paragraph("Not measured: there is no record.")
 
 
 def growth_table(results: Results) -> Html:
@@ -356,42 +413,12 @@ def growth_table(results: Results) -> Html:
     return table(header, rows, note, "How the time of an epoch grows") if rows else Html()
 
 
-def gpu_table(results: Results) -> Html:
-    """One table for each graphics card, or a sentence that says that there is no record of one."""
-    header = ["Data", "Samples", "Classes", "Method", "Seconds an epoch", "GPU memory, MB"]
-    header += ["Accuracy, %", "Seconds to the common accuracy"]
-    tables = []
-    for index, (_, label, means) in enumerate(_machines(results, gpu=True)):
-        rows = [
-            [
-                *(*_problem(*row[_PROBLEM[:3]]), row["method"], _number(row["epoch_seconds"])),
-                *(_number(row["gpu_memory_mb"]), _percent(row["accuracy"])),
-                _number(row["to_common"]),
-            ]
-            for _, part in _largest_first(means)
-            for _, row in part.iterrows()
-        ]
-        tables.append(table(header, rows, label, _titled("The networks on a GPU", label, index)))
-    if len(pairs := _pairs(results, "to_common", gpu=True)):
-        pairs["ratio"] = pairs["to_common"] / pairs["to_common_rival"]
-        seconds = ["to_common", "to_common_rival", "ratio"]
-        rows = [
-            [*_problem(*row[_PROBLEM[:3]]), *map(_number, row[seconds])]
-            for _, row in pairs[::-1].iterrows()
-        ]
-        header = [*header[:3], "LMKL-Net on a GPU", "OBSCURE on a CPU", "LMKL-Net ÷ OBSCURE"]
-        tables.insert(0, table(header, rows, title="Seconds to the common accuracy, GPU and CPU"))
-    nothing = "There is no record from a GPU, so the paper's times on one are not measured here."
-    return Html("".join(tables)) if tables else paragraph(nothing)
-
-
 def growth_figure(results: Results, ax: Canvas = None) -> Drawn:
     """Seconds an epoch and training memory, against the samples and against the classes."""
-    *_, means = next(_machines(results), (None, "", None))
-    if means is None:
-        return None
-    means = means[(means["dataset"] == SYNTHETIC) & (means["epochs"] > 0)]
-    if means.empty:
+    synthetic = (
+        where(each, dataset=SYNTHETIC).query("epochs > 0") for *_, each in _machines(results)
+    )
+    if (means := next(filter(len, synthetic), None)) is None:
         return None
     panels = Panels(ax, 2, 2, figsize=(7.5, 5.6), sharex="col", sharey="row", layout="constrained")
     sweeps = (("n_train", "n_classes", "Training samples"), ("n_classes", "n_train", "Classes"))
@@ -427,9 +454,11 @@ def protocol() -> Html:
         f"about {timed_fit.BEST_ACCURACY:.0%}. Up to {timed_fit.N_TEST} further samples are the "
         "test part.",
         f"LMKL-Net has its default settings, and its anchored form reads {timed_fit.ANCHORS} "
-        f"kernel columns, or all if there are fewer. OBSCURE has C = {obscure['C']:g} and "
-        f"p = {obscure['p']:g}, and up to five online epochs before those listed. UNIFORM has "
-        f"C = {uniform['C']:g}. These three values were chosen once, on another draw of the data.",
+        "kernel columns, or all if there are fewer. OBSCURE has up to five online epochs before "
+        "those listed. On aloi the baselines are tuned as in Table 2, off the clock, and the test "
+        f"part is {timed_fit.N_REAL_TEST:,} samples. On the synthetic data OBSCURE has "
+        f"C = {obscure['C']:g} and p = {obscure['p']:g}, and UNIFORM C = {uniform['C']:g}, chosen "
+        "once on another draw.",
         "A method can be quick by being inaccurate, so we time each to a common accuracy. That is "
         f"{COMMON_SHARE:.0%} of the best test accuracy of LMKL-Net or of OBSCURE, whichever is "
         "lower.",

@@ -3,7 +3,7 @@ import pytest
 
 from reproduce.benchmarks.timed_fit import SYNTHETIC
 from reproduce.experiments import Results
-from reproduce.experiments.lmklnet_timing import METHODS, NAME
+from reproduce.experiments.lmklnet_timing import ALOI, ALOI_BRIEFLY, METHODS, NAME
 from reproduce.report import lmklnet_timing as report
 from reproduce.runs.records import Run, new_record, to_frame
 
@@ -46,14 +46,37 @@ def test_ratios_and_verdicts_by_hand():
     assert (memory.measured[:6], memory.verdict) == ("0.020 ", "reproduced")
     assert (classes.measured[:4], classes.verdict) == ("1.1 ", "reproduced")
     assert (rival.measured[:3], rival.verdict) == ("10 ", "reproduced")
-    assert (growth.measured[18:24], growth.verdict) == ("N^3.00", "not reproduced")
-    assert gpu.measured.startswith("0.50 s (<Card>") and gpu.verdict == "reproduced"
-    table = report.cpu_table(shown, "time")
-    assert all(
-        text in table for text in ("78.4%", ">6.0<", ">80.0<", "not reached", "not measured")
-    )
-    assert "takes 3.0 times as long as OBSCURE" in table
-    assert "&lt;Card&gt;" in report.gpu_table(shown)
+    assert (growth.measured, growth.verdict) == ("N^3.00", "not reproduced")
+    assert (gpu.measured, gpu.verdict) == ("0.50 s", "reproduced") and "<Card>" in gpu.basis
+    table = report.synthetic_tables(shown, "time")
+    assert all(text in table for text in (">6.0<", ">2.0<", "not reached", "not measured"))
+    assert ">80.0<" in report.synthetic_tables(shown, "accuracy")
+    assert "&lt;Card&gt;" in report.synthetic_tables(shown, "epoch")
+
+
+def on_aloi(problem, *arguments, **values):
+    fixed = {"dataset": "aloi", "scale": "paper", "copy": "mirror", "setting": problem.setting}
+    return record(*arguments, n=20000, **values) | fixed | {"gpu_memory_mb": 900}
+
+
+def test_aloi_decides_and_a_brief_cpu_run_gives_its_pace_to_the_gpu_s_curve():
+    curve = [60, 75, 86] + [90] * 47
+    records = [
+        *(record(method, 1.0, [90], memory=100) for method in ("LMKL-Net", "OBSCURE")),
+        on_aloi(ALOI, "OBSCURE", 5.0, [80, 89] + [90] * 48, memory=16000),
+        on_aloi(ALOI_BRIEFLY, "LMKL-Net", 200.0, [1, 2], memory=800),
+    ]
+    alone = report.aloi_tables(results(*records))
+    assert "LMKL-Net †" in alone and ">200<" in alone and ">10,000<" not in alone
+    records.append(on_aloi(ALOI, "LMKL-Net", 0.25, curve, device="cuda", hardware="Card"))
+    time, memory, *_ = report.claims(results(*records))
+    # The common accuracy is 88.2: four epochs of the network, and two of OBSCURE.
+    assert (time.measured, time.verdict) == ("0.10 times as long", "partly")
+    assert (memory.measured, memory.conditions) == ("0.050 times as much", "as published")
+    shown = report.aloi_tables(results(*records))
+    assert all(f">{seconds}<" in shown for seconds in ("10,000", "400", "600", "800", "0.50"))
+    records.append(on_aloi(ALOI, "LMKL-Net", 100.0, curve))
+    assert "†" not in report.aloi_tables(results(*records))
 
 
 @pytest.mark.parametrize(
@@ -63,8 +86,6 @@ def test_a_gpu_record_decides_the_claim_about_time(epoch, verdict):
     on_cpu = record("LMKL-Net", 50.0, [90]), record("OBSCURE", 1.0, [90])
     on_gpu = record("LMKL-Net", epoch, [90], device="cuda", hardware="Card")
     assert report.claims(results(*on_cpu, on_gpu))[0].verdict == verdict
-    shown = report.gpu_table(results(*on_cpu, on_gpu))
-    assert "OBSCURE on a CPU" in shown and "no record" not in shown
 
 
 def test_a_gpus_sweep_goes_before_the_cpus_and_can_refute():
@@ -100,9 +121,6 @@ def test_a_cpu_refutes_a_claim_on_obscures_epochs_but_not_on_the_networks():
 def test_nothing_is_claimed_without_a_pair_on_one_machine(records):
     shown = results(*records)
     assert {claim.verdict for claim in report.claims(shown)} == {"not measured"}
-    for quantity in ("epoch", "time", "memory"):
-        assert "not measured" in report.cpu_table(shown, quantity).lower()
-    assert "no record from a GPU" in report.gpu_table(shown)
-    assert "<table" not in report.gpu_table(shown)
+    assert "<table" not in report.aloi_tables(shown) and report.aloi_figure(shown) is None
     report.growth_figure(shown)
     plt.close("all")
