@@ -9,8 +9,9 @@ import pandas as pd
 from reproduce.core.errors import InputError
 from reproduce.core.files import committed_results, rerun_folder
 from reproduce.core.text import spreadsheet_safe
+from reproduce.runs.matching import match_frame
 from reproduce.runs.planning import pick
-from reproduce.runs.records import read_records, to_frame
+from reproduce.runs.records import KEY, read_records, to_frame
 
 
 def all_records(results_dir: Path | None = None) -> pd.DataFrame:
@@ -51,14 +52,23 @@ def as_csv(frame: pd.DataFrame) -> str:
 
 
 def as_summary(frame: pd.DataFrame) -> str:
-    """One line for each cell of a table, with means over its repetitions."""
+    """One line for each cell of a table, with means over its repetitions, and how reruns match.
+
+    A rerun's line has the book's accuracy over the same seeds, if the book has them all.
+    """
     if frame.empty:
         return "No records.\n"
+    run, own = [name for name in KEY if name != "device"], frame["source"] == "rerun"
+    theirs = frame[~own].groupby(run, as_index=False).agg(same_seeds=("accuracy", "first"))
+    paired = pd.concat([frame[~own], frame[own].merge(theirs, "left")])
     cell = ["source", "experiment", "dataset", "copy", "method", "setting", "scale", "device"]
-    means = frame.groupby(cell, as_index=False).agg(
+    means = paired.groupby(cell, as_index=False).agg(
         runs=("seed", "size"),
         accuracy=("accuracy", "mean"),
+        book_on_same_seeds=("same_seeds", lambda values: values.mean(skipna=False)),
         n_selected=("n_selected", "mean"),
         seconds=("seconds", "mean"),
     )
-    return means.to_string(index=False, na_rep="", float_format="{:.2f}".format) + "\n"
+    means = means if own.any() else means.drop(columns="book_on_same_seeds")
+    table = means.to_string(index=False, na_rep="", float_format="{:.2f}".format)
+    return "\n".join([table, *match_frame(frame).lines(), ""])

@@ -9,22 +9,26 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
 from reproduce.batch.notebook import Notebook, book_notebooks, execute_notebook, find_notebook
 from reproduce.core.errors import InputError
+from reproduce.core.files import committed_results
+from reproduce.core.parameters import check_names
+from reproduce.runs.estimators import listed
 from reproduce.runs.experiment import get_experiment
-from reproduce.runs.planning import Study, plan_study
-from reproduce.runs.records import Run
+from reproduce.runs.matching import Matches, match_reruns
+from reproduce.runs.planning import Study, names_on_page, plan_study
+from reproduce.runs.records import Run, read_records
 from reproduce.runs.runner import Backend, compute, describe, explain
 from reproduce.runs.study import COMPUTED_BY_BATCH
 from reproduce.runs.workers import count_workers, in_workers
 
 _STUDY_PARAMETERS = tuple(signature(plan_study).parameters)[1:]
+_FILTERS = ("datasets", "methods")
 
 
 @dataclass(frozen=True)
@@ -69,16 +73,6 @@ class Outcome:
     errors: list[str]
 
 
-def _check_names(given: Sequence[str], declared: Sequence[str], owner: str) -> None:
-    for name in given:
-        if name not in declared:
-            guess = "".join(f" Did you mean {c!r}?" for c in get_close_matches(name, declared, 1))
-            raise InputError(
-                f"{name!r} is not a parameter of {owner}.{guess} "
-                f"Declared: {', '.join(declared) or 'none'}."
-            )
-
-
 def _has_experiment(notebook: Notebook) -> bool:
     try:
         get_experiment(notebook.name)
@@ -99,13 +93,39 @@ def _plan_job(notebook: Notebook, parameters: dict[str, Any]) -> Job:
         return Job(notebook, parameters, error=str(error))
 
 
+def _names(notebook: Notebook, values: dict[str, Any]) -> dict[str, set[str]]:
+    """The sets and the methods on a notebook's page, in lower case."""
+    scale = (notebook.defaults | values).get("scale", "book")
+    found = names_on_page(notebook.name, scale) if _has_experiment(notebook) else ([], [])
+    return {key: set(map(str.lower, each)) for key, each in zip(_FILTERS, found, strict=True)}
+
+
+def _own_share(
+    notebook: Notebook, batch: Sequence[Notebook], values: dict[str, Any]
+) -> dict[str, Any] | None:
+    """A notebook's parameters, less the names that only others in the batch know.
+
+    None if it knows none of them. A name that no notebook knows stays, to be refused.
+    """
+    taken = {key: value for key, value in values.items() if key in notebook.defaults}
+    for key in _FILTERS:
+        if (asked := listed(taken.get(key))) and _has_experiment(notebook):
+            known = set().union(*(_names(other, values)[key] for other in batch))
+            foreign = known - _names(notebook, values)[key]
+            if not (own := [name for name in asked if name.lower() not in foreign]):
+                return None
+            taken[key] = ",".join(own)
+    return taken
+
+
 def plan_batch(
     names: Sequence[str], parameters: dict[str, Any], grid: Sequence[dict[str, Any]] = ({},)
 ) -> list[Job]:
     """One job for each notebook and point of the grid. Nothing is computed or written.
 
     A notebook that is named must declare every parameter. ``"all"`` stands for the book's
-    notebooks, each of which takes those that it declares.
+    notebooks, each of which takes those that it declares. Of the sets and the methods that are
+    named, each notebook gets those that it has, and one that has none is left out.
     """
     varied = list(dict.fromkeys(name for point in grid for name in point))
     if twice := [name for name in varied if name in parameters]:
@@ -114,13 +134,13 @@ def plan_batch(
     for name in names:
         group = [find_notebook(each) for each in (book_notebooks() if name == "all" else [name])]
         declared = list(dict.fromkeys(key for notebook in group for key in notebook.defaults))
-        _check_names([*parameters, *varied], declared, "any notebook" if name == "all" else name)
+        check_names([*parameters, *varied], declared, "any notebook" if name == "all" else name)
         notebooks += group
     jobs = {}
     for notebook in notebooks:
         for point in grid:
-            taken = {k: v for k, v in (parameters | point).items() if k in notebook.defaults}
-            if (key := Job(notebook, taken).file_name) not in jobs:
+            taken = _own_share(notebook, notebooks, parameters | point)
+            if taken is not None and (key := Job(notebook, taken).file_name) not in jobs:
                 jobs[key] = _plan_job(notebook, taken)
     return list(jobs.values())
 
@@ -128,6 +148,15 @@ def plan_batch(
 def expected_seconds(jobs: Sequence[Job]) -> dict[Run, float]:
     """The expected time of those pending runs that resemble a stored one."""
     return {run: time for job in jobs if job.study for run, time in job.study.seconds.items()}
+
+
+def matches(jobs: Sequence[Job]) -> Matches:
+    """How the reader's records of the runs that the jobs select agree with the book's."""
+    studies = (job.study for job in jobs if job.study and job.study.folder != committed_results())
+    selected = dict.fromkeys((study.folder, study.experiment) for study in studies)
+    planned = {replace(run, copy="") for job in jobs if job.study for run in job.study.planned}
+    records = (record for place in selected for record in read_records(*place))
+    return match_reruns(r for r in records if replace(Run.of(r), copy="") in planned)
 
 
 def run_batch(jobs: Sequence[Job], out: Path, scheduler: str | None = None) -> Iterator[Outcome]:

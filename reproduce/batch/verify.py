@@ -6,37 +6,21 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from itertools import chain, zip_longest
 from operator import itemgetter
 from pathlib import Path
-from statistics import median, stdev
-from typing import Any
-
-import numpy as np
 
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import cache_folder, data_folder
 from reproduce.datasets import CATALOGUE, data_checksum, image_sets, locate, timeseries, uea_sets
 from reproduce.runs.estimates import cost
 from reproduce.runs.experiment import GUEST, execute, get_experiment, is_benchmark
+from reproduce.runs.matching import differences, seed_spread
 from reproduce.runs.records import Record, Run, read_records
 from reproduce.runs.runner import explain
 from reproduce.runs.workers import Worker, thread_limits
-
-#: Points of accuracy by which a recomputed record may differ.
-TOLERANCE = 0.01
-#: Training amplifies the rounding in which processors differ, until two runs are as unlike as
-#: those of two seeds. So a network may differ by this many of its standard deviations over seeds:
-#: the difference of two runs has √2 of them, and seldom exceeds twice that.
-NETWORK_SPREADS = 3
-#: A few seeds can agree by chance, so it may always differ by this many points or test samples.
-NETWORK_TOLERANCE, NETWORK_SAMPLES = 1.0, 3
-#: These baselines' descent amplifies rounding too, so they are compared as networks are.
-_LIKE_NETWORKS = ("LMKL",)
-#: The share of the largest kernel weight by which a weight may differ.
-WEIGHT_TOLERANCE = 0.01
 
 #: The most that one record may have cost, as a share of the budget.
 _SHARE = 0.25
@@ -177,67 +161,6 @@ def sample_order(records: Sequence[Record], seed: int, budget: float = 60) -> li
     return _rounds(quick, rank, budget) + _rounds(slow, rank, budget)
 
 
-def _is_network(record: Record) -> bool:
-    run = Run.of(record)
-    return get_experiment(run.experiment).uses_device(run) or run.method in _LIKE_NETWORKS
-
-
-def seed_spread(record: Record, records: Iterable[Record]) -> float:
-    """The standard deviation over seeds of a network's accuracy, or 0 if nothing measures it.
-
-    That of its own cell rests on few seeds, so it is taken as at least the median over all the
-    networks with the same set and training size. The record itself is left out: an edit would
-    otherwise widen the tolerance that is there to catch it.
-    """
-    run, cells = Run.of(record), defaultdict(list)
-    for other in records:
-        alike = all(other.get(name) == record.get(name) for name in ("dataset", "copy", "n_train"))
-        accuracy: Any = other.get("accuracy")
-        measured = isinstance(accuracy, int | float) and np.isfinite(accuracy)
-        if alike and measured and Run.of(other) != run and _is_network(other):
-            cells[replace(Run.of(other), seed=0)].append(accuracy)
-    spreads = {cell: stdev(values) for cell, values in cells.items() if len(values) > 1}
-    return max(median(spreads.values() or [0]), spreads.get(replace(run, seed=0), 0))
-
-
-def _close(stored: Any, fresh: Any, allowed: float) -> bool:
-    old, new = np.asarray(stored), np.asarray(fresh)
-    if old.dtype.kind not in "iuf" or new.dtype.kind not in "iuf":
-        return stored == fresh
-    return old.shape == new.shape and bool(np.all(np.abs(old - new) <= allowed + 1e-9))
-
-
-def differences(
-    stored: Record, fresh: Record, tolerance: float | None = None, spread: float = 0
-) -> list[str]:
-    """Where two records of one run disagree on sizes, accuracies or kernel weights.
-
-    ``spread`` is the :func:`seed_spread` of a network.
-    """
-    network = _is_network(fresh)
-    if tolerance is None:
-        samples = 100 * NETWORK_SAMPLES / fresh.get("n_test", np.inf)
-        loose = max(NETWORK_SPREADS * spread, NETWORK_TOLERANCE, samples)
-        tolerance = loose if network else TOLERANCE
-    allowed = {"n_train": 0.0, "n_test": 0.0, "majority_rate": TOLERANCE, "accuracy": tolerance}
-    if not network:  # one sample of a rare class moves the balanced accuracy by many points
-        largest = np.abs(fresh.get("weights") or 0).max()
-        allowed |= {
-            "balanced_accuracy": tolerance,
-            "mean_average_precision": tolerance,
-            "n_selected": 0.0,
-            "weights": WEIGHT_TOLERANCE * largest,
-        }
-    return [
-        "the weights differ"
-        if name == "weights"
-        else f"{name} is stored as {stored.get(name)}, but recomputed as {fresh.get(name)} "
-        f"(tolerance {limit:.3g})"
-        for name, limit in allowed.items()
-        if not _close(stored.get(name), fresh.get(name), limit)
-    ]
-
-
 def verify(
     records: Sequence[Record], folder: Path, budget: float, tolerance: float | None = None
 ) -> Iterator[Check]:
@@ -269,6 +192,5 @@ def verify(
                 elif isinstance(fresh := worker.outcome(future), Exception):
                     found = [f"the run fails: {explain(fresh)}"]
                 else:
-                    spread = seed_spread(record, stored) if _is_network(record) else 0
-                    found = differences(record, fresh, tolerance, spread)
+                    found = differences(record, fresh, tolerance, seed_spread(record, stored))
                 yield Check(run, run.path(folder), found)

@@ -15,7 +15,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     listing = actions.add_parser("list", help="show which sets are present, and in which copy")
     listing.set_defaults(handler=_list)
     fetching = actions.add_parser("fetch", help="download sets from their official addresses")
-    fetching.add_argument("names", nargs="+", metavar="NAME", help="as `data list` shows it")
+    fetching.add_argument("names", nargs="+", metavar="NAME", help="from `data list`, or `all`")
     fetching.set_defaults(handler=_fetch)
 
 
@@ -46,6 +46,8 @@ def _fetch(options: argparse.Namespace) -> int:
 
     spelling = {name.lower(): name for name in CATALOGUE}
     names = [spelling.get(name.lower(), name) for name in options.names]
+    if "all" in names:
+        names = [*(name for name in names if name != "all"), *filter(downloadable, CATALOGUE)]
     status = 0
     for name, files in {name: downloadable(name) for name in names}.items():
         try:

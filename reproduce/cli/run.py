@@ -38,7 +38,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "--grid", type=Path, metavar="FILE", help="YAML lists of values; every combination is run"
     )
     parser.add_argument(
-        "--dry-run", action="store_true", help="list the work and estimate its time, but do none"
+        "--dry-run", action="store_true", help="estimate each notebook's work, but do none"
     )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
     parser.add_argument(
@@ -82,19 +82,13 @@ def _announce(job: "Job") -> str:
 
 
 def _list_work(jobs: Sequence["Job"]) -> None:
-    from reproduce.batch.jobs import expected_seconds
-    from reproduce.runs.runner import describe
-
-    seconds = expected_seconds(jobs)
     for job in jobs:
         print(_announce(job))
-        for run in job.pending:
-            print(f"  {describe(run)}: {_duration(seconds[run]) if run in seconds else '?'}")
     print(f"In all: {count(len(jobs), 'notebook')}, {_work(jobs)}.")
 
 
 def _carry_out(jobs: Sequence["Job"], out: Path, scheduler: str | None) -> int:
-    from reproduce.batch.jobs import run_batch
+    from reproduce.batch.jobs import matches, run_batch
 
     for job in jobs:
         print(_announce(job), file=sys.stderr)
@@ -111,6 +105,8 @@ def _carry_out(jobs: Sequence["Job"], out: Path, scheduler: str | None) -> int:
             print(f"       and {len(outcome.errors) - _SHOWN_ERRORS} more")
     n_failed = sum(bool(outcome.errors) for outcome in outcomes)
     print(f"{count(len(jobs), 'notebook')}: {len(jobs) - n_failed} succeeded, {n_failed} failed.")
+    for line in matches(jobs).lines():
+        print(line)
     for folder in sorted({job.study.folder for job in jobs if job.study and job.pending}):
         print(f"New records go to {folder}.")
     return n_failed

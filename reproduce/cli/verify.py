@@ -41,6 +41,7 @@ def _verify(options: argparse.Namespace) -> int:
     from reproduce.core.files import committed_results, data_folder
     from reproduce.core.text import count
     from reproduce.core.validation import check_number
+    from reproduce.runs import matching
     from reproduce.runs.runner import describe
 
     check_number("--budget", options.budget, 0, above=True)
@@ -73,9 +74,9 @@ def _verify(options: argparse.Namespace) -> int:
         print(f"Verification skipped: no record in {folder} can be recomputed here in the budget.")
         return 0
     tolerance = (
-        f"{verify.TOLERANCE:g} points of accuracy, and for networks and LMKL "
-        f"{verify.NETWORK_SPREADS} standard deviations over seeds, but at least "
-        f"{verify.NETWORK_TOLERANCE:g} point and {verify.NETWORK_SAMPLES} test samples"
+        f"{matching.TOLERANCE:g} points of accuracy, and for networks and LMKL "
+        f"{matching.NETWORK_SPREADS} standard deviations over seeds, but at least "
+        f"{matching.NETWORK_TOLERANCE:g} point and {matching.NETWORK_SAMPLES} test samples"
         if options.tolerance is None
         else f"{options.tolerance:g} points of accuracy"
     )

@@ -13,6 +13,7 @@ from reproduce.datasets.entry import STAND_INS
 from reproduce.report.downloads import download_links, to_csv, to_latex
 from reproduce.report.fields import as_frame
 from reproduce.report.verdicts import NOT_MEASURED, Claim
+from reproduce.runs.matching import match_frame
 from reproduce.runs.records import KEY
 from reproduce.runs.study import Results
 
@@ -118,12 +119,27 @@ def on_one_device(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[frame["device"] == frame.groupby(run, dropna=False)["device"].transform("min")]
 
 
+def _on_same_seeds(earlier: Sequence[Series], rerun: pd.DataFrame) -> list[Series]:
+    """The book's records of these runs, if its means of their cells are over other seeds too."""
+    run = [name for name in KEY if name in rerun and name != "device"]
+    cell = [name for name in run if name != "seed"]
+
+    def among(frame: pd.DataFrame, fields: list[str]) -> pd.DataFrame:
+        return frame[frame.set_index(fields).index.isin(rerun.set_index(fields).index)]
+
+    cells = [among(part.frame, cell) for part in earlier if part.label.startswith("Measured")]
+    shared = [among(each, run) for each in cells]
+    pairs = zip(shared, cells, strict=True)
+    return [Series("Book, on your seeds", few) for few, every in pairs if 0 < len(few) < len(every)]
+
+
 def series(frame: pd.DataFrame, added: Collection[str] = ()) -> list[Series]:
     """Split records into the book's and the reader's, and further wherever they must not mix.
 
     The first series is the one that verdicts and figures use. It is the book's if there is one,
     and there always is a first, though it may be empty. The methods in ``added`` are the reader's
     own, which the book lacks: they join the first series, to get a row and a mark beside its own.
+    A rerun of only some of the book's seeds comes after a series of the book's on just those.
     """
     found = []
     theirs = frame["method"].isin(added)
@@ -133,6 +149,7 @@ def series(frame: pd.DataFrame, added: Collection[str] = ()) -> list[Series]:
         while not rest.empty:
             part = rest[rest["copy"] == rest.groupby("dataset")["copy"].transform("first")]
             kinds = ", ".join(sorted(set(part["copy"])))
+            found += _on_same_seeds(found, part) if source == "rerun" else []
             found.append(Series(label if first else f"{label} ({kinds})", on_one_device(part)))
             rest, first = rest.drop(part.index), False
     found = found or [Series("Measured", frame)]
@@ -191,6 +208,16 @@ def claims_table(claims: Claims, link: str | None = None, title: str = "Verdicts
 def targets_table(targets: Claims, link: str | None = None, title: str = "Our targets") -> Html:
     """:func:`claims_table` for targets of our own, each with its target in ``published``."""
     return _verdict_table(("Aim", "Target", "Measured", "Outcome"), targets, link, title)
+
+
+def rerun_note(results: Results) -> Html:
+    """How the reader's reruns match the book's records; nothing if there are none."""
+    frame = results.frame[~results.frame["method"].isin(results.added)]
+    if not (lines := match_frame(frame).lines()):
+        return Html()
+    unlike = "".join(f"<li>{escape(line)}</li>" for line in lines[1:])
+    listed = f'<ul class="tex2jax_ignore mathjax_ignore">{unlike}</ul>' * bool(unlike)
+    return Html(paragraph(f"Your rerun: {lines[0]}", "matches") + listed)
 
 
 def provenance_note(results: Results) -> Html:

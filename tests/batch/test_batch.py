@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -7,13 +8,16 @@ import nbformat
 import psutil
 import pytest
 
+from reproduce.batch import export
 from reproduce.batch import jobs as batch
 from reproduce.batch.jobs import plan_batch
 from reproduce.batch.notebook import book_notebooks
 from reproduce.cli import main
 from reproduce.core.files import rerun_folder
+from reproduce.core.parameters import check_parameters
 from reproduce.experiments import run_study
-from reproduce.runs import workers
+from reproduce.report.tables import rerun_note, series
+from reproduce.runs import matching, study, workers
 from reproduce.runs.records import read_records, write_record
 
 ALL = ("-p", "rerun", "all")
@@ -47,6 +51,49 @@ def test_all_gives_each_notebook_what_it_declares():
     assert [job.error for job in jobs if job.error] == []
 
 
+def test_each_notebook_gets_the_sets_and_methods_that_it_has():
+    names = ["lmmk_mts", "lmklnet_multiclass", "lmklnet_binary"]
+    jobs = plan_batch(names, {"datasets": "UTKinect,sensit", "methods": "LMMK,OBSCURE"})
+    assert [(job.notebook.name, *job.parameters.values(), job.error) for job in jobs] == [
+        ("lmmk_mts", "UTKinect", "LMMK", None),
+        ("lmklnet_multiclass", "sensit", "OBSCURE", None),
+    ]
+    assert all("'sensi'" in job.error for job in plan_batch(names, {"datasets": "utkinect,sensi"}))
+
+
+def test_reruns_are_matched_seed_for_seed(toy, no_kernel, tmp_path, monkeypatch, capsys):
+    book = tmp_path / "book"
+    for module in (matching, export, study):
+        monkeypatch.setattr(module, "committed_results", lambda: book)
+    monkeypatch.setattr(batch, "in_workers", lambda runs, _: workers.in_this_process(runs))
+    run_study("toy", rerun="all", repeats=5, methods="mean", results_dir=book)
+    assert main(["run", toy.notebook, *ALL]) == 0
+    said = capsys.readouterr().out
+    assert "2 of 2 runs match the book's. The book has nothing to set against 2 runs" in said
+
+    first, second, *_ = read_records(rerun_folder())
+    write_record(second | {"accuracy": second["accuracy"] - 10}, rerun_folder())
+    assert main(["results", "--method", "mean"]) == 0
+    said, shared = capsys.readouterr().out, (first["accuracy"] + second["accuracy"]) / 2
+    assert "1 of 2 runs match" in said and "mean, seed 1: accuracy is stored as" in said
+    assert re.search(f"rerun .* {shared - 5:.2f} +{shared:.2f}", said)
+
+    results = run_study("toy")
+    assert "1 of 2 runs match" in rerun_note(results) and "seed 1" in rerun_note(results)
+    found = {part.label: list(part.frame["seed"]) for part in series(results.frame)}
+    assert found["Measured"] == [0, 1, 2, 3, 4] and found["Book, on your seeds"] == [0, 1]
+
+
+def test_a_notebook_refuses_a_misspelt_parameter_of_papermill_s(monkeypatch):
+    cells = ["", "import x", 'scale = "book"  # a comment\nrepeats = None']
+    monkeypatch.setattr(sys.modules["__main__"], "In", cells, raising=False)
+    cells.append('# Parameters\nscale = "smoke"')
+    check_parameters()
+    cells[-1] += '\nrepeat = float("nan")'
+    with pytest.raises(ValueError, match="Did you mean 'repeats'"):
+        check_parameters()
+
+
 def test_a_dry_run_estimates_from_the_records_and_writes_nothing(toy, capsys):
     run_study("toy", rerun="all", methods="mean")
     for record, seconds in zip(read_records(rerun_folder()), (100, 300), strict=True):
@@ -55,7 +102,7 @@ def test_a_dry_run_estimates_from_the_records_and_writes_nothing(toy, capsys):
     assert main(["run", toy.notebook, *ALL, "-p", "repeats", "3", "--dry-run"]) == 0
     out = capsys.readouterr().out
     assert "6 runs to compute, about 10 min on one core (3 with no record" in out
-    assert "toy, wine, median, seed 2: ?" in out and "skips auslan" in out
+    assert len(out.splitlines()) == 2 and "skips auslan" in out
     assert sorted(rerun_folder().rglob("*")) == before and len(toy.starts()) == 2
 
 

@@ -10,6 +10,7 @@ from reproduce.batch import verify
 from reproduce.cli import main
 from reproduce.core.files import committed_results, rerun_folder
 from reproduce.experiments import run_study
+from reproduce.runs import matching
 from reproduce.runs.records import Run, new_record, read_records, write_record
 
 
@@ -87,7 +88,7 @@ def test_tolerances(toy, method, edit, caught):
     run_study("toy", rerun="all", repeats=1, methods="mean")
     fresh = read_records(rerun_folder())[0] | {"method": method, "accuracy": 80.0}
     fresh |= {"n_test": 1000, "n_selected": 1, "weights": [2.0, 0.0]}
-    assert bool(verify.differences(fresh | edit, fresh)) == caught
+    assert bool(matching.differences(fresh | edit, fresh)) == caught
 
 
 def network(experiment, seed, accuracy):
@@ -104,19 +105,19 @@ def test_a_networks_tolerance_is_three_spreads_of_the_other_records():
     fresh = network("lmklnet_epochs", 1, 66)
     for accuracy, caught in ((68.9, False), (69.1, True), (99, True)):
         stored = fresh | {"accuracy": accuracy}
-        spread = verify.seed_spread(stored, [*others, stored])
+        spread = matching.seed_spread(stored, [*others, stored])
         assert spread == 1
-        assert bool(verify.differences(stored, fresh, spread=spread)) == caught
-    assert verify.seed_spread(fresh, [fresh]) == 0
+        assert bool(matching.differences(stored, fresh, spread=spread)) == caught
+    assert matching.seed_spread(fresh, [fresh]) == 0
 
 
 def test_the_committed_spread_admits_what_an_intel_processor_gave():
     records = read_records(committed_results())
     inputs = {"experiment": "lmklnet_epochs", "dataset": "protein", "seed": 1}
     (stored,) = (record for record in records if inputs.items() <= record.items())
-    spread = verify.seed_spread(stored, records)
-    assert not verify.differences(stored, stored | {"accuracy": 67.60}, spread=spread)
-    assert verify.differences(stored, stored | {"accuracy": 71}, spread=spread)
+    spread = matching.seed_spread(stored, records)
+    assert not matching.differences(stored, stored | {"accuracy": 67.60}, spread=spread)
+    assert matching.differences(stored, stored | {"accuracy": 71}, spread=spread)
 
 
 @given(

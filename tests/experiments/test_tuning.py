@@ -9,10 +9,15 @@ from reproduce.baselines import BASELINES
 from reproduce.baselines.base import Baseline
 from reproduce.baselines.search import search_grid
 from reproduce.benchmarks import tuning
-from reproduce.benchmarks.tuning import baseline_repeats, tune
+from reproduce.benchmarks.scoring import reported, scores, selection
+from reproduce.benchmarks.tuning import TunedBaseline, baseline_repeats, tune
 from reproduce.core.folds import stratified_folds
-from reproduce.experiments.tuning import measure_baseline
 from reproduce.kernels.rbf import RBFBank
+
+
+def measure_baseline(name, Ks_train, y_train, Ks_test, y_test, seed):
+    model = TunedBaseline(name, seed).fit(Ks_train, y_train)
+    return scores(y_test, model.predict(Ks_test)) | selection(model) | reported(model)
 
 
 def problem(n, n_classes=3):
@@ -69,7 +74,7 @@ def test_wide_kernels_get_the_large_c_that_they_need():
     record = measure_baseline("UNIFORM", *parts, seed=0)
     assert record["params"]["C"] > 1000
     assert record["accuracy"] > 90
-    assert (record["n_train"], record["n_test"], record["n_selected"]) == (150, 150, 2)
+    assert (record["n_test"], record["n_selected"]) == (150, 2)
     assert "note" not in record
     assert json.loads(json.dumps(record)) == record
 
@@ -131,6 +136,13 @@ def test_classes_of_one_sample_keep_the_defaults():
     tuned = tune("SVM-ave", Ks, y)
     assert tuned.params == {}
     assert tuned.model.predict(Ks).tolist() == y.tolist()
+
+
+def test_of_very_many_classes_a_search_sees_whole_ones(searches, monkeypatch):
+    monkeypatch.setattr(tuning, "_MAX_CLASSES", 4)
+    tuned = tune("kNN-ave", *problem(100, n_classes=10))
+    assert "on 40 of the training samples, from 4 of the classes" in tuned.note
+    assert len(tuned.model.classes_) == 10
 
 
 def test_only_slow_methods_at_large_sizes_lose_repetitions():
