@@ -23,7 +23,7 @@
 from reproduce.experiments import run_study
 from reproduce.report import beyond_classifiers, image_pages
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import targets_table
 from reproduce.report.worked import worked_cell
@@ -48,6 +48,9 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 targets_table(beyond_classifiers.claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # That call stands behind every table and figure of this page. It reads the committed records, and

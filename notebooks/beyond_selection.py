@@ -21,7 +21,7 @@
 # %% tags=["remove-cell"]
 from reproduce.report import beyond_selection as page
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.worked import worked_cell
 
@@ -47,6 +47,9 @@ results = run_study(
     n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 targets_table(page.claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # That call reads the committed records, or computes them again if `rerun` asks for it. The lead is

@@ -20,7 +20,7 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import image_descriptors
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.tables import targets_table
 from reproduce.report.worked import worked_cell
 
@@ -41,6 +41,9 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 targets_table(image_descriptors.claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # That call stands behind the measurements on this page. It reads the committed records, and with

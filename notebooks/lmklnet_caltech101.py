@@ -20,7 +20,7 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import image_pages, lmklnet_caltech101
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
 
@@ -42,6 +42,9 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 claims_table(lmklnet_caltech101.claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # Part of the gap is likely due to the gate: the network does better without it. We have not found

@@ -20,7 +20,7 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmklnet_epochs
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import targets_table
 from reproduce.report.worked import worked_cell
@@ -44,6 +44,9 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 targets_table(lmklnet_epochs.claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # That call reads the records of the tuned runs, and with `rerun="all"` it computes them again. The

@@ -21,7 +21,8 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmklnet_tables
-from reproduce.report.rerun import rerun_section
+from reproduce.report.paper_tables import paper_table
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
@@ -45,13 +46,19 @@ results = run_study(
     "lmklnet_multiclass", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
+paper_table(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
+
+# %% tags=["remove-input"]
 claims_table(lmklnet_tables.claims(results))
 
 # %% [markdown]
 # The likely cause of the gap is that the SVM's C is tuned for each set, while the network has [no
 # such control](lmklnet_epochs.ipynb).
 #
-# The call above stands behind the tables of this page. It reads the committed records, and with
+# The call under the table stands behind this whole page. It reads the committed records, and with
 # `rerun="all"` it computes the book-scale runs again. Differences are in points of accuracy, with a
 # 95% interval; the [rules for verdicts](../book/verdicts.md) explain both.
 #
@@ -102,11 +109,10 @@ accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, tolerance=1.2)
 
 # %% [markdown]
-# ## Published and measured
+# ## Set by set
 #
-# The first table has the paper's own network. A shortfall counts against the paper only in a run at
-# its size, and only where our best baseline comes near its best. Otherwise our copy of the data, or
-# its size, could be to blame.
+# Only the paper's own data can confirm an accuracy. A shortfall counts only where our best baseline
+# comes near the paper's best; otherwise our copy of the data, or its size, could be to blame.
 
 # %% tags=["hide-input"]
 lmklnet_tables.network_table(results)
@@ -114,14 +120,10 @@ lmklnet_tables.network_table(results)
 # %% [markdown]
 # The next tables have every method, the larger runs first. UNIFORM is an SVM on the average kernel.
 # The networks with a word in brackets are [our variants](../book/lmklnet.md#variants), of which
-# [the gate's page](lmklnet_gates.ipynb) has more. The paper's rows are always those of its own,
-# full size.
+# [the gate's page](lmklnet_gates.ipynb) has more.
 
 # %% tags=["hide-input"]
 lmklnet_tables.accuracy_tables(results)
-
-# %% tags=["remove-input"]
-lmklnet_tables.missing_note(results)
 
 # %% [markdown]
 # ## Paired differences
@@ -142,16 +144,10 @@ lmklnet_tables.differences_table(results)
 # ## The data
 #
 # Read each accuracy against the majority class. Where test rows repeat training rows, part of every
-# method's score is recall of what it has seen.
+# method's score is recall of what it has seen. The records also have each run's balanced accuracy.
 
 # %% tags=["hide-input"]
 lmklnet_tables.data_table(results)
-
-# %% [markdown]
-# Balanced accuracy, the mean of the classes' own accuracies, shows what the rare classes get.
-
-# %% tags=["hide-input"]
-lmklnet_tables.accuracy_tables(results, balanced=True)
 
 # %% [markdown]
 # ## What differs from the paper

@@ -21,7 +21,7 @@
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
 from reproduce.report import lmklnet_speed
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.worked import worked_cell
 
@@ -44,6 +44,9 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 lmklnet_speed.targets_table(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # That call reads the committed records of the benchmarks, and with `rerun="all"` it runs them

@@ -21,7 +21,7 @@
 from reproduce.experiments import run_study
 from reproduce.report import lmklnet_timing
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
@@ -44,6 +44,12 @@ results = run_study(
     "lmklnet_timing", scale=scale, datasets=datasets, methods=methods,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
+lmklnet_timing.aloi_tables(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
+
+# %% tags=["remove-input"]
 claims_table(lmklnet_timing.claims(results))
 
 # %% [markdown]
@@ -51,12 +57,9 @@ claims_table(lmklnet_timing.claims(results))
 #
 # ## On aloi
 #
-# This is the paper's own problem: 20,000 training samples of aloi in 1,000 classes, with ten
+# The tables above have the paper's own problem: 20,000 samples of aloi in 1,000 classes, with ten
 # kernels. UNIFORM, an SVM on the average kernel, has no epochs. It reaches an accuracy when its one
 # fit ends, or not at all.
-
-# %% tags=["hide-input"]
-lmklnet_timing.aloi_tables(results)
 
 # %% tags=["hide-input"]
 show_figure(

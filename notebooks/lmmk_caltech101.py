@@ -21,7 +21,8 @@ from reproduce.experiments import run_study
 from reproduce.report import image_pages, lmmk_caltech101
 from reproduce.report.causes import likely_cause
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.paper_tables import paper_table
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table, targets_table
 from reproduce.report.worked import worked_cell
@@ -45,14 +46,21 @@ results = run_study(
     "lmmk_caltech101", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
+paper_table(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
+
+# %% tags=["remove-input"]
 claims_table(lmmk_caltech101.claims(results))
 
 # %% tags=["remove-input"]
 likely_cause("caltech101")
 
 # %% [markdown]
-# The call above stands behind every table and figure of this page. It reads the committed records,
-# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The call under the table stands behind this whole page. It reads the committed records, and with
+# `rerun="all"` it computes them again. The table's two LMMK rows are the [two readings of the
+# impostors](../book/lmmk.md#which-impostors). Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
 # k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
 # up", and LMMK is "only just behind", if our difference is at most two points worse than the
@@ -116,23 +124,17 @@ accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
 # %% [markdown]
-# ## Published and measured
+# ## Paired differences
 #
-# "Paper at 5" is the published accuracy with 5 training images a class, and "Ours at 5" is our mean
-# ± standard deviation over the runs. The two LMMK rows are the [two readings of the
-# impostors](../book/lmmk.md#which-impostors); the paper has a single row. A dash is a cell that the
-# paper leaves blank.
-
-# %% tags=["hide-input"]
-lmmk_caltech101.table1(results)
-
-# %% [markdown]
 # The verdicts rest on the differences below. Ours are taken split by split, and a negative one
 # means that the method named first is behind. "Best" is the most accurate baseline at that size:
 # ours in our column, and the paper's in the paper's.
 
 # %% tags=["hide-input"]
 lmmk_caltech101.leads_table(results)
+
+# %% tags=["remove-input"]
+lmmk_caltech101.run_notes(results)
 
 # %% [markdown]
 # ## Each baseline against LMMK

@@ -20,7 +20,7 @@
 from reproduce.experiments import run_study
 from reproduce.report import image_pages, lmmk_descriptor_weights
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
@@ -43,13 +43,19 @@ results = run_study(
     "lmmk_descriptor_weights", scale=scale, datasets=datasets, methods=methods,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
+lmmk_descriptor_weights.table2(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
+
+# %% tags=["remove-input"]
 claims_table(lmmk_descriptor_weights.claims(results))
 
 # %% [markdown]
 # The likely cause of the differences is that our descriptors are not the paper's, so other ones are
 # weak or redundant.
 #
-# The call above stands behind every table and figure of this page. It reads the committed records,
+# The call under the table stands behind this whole page. It reads the committed records,
 # and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both. This page adds two rules. A
 # descriptor counts as kept if most runs give it a weight above zero. Larger weights go to better
@@ -96,17 +102,14 @@ accuracy = 100 * model.score(task.Ks_test, task.y_test)
 worked.beside_record(accuracy=accuracy, n_selected=(weights > 0).sum())
 
 # %% [markdown]
-# ## Published and measured
+# ## Reading the table
 #
-# The accuracies are those of each descriptor's kernel alone. The paper gives them for kNN, and we
+# Its accuracies are those of each descriptor's kernel alone. The paper gives them for kNN, and we
 # add an SVM to show what a stronger classifier gets from the same kernel. Weights are scaled as in
 # the paper, so that a run's largest is 1. "Runs kept" counts the runs in which a weight is not
 # exactly zero. LMMK and LMMK (nearest) are the [two readings of the
 # impostors](../book/lmmk.md#which-impostors). Our figures are means ± standard deviations over the
 # runs.
-
-# %% tags=["hide-input"]
-lmmk_descriptor_weights.table2(results)
 
 # %% tags=["remove-input"]
 lmmk_descriptor_weights.against_the_best_alone(results)

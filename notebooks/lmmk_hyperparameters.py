@@ -23,7 +23,7 @@
 from reproduce.experiments import run_study
 from reproduce.report import image_pages, lmmk_hyperparameters
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
@@ -47,6 +47,9 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 claims_table(lmmk_hyperparameters.claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # The likely reason that λ gains nothing is that these sets have only five or six descriptors, and

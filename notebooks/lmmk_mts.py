@@ -22,7 +22,8 @@ from reproduce.report import lmmk_mts
 from reproduce.report.causes import likely_cause
 from reproduce.report.figures import show_figure
 from reproduce.report.lmmk_figures import plot_skeleton
-from reproduce.report.rerun import rerun_section
+from reproduce.report.paper_tables import paper_table
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
@@ -46,14 +47,21 @@ results = run_study(
     "lmmk_mts", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
+paper_table(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
+
+# %% tags=["remove-input"]
 claims_table(lmmk_mts.claims(results))
 
 # %% tags=["remove-input"]
 likely_cause("utkinect", "auslan")
 
 # %% [markdown]
-# The call above stands behind every table and figure of this page. It reads the committed records,
-# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The call under the table stands behind this whole page. It reads the committed records, and with
+# `rerun="all"` it computes them again. The table's two LMMK rows are the [two readings of the
+# impostors](../book/lmmk.md#which-impostors). Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both.
 #
 # ## One run, step by step
@@ -96,14 +104,13 @@ accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
 # %% [markdown]
-# ## Published and measured
+# ## Paired differences
 #
-# Accuracy is the mean ± standard deviation over the runs, and "kernels" is the mean count of
-# non-zero weights. "LMMK's lead" is its paired difference from that row. The two LMMK rows are the
-# [two readings of the impostors](../book/lmmk.md#which-impostors); the paper has a single row.
+# All methods get the same splits, so we compare them split by split. A negative lead means that
+# LMMK is behind.
 
 # %% tags=["hide-input"]
-lmmk_mts.table4(results)
+lmmk_mts.leads_table(results)
 
 # %% [markdown]
 # ## Accuracy against kernels selected

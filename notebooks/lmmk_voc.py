@@ -21,7 +21,8 @@ from reproduce.experiments import run_study
 from reproduce.report import image_pages, lmmk_table3
 from reproduce.report.causes import likely_cause
 from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_section
+from reproduce.report.paper_tables import paper_table
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
 from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
@@ -45,14 +46,21 @@ results = run_study(
     "lmmk_voc", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
+paper_table(results)
+
+# %% tags=["remove-input"]
+rerun_note(results)
+
+# %% tags=["remove-input"]
 claims_table(lmmk_table3.claims(results))
 
 # %% tags=["remove-input"]
 likely_cause("voc2007")
 
 # %% [markdown]
-# The call above stands behind every table and figure of this page. It reads the committed records,
-# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
+# The call under the table stands behind this whole page. It reads the committed records, and with
+# `rerun="all"` it computes them again. The table's two LMMK rows are the [two readings of the
+# impostors](../book/lmmk.md#which-impostors). Differences are in points of accuracy, with a 95%
 # interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
 # k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
 # up" if our difference is at most two points worse than the published one.
@@ -111,17 +119,13 @@ accuracy = 100 * model.score(Ks_test, data.y[test])
 worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 
 # %% [markdown]
-# ## Published and measured
+# ## Paired differences
 #
-# Accuracy is the mean ± standard deviation over the runs. "LMMK's lead" is LMMK's accuracy minus
-# that row's, and "Lead over SVM-ave" is the row's minus SVM-ave's. Both use only the runs that the
-# two methods share. The two LMMK rows are the [two readings of the
-# impostors](../book/lmmk.md#which-impostors); the paper has a single row. The classes differ widely
-# in size, so the table also has the mean of their accuracies, and its note says what guessing the
-# largest class would score.
+# "LMMK's lead" is LMMK's accuracy minus that row's, and "Lead over SVM-ave" is the row's minus
+# SVM-ave's. Both use only the runs that the two methods share.
 
 # %% tags=["hide-input"]
-lmmk_table3.table3(results)
+lmmk_table3.leads_table(results)
 
 # %% [markdown]
 # In the figure, a grey line joins each method's published accuracy to ours. The blue bars are

@@ -16,7 +16,7 @@
 # are long or wide. The time stops growing with the rows once training uses a subsample.
 
 # %% tags=["remove-cell"]
-from reproduce.report.rerun import rerun_section
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.select_speed import claims, growth, speed_table
 from reproduce.report.worked import worked_cell
 
@@ -40,6 +40,9 @@ results = run_study(
     n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
 targets_table(claims(results))
+
+# %% tags=["remove-input"]
+rerun_note(results)
 
 # %% [markdown]
 # That call reads the committed timings, or takes them again if `rerun` asks for it.

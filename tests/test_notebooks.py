@@ -13,6 +13,7 @@ from reproduce.batch.notebook import execute_notebook, find_notebook
 from reproduce.core.files import book_root, rerun_folder
 from reproduce.datasets import CATALOGUE
 from reproduce.report import overview
+from reproduce.report.paper_tables import LAYOUTS
 from reproduce.runs.experiment import get_experiment
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import read_records
@@ -23,6 +24,9 @@ each_notebook = pytest.mark.parametrize("script", NOTEBOOKS, ids=lambda path: pa
 each_results_page = pytest.mark.parametrize("script", RESULTS, ids=lambda path: path.stem)
 
 REPLICATIONS = {page for pages in overview.PAGES.values() for page in pages}
+#: The pages that open with a table of the paper's.
+WITH_A_TABLE = {page for layout in LAYOUTS for page in layout.pages}
+WITH_A_TABLE |= {"lmmk_descriptor_weights", "lmklnet_timing"}
 
 #: A percentage, a difference in points or a speed-up: what a measurement looks like in prose.
 FIGURE = re.compile(
@@ -65,13 +69,14 @@ def test_papermill_runs_it_at_smoke_scale_without_data(script, tmp_path, monkeyp
     if script in RESULTS:
         shown = [data.get("text/html", "") for data in outputs]
         assert {record["scale"] for record in read_records(rerun_folder())} == {"smoke"}
-        assert 'class="results claims' in shown[0]
+        verdicts = next(each for each in shown[:3] if 'class="results claims' in each)
+        assert (verdicts != shown[0]) == (script.stem in WITH_A_TABLE)
         assert "".join(shown).count("data-worked=") == 1
         check_the_rerun_commands(notebook, shown[-1])
         assert bool(guest) == bool(getattr(get_experiment(script.stem), "model_row", None))
         if guest:
-            assert "DummyClassifier" not in shown[0], "a reader's method changes no verdict"
-            assert re.search(r"DummyClassifier</t[dh]>.*?>\d+\.\d", "".join(shown))
+            assert "DummyClassifier" not in verdicts, "a reader's method changes no verdict"
+            assert re.search(r"DummyClassifier(</span>)?</t[dh]>.*?>\d+\.\d", "".join(shown))
 
 
 def check_the_rerun_commands(notebook, section):
@@ -91,11 +96,13 @@ def check_the_rerun_commands(notebook, section):
 
 
 @each_results_page
-def test_a_page_opens_with_its_verdicts_and_closes_with_what_differs(script):
+def test_a_page_opens_with_its_table_and_verdicts_and_closes_with_what_differs(script):
     cells = jupytext.read(script).cells
     first = next(n for n, cell in enumerate(cells) if "run_study(" in cell.source)
     assert "**Our answer.**" in cells[0].source
-    assert re.search(r"(claims|targets)_table\(", cells[first].source)
+    verdicts = cells[first + 2 * (script.stem in WITH_A_TABLE)]
+    assert re.search(r"(claims|targets)_table\(", verdicts.source)
+    assert cells[first + 1].source == "rerun_note(results)"
     assert tags(cells[first]) == {"verdicts"}, "the call that runs the table is visible"
     assert not any(re.search("^## ", cell.source, re.MULTILINE) for cell in cells[:first])
     of_a_paper = script.stem in {*REPLICATIONS, "image_descriptors"}

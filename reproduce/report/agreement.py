@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 
 from reproduce.datasets.entry import STAND_INS
-from reproduce.report.downloads import download_links, to_csv, to_latex
+from reproduce.report.downloads import download_links, to_csv
 from reproduce.report.figures import show_figure
+from reproduce.report.latex import to_latex
 from reproduce.report.published import published
 from reproduce.report.style import BLUE, GREEN, GREY, ORANGE, PINK
-from reproduce.report.tables import Html, paragraph
+from reproduce.report.tables import Html, on_one_device, paragraph
 from reproduce.runs.study import stored_results
 
 #: Each paper's tables: what they hold, and the pages that measure them.
@@ -31,7 +32,9 @@ def _table_cells(paper: str, number: int, pages: list[str]) -> pd.DataFrame:
     if "descriptor" in theirs:  # each alone, under kNN
         theirs = theirs.assign(dataset="caltech101", method="kNN", setting=theirs["descriptor"])
     keys = [*_CELL, "scale", "copy"]
-    records = pd.concat(stored_results(page).frame[[*keys, "accuracy"]] for page in pages)
+    records = pd.concat(
+        on_one_device(stored_results(page).frame)[[*keys, "accuracy"]] for page in pages
+    )
     means = records.groupby(keys, as_index=False).agg(measured=("accuracy", "mean"))
     ours = means.sort_values("scale").drop_duplicates(_CELL, keep="last")  # paper before book
     theirs = theirs.assign(paper=paper, published=theirs["accuracy"])
@@ -93,7 +96,7 @@ def agreement_figure() -> Html:
         f"{frame['measured'].count()} of the {len(frame)} published cells have records. Where a "
         "cell was run at two sizes, the mark is that of the larger. "
         f"{frame['copy'].isin(STAND_INS).sum()} marks rest on a reduced or rebuilt copy of their "
-        "set. The image descriptors are our own, and most cells of LMKL-Net's tables have fewer "
+        "set. The image descriptors are our own, and some cells of LMKL-Net's tables have fewer "
         "training samples than the paper's, so a gap need not be the method's fault.",
         "table-note",
     )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reproduce.baselines import RECONSTRUCTIONS
+from reproduce.benchmarks.tabular import RBF_SIZES
 from reproduce.datasets.entry import STAND_INS
 from reproduce.report import verdicts
 from reproduce.report.tables import dataset_title, mean_and_spread, series
@@ -67,15 +68,16 @@ def percent(records: pd.DataFrame) -> str:
     return f"{mean_and_spread(records['accuracy'])}%" if len(records) else NO_RECORD
 
 
-def _is_smaller(records: pd.DataFrame) -> bool:
+def is_smaller(records: pd.DataFrame) -> bool:
     """Whether any run trained on fewer samples, or for fewer epochs, than the paper's did.
 
     LMMK's sets have their full size at book scale, but for the copy of VOC 2007 with no test part.
     """
-    records = records.reindex(columns=list(KEY))
+    records = records.reindex(columns=[*KEY, "n_train"])
     scale, copy = records["scale"], records["copy"]
     network = records["experiment"].astype(str).str.startswith("lmklnet")
-    cut_short = (scale != "paper") | (records["setting"] != "") | (copy == "subset")
+    partial = copy.isin(STAND_INS) & (records["n_train"] < RBF_SIZES["paper"][0])
+    cut_short = (scale != "paper") | (records["setting"] != "") | partial
     half_of_voc = (records["dataset"] == "voc2007") & (copy == "reduced")
     return bool(((scale == "smoke") | (network & cut_short) | half_of_voc).any())
 
@@ -93,7 +95,7 @@ def tested_on(
     ``smaller`` and ``stand_in`` overrule what the records' scale and copy say.
     """
     if smaller is None:
-        smaller = _is_smaller(records)
+        smaller = is_smaller(records)
     if stand_in is None:
         stand_in = bool(records["copy"].isin([*STAND_INS, "synthetic"]).any())
     found = verdicts.conditions(smaller, stand_in)

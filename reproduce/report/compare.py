@@ -19,7 +19,7 @@ from reproduce.core.files import committed_results
 from reproduce.core.validation import check_number
 from reproduce.datasets import locate
 from reproduce.report.comparisons import gap
-from reproduce.report.downloads import to_latex
+from reproduce.report.latex import to_latex
 from reproduce.report.panels import Panels
 from reproduce.report.published import published
 from reproduce.report.style import BLACK, GREY, RED

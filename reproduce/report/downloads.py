@@ -1,9 +1,8 @@
-"""Tables as CSV and LaTeX, and links that carry a file within the page."""
+"""Tables as CSV, and links that carry a file within the page."""
 
 import base64
 import re
 from html import escape
-from numbers import Number
 
 import pandas as pd
 
@@ -16,44 +15,16 @@ _TYPES = {
     "pdf": "application/pdf",
 }
 
-#: LaTeX's special characters, and the signs in our tables that pdfLaTeX has no glyph for.
-_LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " ", "\r": " "}
-    | {"[": "{[}", "]": "{]}", "*": "{*}"}  # at the start of a row, \\ would take these as its own
-    | {"λ": r"$\lambda$", "μ": r"$\mu$", "β": r"$\beta$", "σ": r"$\sigma$", "δ": r"$\delta$"}
-    | {"γ": r"$\gamma$", "ρ": r"$\rho$", "τ": r"$\tau$", "χ": r"$\chi$", "α": r"$\alpha$"}
-    | {"−": "$-$", "≤": r"$\le$", "≥": r"$\ge$", "≈": r"$\approx$", "∞": r"$\infty$"}
-)
 
+def to_csv(frame: pd.DataFrame, note: str = "") -> str:
+    """A frame's columns as CSV. No text in it runs as a formula in a spreadsheet.
 
-def to_csv(frame: pd.DataFrame) -> str:
-    """A frame's columns as CSV. No text in it runs as a formula in a spreadsheet."""
+    A note stands at the top of a last column, so that every row has the same fields.
+    """
+    if note:
+        frame = pd.concat([frame, pd.Series([note], name="Note on the table")], axis=1)
     safe = frame.astype(object).map(spreadsheet_safe).rename(columns=spreadsheet_safe)
     return safe.to_csv(index=False, lineterminator="\n")
-
-
-def _latex_field(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    return f"${value}$" if isinstance(value, Number) else str(value).translate(_LATEX)
-
-
-def to_latex(frame: pd.DataFrame, caption: str = "") -> str:
-    """A frame's columns as a ``booktabs`` table, which floats if it has a caption."""
-    frame = frame.astype(object)
-    numeric = (all(isinstance(v, Number) for v in column.dropna()) for _, column in frame.items())
-    header, *rows = (
-        " & ".join(map(_latex_field, row)) + r" \\"
-        for row in (frame.columns, *frame.itertuples(index=False))
-    )
-    lines = [r"\begin{tabular}{" + "".join("r" if right else "l" for right in numeric) + "}"]
-    lines += [r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
-    if caption:
-        opening = [r"\begin{table}", r"\centering", rf"\caption{{{_latex_field(caption)}}}"]
-        lines = [*opening, *lines, r"\end{table}"]
-    return "\n".join([r"% Needs \usepackage{booktabs}", *lines, ""])
 
 
 def data_url(content: bytes, suffix: str) -> str:
@@ -63,7 +34,7 @@ def data_url(content: bytes, suffix: str) -> str:
 
 def download_links(title: str, files: dict[str, bytes]) -> str:
     """A link for each file, given by its suffix. The files are named after the title."""
-    stem = "-".join(re.findall(r"[^\W_]+", title.lower())[:10]) or "table"
+    stem = "-".join(re.findall(r"[^\W_]+", title.lower().replace("'s", ""))[:10]) or "table"
     links = []
     for suffix, content in files.items():
         kind = "LaTeX" if suffix == "tex" else suffix.upper()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from string import Formatter
+from typing import NamedTuple, Self
 
 import pandas as pd
 
@@ -29,6 +30,27 @@ class Numbers(str):
     """A cell's text, with the numbers in it by name. :func:`numbers` makes one."""
 
     fields: Fields
+
+
+class Line(NamedTuple):
+    """One line of a cell. ``kind`` is its class in the style sheet."""
+
+    text: str
+    kind: str = ""
+    strong: bool = False
+
+
+class Stacked(Numbers):
+    """A cell of several lines, such as our figure over the published one."""
+
+    lines: Sequence[Line]
+
+    @classmethod
+    def of(cls, lines: Sequence[Line], fields: Fields) -> Self:
+        """The cell that shows these lines, and has these fields in a CSV file."""
+        cell = cls(" ".join(line.text for line in lines))
+        cell.lines, cell.fields = lines, fields
+        return cell
 
 
 def _decimal(text: str) -> Decimal:
@@ -66,12 +88,12 @@ def fields(cell: object) -> Fields:
 
 def as_frame(header: Sequence[str], rows: Sequence[Sequence[object]]) -> pd.DataFrame:
     """A table with one number in each field. Its first column names the rows, so it stays text."""
-    columns = [pd.Series([str(row[0]) for row in rows], name=header[0], dtype=object)]
+    columns = [pd.Series([str(row[0]) for row in rows], name=str(header[0]), dtype=object)]
     for index, heading in enumerate(header[1:], start=1):
         cells = [fields(row[index]) for row in rows]
         names = sorted({name: 0 for cell in cells for name in cell} or [""], key=_TEXT.__eq__)
         for name in names:
             plain = not name or names == [_TEXT] or (name == "%" and name in heading)
-            label = heading if plain else f"{heading} ({name})"
+            label = str(heading) if plain else f"{heading} ({name})"
             columns.append(pd.Series([cell.get(name) for cell in cells], name=label, dtype=object))
     return pd.concat(columns, axis=1)

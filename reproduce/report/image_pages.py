@@ -140,7 +140,7 @@ def headline_claims(
             f"kNN-ave keeps up with SVM-ave on {place}", f"{claimed_level:+.1f}", page
         ),
     ]
-    return tested_on(frame, claims, "published-and-measured")
+    return tested_on(frame, claims, "paired-differences")
 
 
 def quality_target(frame: pd.DataFrame, target: float, published: float, page: str) -> Claim:

@@ -1,9 +1,8 @@
 """LMKL-Net's Tables 1 and 2, published against measured, for the binary and multiclass pages."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import replace
-from math import ceil
 
 import pandas as pd
 
@@ -26,9 +25,7 @@ _TABLES = {"lmklnet_binary": 1, "lmklnet_multiclass": 2}
 _CASES = {"lmklnet_binary": "two-class sets", "lmklnet_multiclass": "multiclass sets"}
 #: The baselines that the paper's remarks on Table 1 compare.
 _REMARKED = {"OBSCURE", "UFO-MKL", "Lp-MKL"}
-_TABLE, _DIFFERENCES = "published-and-measured", "paired-differences"
-#: The columns of sets that fit on a page, beside their average.
-_MOST_SETS = 6
+_TABLE, _DIFFERENCES = "set-by-set", "paired-differences"
 
 
 def _published(results: Results) -> pd.DataFrame:
@@ -247,19 +244,11 @@ def data_table(results: Results) -> Html:
     )
 
 
-def _wide_table(
-    header: Sequence[str], rows: Sequence[Sequence[object]], note: str, heading: str
-) -> Html:
-    """A table with a column for each set, in as many parts as it takes to fit the page."""
-    n_parts = ceil((len(header) - 1) / (_MOST_SETS + 1))
-    width = ceil((len(header) - 1) / n_parts)
-    parts = []
-    for part in range(n_parts):
-        columns = slice(1 + part * width, 1 + (part + 1) * width)
-        head, *body = ([row[0], *row[columns]] for row in (header, *rows))
-        named = f"{heading}, part {part + 1}" if n_parts > 1 else heading
-        parts.append(table([*map(str, head)], body, note if part == n_parts - 1 else "", named))
-    return Html("".join(parts))
+def _upright(cells: pd.DataFrame, note: str, heading: str) -> Html:
+    """A table of methods by sets, turned so that it has no more columns than rows."""
+    cells = cells.T.rename_axis("Set") if len(cells) < cells.shape[1] - 1 else cells
+    rows = cells.fillna(NOT_MEASURED).itertuples(name=None)
+    return table([cells.index.name or "Method", *cells], rows, note, heading)
 
 
 def _notes(frame: pd.DataFrame) -> str:
@@ -277,97 +266,40 @@ def _in_order(results: Results) -> list[str]:
     return sorted(results.methods, key=lambda method: (method != NET, method not in NETWORKS))
 
 
-def _accuracy_rows(
-    records: pd.DataFrame, method: str, sets: list[str], column: str
-) -> Iterator[list[str]]:
-    """A method's row, or a network's row for each length of training. Each ends in its average."""
-    for n_epochs, runs in reversed(list(records.groupby(epochs(records)))):
-        cells = [where(runs, dataset=name)[column] for name in sets]
-        average = pd.Series([cell.mean() for cell in cells]).mean(skipna=False)
-        yield [
-            f"{method}, {n_epochs} epochs" if n_epochs else method,
-            *(f"{mean_and_spread(c)} ×{len(c)}" if len(c) else NOT_MEASURED for c in cells),
-            "–" if pd.isna(average) else f"{average:.1f}",
-        ]
-
-
-def accuracy_tables(results: Results, balanced: bool = False) -> Html:
-    """Accuracy beside the paper's, or balanced accuracy: a table for each scale and source."""
-    paper, parts = _published(results), []
-    column, heading = "accuracy", "Accuracy of every method"
-    if balanced:
-        column, heading, paper = "balanced_accuracy", "Balanced accuracy", paper.iloc[:0]
+def accuracy_tables(results: Results) -> Html:
+    """Every method on every set, in a table for each scale and source."""
+    parts = []
     for place, frame in groups(results):
-        sets = [name for name in results.datasets if name in set(frame["dataset"])]
-        rows: list[list[str]] = []
+        cells: dict[str, dict[str, str]] = defaultdict(dict)
         for method in _in_order(results):
             records = where(frame, method=method)
-            rows += _accuracy_rows(records, method, sets, column)
-            theirs = paper.reindex(index=[method], columns=sets).iloc[0]
-            if (len(records) or method == NET) and theirs.count():
-                figures = (*theirs, theirs.mean(skipna=False))
-                cells = ("–" if pd.isna(value) else f"{value:.2f}" for value in figures)
-                rows.append([f"{method} in the paper", *cells])
-        if not balanced:
-            means = frame.groupby("dataset")[["majority_rate", "n_train"]].mean().loc[sets]
-            rows.append(["Majority class", *map("{:.1f}".format, means["majority_rate"]), ""])
-            rows.append(["Training samples", *map("{:,.0f}".format, means["n_train"]), ""])
-        header = ["Method", *(title(frame, name) for name in sets), "Average"]
-        if len(sets) < results.frame["dataset"].nunique():  # a few sets make no table's average
-            header, rows = header[:-1], [row[:-1] for row in rows]
-        note = "Percent, as mean ± standard deviation; × gives the runs."
-        note += "" if balanced else f" {_notes(frame)}"
-        parts.append(_wide_table(header, rows, note, f"{heading} {place}"))
+            for (n_epochs, name), runs in records.groupby([-epochs(records), "dataset"]):
+                row = f"{method}, {-n_epochs} epochs" if n_epochs else method
+                cells[row][name] = f"{mean_and_spread(runs['accuracy'])} ×{len(runs)}"
+        sets = {
+            name: title(frame, name) for name in results.datasets if len(where(frame, dataset=name))
+        }
+        shown = pd.DataFrame(cells).T.reindex(columns=list(sets)).rename(columns=sets)
+        note = f"Percent, as mean ± standard deviation; × gives the runs. {_notes(frame)}"
+        parts.append(_upright(shown, note, f"Accuracy of every method {place}"))
     return Html("".join(parts))
 
 
-def _large_differences(frame: pd.DataFrame, others: list[str]) -> Html:
-    """A row for each comparison, since at the paper's size they differ in epochs and in splits."""
-    rows = [
-        [title(records, name), method, *sizes(records), found.each[name]]
-        for method in others
-        for found in [lead(frame, NET, method)]
-        for name, records in by_set(found.records).items()
-    ]
-    if not rows:
-        return Html()
-    note = "Two networks are compared only at the same number of epochs."
-    header = ["Set", "Lead over", *SIZES, "Lead"]
-    return table(header, rows, note, "LMKL-Net's lead at the paper's size, set by set")
-
-
-def _small_differences(results: Results, frame: pd.DataFrame, others: list[str]) -> Html:
-    sets = [name for name in results.datasets if len(where(frame, dataset=name, method=NET))]
-    rows = [
-        [method, *(found.each.get(name, NOT_MEASURED) for name in sets), found.average]
-        for method in others
-        if (found := lead(frame, NET, method)).average
-    ]
-    if not rows:
-        return Html()
-    return _wide_table(
-        ["Lead over", *(title(frame, name) for name in sets), "Average"],
-        rows,
-        "Points of accuracy over shared splits, with 95% intervals that allow for overlapping "
-        "training sets.",
-        f"LMKL-Net's lead at {frame['scale'].iloc[0]} scale, set by set",
-    )
-
-
 def differences_table(results: Results) -> Html:
-    """LMKL-Net minus each other method: on average, and then set by set at each scale."""
-    frame, large = evidence(results, added=True), "scale == 'paper'"
-    others = [method for method in results.methods if method != NET]
+    """LMKL-Net minus each other method: on average, and then set by set."""
+    frame = evidence(results, added=True)
+    leads = [lead(frame, NET, method) for method in _in_order(results) if method != NET]
     averages = average_table(
-        (lead(frame, NET, method) for method in others),
+        leads,
         "LMKL-Net's average lead, on the runs nearest to the paper's protocol",
         _published_leads(_published(results)).to_dict(),
     )
-    return Html(
-        averages
-        + _large_differences(frame.query(large), others)
-        + _small_differences(results, frame.query(f"not {large}"), others)
-    )
+    each = {found.b: pd.Series(found.each, dtype=object) for found in leads if found.each}
+    if not each:
+        return averages
+    cells = pd.DataFrame(each).T.rename(columns=lambda name: title(frame, name))
+    note = "Two networks are compared only at the same number of epochs."
+    return Html(averages + _upright(cells, note, "LMKL-Net's lead, set by set"))
 
 
 def against_uniform(results: Results) -> Html:
@@ -385,12 +317,3 @@ def against_uniform(results: Results) -> Html:
     if not behind:
         return paragraph(f"{text} On no set does it trail by more than a point.")
     return paragraph(f"{text} It trails by more than a point on {', on '.join(behind)}.")
-
-
-def missing_note(results: Results) -> Html:
-    """Why cells say "not measured", and which sets and methods are in no table."""
-    text = "A cell is not measured when its run has no record."
-    for field, names in (("dataset", results.datasets), ("method", results.methods)):
-        if without := [name for name in names if name not in set(results.frame[field])]:
-            text += f" This page has no record of {', '.join(without)}."
-    return paragraph(text, "table-note")

@@ -14,14 +14,13 @@ from reproduce.report.comparisons import difference_finding, gap
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, looks
-from reproduce.report.tables import Html, mean_and_spread, table
+from reproduce.report.tables import Html, mean_and_spread, paragraph, table
 from reproduce.report.verdicts import Claim, Finding
 from reproduce.runs.study import Results
 
 _PAGE = "lmmk_caltech101"
 _TARGET = 70
-#: The training sizes that fit side by side in one table, and the panels in a row of the figure.
-_SIZES_A_TABLE, _PANELS_A_ROW = 3, 4
+_PANELS_A_ROW = 4
 
 
 def _sizes(results: Results) -> tuple[int, ...]:
@@ -82,7 +81,7 @@ def claims(results: Results) -> list[Claim]:
             _PAGE,
         ),
     ]
-    return found + tested_on(frame, over_sizes, "published-and-measured")
+    return found + tested_on(frame, over_sizes, "paired-differences")
 
 
 def targets(results: Results) -> list[Claim]:
@@ -91,39 +90,17 @@ def targets(results: Results) -> list[Claim]:
     return [image_pages.quality_target(_largest(results), _TARGET, theirs, _PAGE)]
 
 
-def table1(results: Results) -> Html:
-    """Published and measured accuracies, in a table for the small sizes and one for the large."""
-    sizes, parts = _sizes(results), []
-    methods = image_pages.shown_methods(results, ROWS)
-    for heading, frame in image_pages.groups(results):
-        for start in range(0, len(sizes), _SIZES_A_TABLE):
-            some = sizes[start : start + _SIZES_A_TABLE]
-            parts.append(_part_of_table1(frame, methods, some, heading))
-    return Html("".join(parts))
-
-
-def _part_of_table1(
-    frame: pd.DataFrame, methods: list[str], sizes: Sequence[int], heading: str
-) -> Html:
-    frame = frame[frame["method"].isin(methods) & frame["setting"].isin(map(setting, sizes))]
-    paper, rows = _paper_curves(methods, sizes), []
-    for method in methods:
-        cells = [where(frame, method=method, setting=setting(size)) for size in sizes]
-        row: list[object] = [label(method)]
-        for records, theirs in zip(cells, paper.loc[method], strict=True):
-            blank = np.isnan(theirs)
-            row.append("–" if blank else theirs)
-            row.append("–" if blank and records.empty else mean_and_spread(records["accuracy"]))
-        rows.append([*row, min(filter(None, map(len, cells)), default="")])
-    largest = where(frame, setting=setting(sizes[-1]))
-    notes = [f"At {sizes[-1]} a class: " * len(largest[:1]) + image_pages.data_note(largest)]
+def run_notes(results: Results) -> Html:
+    """The data at the largest size, and the runs that ended badly."""
+    frame, largest = judged(results), _largest(results)
+    notes = [
+        f"At {_sizes(results)[-1]} a class: " * len(largest[:1]) + image_pages.data_note(largest)
+    ]
     notes.append(image_pages.collapse_note(frame))
     if stalled := [at for at, note in column(frame, "note").items() if "unconverged" in note]:
         names = ", ".join(frame.loc[stalled, "method"].unique())
         notes.append(f"Stopped unconverged in some runs: {names}.")
-    columns = [f"{source} at {size}, %" for size in sizes for source in ("Paper", "Ours")]
-    name = f"LMMK's Table 1 for {sizes[0]} to {sizes[-1]} images a class, {heading}"
-    return table(["Method", *columns, "Runs"], rows, " ".join(filter(None, notes)), name)
+    return paragraph(" ".join(filter(None, notes)), "table-note")
 
 
 def _paper_curves(methods: Sequence[str], sizes: Sequence[int]) -> pd.DataFrame:

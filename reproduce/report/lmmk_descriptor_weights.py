@@ -95,7 +95,7 @@ def claims(results: Results) -> list[Claim]:
         found.append(
             Claim(statement, theirs, text or verdicts.NO_RECORD, verdicts.overall(parts), _PAGE)
         )
-    return tested_on(frame, found, "published-and-measured")
+    return tested_on(frame, found, "reading-the-table")
 
 
 def table2(results: Results) -> Html:

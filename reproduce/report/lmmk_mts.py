@@ -15,10 +15,11 @@ from reproduce.report.comparisons import (
     joint_finding,
     lead_finding,
 )
+from reproduce.report.image_pages import cost_notes
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.published import published
 from reproduce.report.style import GREY, looks
-from reproduce.report.tables import Html, dataset_title, mean_and_spread, paragraph, series, table
+from reproduce.report.tables import Html, dataset_title, series, table
 from reproduce.report.verdicts import (
     NO_RECORD,
     NOT_MEASURED,
@@ -29,7 +30,7 @@ from reproduce.report.verdicts import (
 )
 from reproduce.runs.study import Results
 
-_PAGE, _TABLE = "lmmk_mts", "published-and-measured"
+_PAGE, _TABLE = "lmmk_mts", "paired-differences"
 #: How many kernels each set has here, and in the paper.
 _KERNELS = {"utkinect": (60, 60), "auslan": (22, 128), "pems-sf": (963, 963)}
 
@@ -43,16 +44,15 @@ def _paper(dataset: str, method: str) -> pd.Series | None:
 def claims(results: Results) -> list[Claim]:
     """The claims of §4.5 for each set, then those about all the sets, and one of §3.1."""
     frame, found = series(results.frame)[0].frame, []
-    whole = set(BASELINE_ROWS) <= set(results.methods)  # not a reader's selection
     sets = [name for name in results.datasets if _paper(name, "LMMK") is not None]
     for dataset in sets:
         records = where(frame, dataset=dataset)
-        found += tested_on(records, _set_claims(records, dataset, whole), _TABLE)
-    found += tested_on(frame, _rank_claims(frame, sets) if whole else [], _TABLE)
+        found += tested_on(records, _set_claims(records, dataset), _TABLE)
+    found += tested_on(frame, _rank_claims(frame, sets), _TABLE)
     return found + tested_on(frame, [_rounds_claim(frame)], "method")
 
 
-def _set_claims(frame: pd.DataFrame, dataset: str, whole: bool) -> list[Claim]:
+def _set_claims(frame: pd.DataFrame, dataset: str) -> list[Claim]:
     rows = published("lmmk", 4).query("dataset == @dataset").set_index("method")
     paper, best = rows.loc["LMMK"], rows["accuracy"].drop("LMMK").idxmax()
     leads = paper.accuracy - rows["accuracy"]
@@ -84,10 +84,8 @@ def _set_claims(frame: pd.DataFrame, dataset: str, whole: bool) -> list[Claim]:
     our_leads = {method: gap(ours, cell(frame, dataset, method)) for method in BASELINE_ROWS}
     gain = lead_finding(our_leads["kNN-ave"], leads["kNN-ave"])
     found.append(claim(verdicts.OVER_KNN, "LMMK beats kNN-ave", f"{leads['kNN-ave']:+.1f}", gain))
-    if whole:
-        theirs, lead = f"{leads[best]:+.1f} over {best}", best_finding(our_leads, leads[best])
-        found.append(claim(verdicts.BEST, "LMMK beats every baseline", theirs, lead))
-    return found
+    theirs, lead = f"{leads[best]:+.1f} over {best}", best_finding(our_leads, leads[best])
+    return [*found, claim(verdicts.BEST, "LMMK beats every baseline", theirs, lead)]
 
 
 def _runner_up(frame: pd.DataFrame, dataset: str, means: pd.Series) -> Finding:
@@ -133,47 +131,29 @@ def _rounds_claim(frame: pd.DataFrame) -> Claim:
     return Claim(statement, "§3.1, in words", measured, verdict, _PAGE)
 
 
-def table4(results: Results) -> Html:
-    """Published against measured, one table for each set."""
-    return Html("".join(_dataset_table(results, dataset) for dataset in results.datasets))
-
-
-def _dataset_table(results: Results, dataset: str) -> str:
-    every = series(results.frame, results.added)
-    parts = [part for part in every if (part.frame["dataset"] == dataset).any()]
-    if not parts:
-        return paragraph(
-            f"No run on {dataset_title(dataset)} is recorded. To measure it, run “reproduce data "
-            f"fetch {dataset}” and rerun this page with “-p datasets {dataset} -p rerun missing”.",
-            "table-note",
-        )
-    header = ["Method", "Paper, %", "Paper, kernels"]
-    for part in parts:
-        header += [f"{part.label}, {unit}" for unit in ("%", "kernels", "runs")]
-    header.append("LMMK's lead")
+def leads_table(results: Results) -> Html:
+    """LMMK's lead over each method on each set that has records, beside the published one."""
+    frame = series(results.frame, results.added)[0].frame
+    sets = [name for name in results.datasets if len(cell(frame, name, "LMMK"))]
     rows = []
-    notes: dict[str, dict[str, bool]] = {}
-    for method in results.methods:
-        paper = _paper(dataset, method)
-        row = [label(method), "–", "–"]
-        if paper is not None:
-            row[1:] = f"{paper.accuracy}", f"{paper.n_selected:.0f}"
-        for part in parts:
-            records = cell(part.frame, dataset, method)
-            kept = f"{records['n_selected'].mean():.1f}" if records["n_selected"].count() else ""
-            row += [mean_and_spread(records["accuracy"]), kept, str(len(records) or "")]
-            for note in records.get("note", pd.Series()).dropna().unique():
-                notes.setdefault(note, {})[method] = True
-        lmmk, other = (cell(parts[0].frame, dataset, name) for name in ("LMMK", method))
-        lead = None if method == "LMMK" else verdicts.paired_difference(lmmk, other)
-        rows.append([*row, str(lead or "")])
-
-    first = where(parts[0].frame, dataset=dataset).iloc[0]
-    copy = first["copy"]
-    origin = next(one.note for one in CATALOGUE[dataset].copies if one.kind == copy)
-    note = f"{first.n_train:,.0f} training and {first.n_test:,.0f} test series. {origin} "
-    note += " ".join(f"{', '.join(methods)}: {text}" for text, methods in notes.items())
-    return table(header, rows, note, f"LMMK's Table 4 on {dataset_title(dataset, copy)}")
+    for method in (name for name in results.methods if name != "LMMK"):
+        row: list[object] = [label(method)]
+        for name in sets:
+            ours, rival = _paper(name, "LMMK"), None if method in READINGS else _paper(name, method)
+            row.append(gap(cell(frame, name, "LMMK"), cell(frame, name, method)) or "")
+            row.append(
+                "–" if ours is None or rival is None else f"{ours.accuracy - rival.accuracy:+.1f}"
+            )
+        rows.append(row)
+    remarks = []
+    for name in sets:
+        first = (records := where(frame, dataset=name)).iloc[0]
+        origin = next(one.note for one in CATALOGUE[name].copies if one.kind == first["copy"])
+        sizes = f"{first.n_train:,.0f} training and {first.n_test:,.0f} test series"
+        remarks += [f"{dataset_title(name)} has {sizes}.", origin, cost_notes(records)]
+    header = [dataset_title(name) + whose for name in sets for whose in ("", ", paper")]
+    note = " ".join(filter(None, remarks))
+    return table(["Lead over", *header], rows, note, "LMMK's lead in points of accuracy")
 
 
 def plot_accuracy_against_kernels(results: Results, ax: Canvas = None) -> Drawn:

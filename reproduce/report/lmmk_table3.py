@@ -38,39 +38,31 @@ def targets(results: Results) -> list[Claim]:
     return [image_pages.quality_target(frame, _FLOWERS_TARGET, theirs, results.experiment)]
 
 
-def table3(results: Results) -> Html:
-    """Published against measured."""
-    measures = {"accuracy": "Measured, %"}
-    if results.experiment == "lmmk_voc":  # the classes of Flowers17 are of one size
-        measures["balanced_accuracy"] = "Mean per class, %"
-    header = ["Method", "Paper, %", *measures.values(), "Runs"]
-    header += ["LMMK's lead in the paper", "LMMK's lead", "Lead over SVM-ave"]
-    paper, methods, parts = _paper(results), image_pages.shown_methods(results, ROWS), []
-    for heading, frame in image_pages.groups(results):
-        frame, rows = frame[frame["method"].isin(methods)], []
-        lmmk, svm = where(frame, method="LMMK"), where(frame, method="SVM-ave")
-        for method in methods:
-            records = where(frame, method=method)
-            is_baseline = method in paper and method not in READINGS
-            rows.append(
-                [
-                    label(method),
-                    paper.get("LMMK" if method in READINGS else method, "–"),
-                    *(mean_and_spread(column(records, name)) for name in measures),
-                    len(records) or "",
-                    f"{paper['LMMK'] - paper[method]:+.1f}" if is_baseline else "",
-                    "" if method == "LMMK" else gap(lmmk, records) or "",
-                    "" if method == "SVM-ave" else gap(records, svm) or "",
-                ]
-            )
-        notes = [image_pages.data_note(frame)]
-        if len(frame):
-            rate = frame["majority_rate"].mean()
-            notes.append(f"Always naming the largest class would score {rate:.1f}%.")
-        notes += [image_pages.collapse_note(frame), image_pages.cost_notes(frame)]
-        note = " ".join(filter(None, notes))
-        parts.append(table(header, rows, note, f"LMMK's Table 3 {heading}"))
-    return Html("".join(parts))
+def leads_table(results: Results) -> Html:
+    """LMMK's lead over each method, beside the published one, and each one's over SVM-ave."""
+    frame, paper, rows = image_pages.with_added(results), _paper(results), []
+    frame = frame[frame["method"].isin(methods := image_pages.shown_methods(results, ROWS))]
+    lmmk, svm = where(frame, method="LMMK"), where(frame, method="SVM-ave")
+    for method in methods:
+        records = where(frame, method=method)
+        is_baseline = method in paper and method not in READINGS
+        rows.append(
+            [
+                *(label(method), len(records) or ""),
+                "" if method == "LMMK" else gap(lmmk, records) or "",
+                f"{paper['LMMK'] - paper[method]:+.1f}" if is_baseline else "",
+                "" if method == "SVM-ave" else gap(records, svm) or "",
+                mean_and_spread(column(records, "balanced_accuracy")),
+            ]
+        )
+    notes = [image_pages.data_note(frame)]
+    if len(frame):
+        rate = frame["majority_rate"].mean()
+        notes.append(f"Always naming the largest class would score {rate:.1f}%.")
+    notes += [image_pages.collapse_note(frame), image_pages.cost_notes(frame)]
+    header = ["Method", "Runs", "LMMK's lead", "LMMK's lead in the paper", "Lead over SVM-ave"]
+    name = f"Paired differences on {title(frame, results.datasets[0])}"
+    return table([*header, "Mean per class, %"], rows, " ".join(filter(None, notes)), name)
 
 
 def ranking_table(results: Results) -> Html:

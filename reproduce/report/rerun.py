@@ -1,4 +1,4 @@
-"""The section that closes a results page: how to compute its records again, and at what cost."""
+"""What a results page says of reruns: how they match the book, and how to make them."""
 
 import shlex
 from collections.abc import Mapping
@@ -9,8 +9,9 @@ from reproduce.core.files import committed_results
 from reproduce.core.text import count
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
-from reproduce.report.tables import Html, provenance_note
+from reproduce.report.tables import Html, paragraph
 from reproduce.runs.estimates import estimate
+from reproduce.runs.matching import match_frame
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Record, read_records
 from reproduce.runs.study import Results
@@ -23,6 +24,31 @@ def duration(seconds: float) -> str:
     if seconds < 90 * 60:
         return f"about {round(seconds / 60)} minutes"
     return f"about {seconds / 3600:.2g} hours" if seconds < 36e4 else f"{seconds / 3600:,.0f} hours"
+
+
+def rerun_note(results: Results) -> Html:
+    """How the reader's reruns match the book's records; nothing if there are none."""
+    frame = results.frame[~results.frame["method"].isin(results.added)]
+    if not (lines := match_frame(frame).lines()):
+        return Html()
+    unlike = "".join(f"<li>{escape(line)}</li>" for line in lines[1:])
+    listed = f'<ul class="tex2jax_ignore mathjax_ignore">{unlike}</ul>' * bool(unlike)
+    return Html(paragraph(f"Your rerun: {lines[0]}", "matches") + listed)
+
+
+def _provenance_note(results: Results) -> Html:
+    """What this execution of a page recomputed, and what it read."""
+    sources = results.frame["source"]
+    text = (
+        f"For its tables, this page computed {results.n_computed} runs when it was executed. "
+        f"It shows {(sources == 'book').sum()} committed records and {(sources == 'rerun').sum()} "
+        "from your own results folder."
+    )
+    if results.scale == "smoke":
+        text += " This is the smoke scale: it tests the code, and says nothing about the paper."
+    if results.absent:
+        text += f" Skipped for want of data: {', '.join(results.absent)}."
+    return paragraph(text, "table-note")
 
 
 def _commands(experiment: str, parameters: Mapping[str, Any], records: list[Record]) -> str:
@@ -78,5 +104,5 @@ def rerun_section(results: Results, short: Mapping[str, Any] | None = None, **wh
         text += f', and its records are in <a href="../{folder}"><code>{folder}</code></a>'
     return Html(
         f'<div class="rerun tex2jax_ignore mathjax_ignore">{text}.</p></div>'
-        + provenance_note(results)
+        + _provenance_note(results)
     )

@@ -10,12 +10,11 @@ import pandas as pd
 
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
-from reproduce.report.downloads import download_links, to_csv, to_latex
-from reproduce.report.fields import as_frame
+from reproduce.report.downloads import download_links, to_csv
+from reproduce.report.fields import Stacked, as_frame
+from reproduce.report.latex import to_latex
 from reproduce.report.verdicts import NOT_MEASURED, Claim
-from reproduce.runs.matching import match_frame
 from reproduce.runs.records import KEY
-from reproduce.runs.study import Results
 
 #: The rows of a table of claims, or groups of them under headings.
 Claims = Iterable[Claim] | Mapping[str, Iterable[Claim]]
@@ -40,6 +39,11 @@ def _markup(cell: object) -> str:
         return f'<span class="absent">{NOT_MEASURED}</span>'
     if isinstance(cell, Html):
         return cell
+    if isinstance(cell, Stacked):
+        return " ".join(
+            f'<span class="line {kind}{" strong" * bool(strong)}">{escape(text)}</span>'
+            for text, kind, strong in cell.lines
+        )
     return _UNBROKEN.sub(r'<span class="number">\g<0></span>', escape(str(cell)))
 
 
@@ -49,7 +53,11 @@ def _plain(cell: object) -> object:
 
 def _data_cell(cell: object) -> str:
     """A short cell stays on one line, but an interval may go under its mean."""
-    text = str(_plain(cell))
+    text = (
+        max((line.text for line in cell.lines), key=len)
+        if isinstance(cell, Stacked)
+        else str(_plain(cell))
+    )
     kind = "interval" if re.fullmatch(r"\S+ \(\S+ to \S+\)", text) else "short" * (len(text) <= 22)
     return f'<td class="{kind}">{_markup(cell)}</td>' if kind else f"<td>{_markup(cell)}</td>"
 
@@ -68,9 +76,12 @@ def _frame(header: Sequence[str], rows: Iterable[str], css_class: str) -> Html:
     )
 
 
-def _title(title: str, frame: pd.DataFrame) -> str:
+def _title(title: str, fields: pd.DataFrame, shown: pd.DataFrame, note: str = "") -> str:
     """The line above a table: its title, and its downloads."""
-    files = {"csv": to_csv(frame).encode("utf-8-sig"), "tex": to_latex(frame, title).encode()}
+    files = {
+        "csv": to_csv(fields, note).encode("utf-8-sig"),
+        "tex": to_latex(shown, title, note).encode(),
+    }
     return (
         '<p class="table-heading tex2jax_ignore mathjax_ignore">'
         f'<span class="table-title">{escape(title)}</span> {download_links(title, files)}</p>'
@@ -82,12 +93,15 @@ def table(
 ) -> Html:
     """A table under its title and its downloads as CSV and LaTeX, with a note below.
 
-    :func:`~reproduce.report.fields.as_frame` says how the cells become the downloads' fields.
+    :func:`~reproduce.report.fields.as_frame` says how the cells become the fields of the CSV.
     """
     rows = list(rows)
-    frame = as_frame([str(_plain(name)) for name in header], [[*map(_plain, r)] for r in rows])
+    names, plain = [str(_plain(name)) for name in header], [[*map(_plain, row)] for row in rows]
+    heading = _title(
+        title, as_frame(names, plain), pd.DataFrame(plain, columns=names, dtype=object), note
+    )
     markup = _frame(header, ("".join(map(_data_cell, row)) for row in rows), "results")
-    return Html(_title(title, frame) + markup + (paragraph(note, "table-note") if note else ""))
+    return Html(heading + markup + (paragraph(note, "table-note") if note else ""))
 
 
 def mean_and_spread(values: pd.Series, digits: int = 1) -> str:
@@ -197,7 +211,10 @@ def _verdict_table(header: Sequence[str], claims: Claims, link: str | None, titl
         rows += map(row, group)
     fields = "statement", "published", "measured", "verdict", "conditions", "basis", "page"
     frame = pd.DataFrame(map(attrgetter(*fields), every), columns=[*columns, "Basis", "Page"])
-    return Html(_title(title, frame) + _frame(shown, rows, "results claims"))
+    printed = frame[[*header]].assign(
+        Conditions=(frame["Conditions"] + "; " + frame["Basis"]).str.strip("; ")
+    )
+    return Html(_title(title, frame, printed[[*shown]]) + _frame(shown, rows, "results claims"))
 
 
 def claims_table(claims: Claims, link: str | None = None, title: str = "Verdicts") -> Html:
@@ -208,28 +225,3 @@ def claims_table(claims: Claims, link: str | None = None, title: str = "Verdicts
 def targets_table(targets: Claims, link: str | None = None, title: str = "Our targets") -> Html:
     """:func:`claims_table` for targets of our own, each with its target in ``published``."""
     return _verdict_table(("Aim", "Target", "Measured", "Outcome"), targets, link, title)
-
-
-def rerun_note(results: Results) -> Html:
-    """How the reader's reruns match the book's records; nothing if there are none."""
-    frame = results.frame[~results.frame["method"].isin(results.added)]
-    if not (lines := match_frame(frame).lines()):
-        return Html()
-    unlike = "".join(f"<li>{escape(line)}</li>" for line in lines[1:])
-    listed = f'<ul class="tex2jax_ignore mathjax_ignore">{unlike}</ul>' * bool(unlike)
-    return Html(paragraph(f"Your rerun: {lines[0]}", "matches") + listed)
-
-
-def provenance_note(results: Results) -> Html:
-    """What this execution of a page recomputed, and what it read."""
-    sources = results.frame["source"]
-    text = (
-        f"For its tables, this page computed {results.n_computed} runs when it was executed. "
-        f"It shows {(sources == 'book').sum()} committed records and {(sources == 'rerun').sum()} "
-        "from your own results folder."
-    )
-    if results.scale == "smoke":
-        text += " This is the smoke scale: it tests the code, and says nothing about the paper."
-    if results.absent:
-        text += f" Skipped for want of data: {', '.join(results.absent)}."
-    return paragraph(text, "table-note")

@@ -16,7 +16,8 @@ from reproduce.cli import main
 from reproduce.core.files import rerun_folder
 from reproduce.core.parameters import check_parameters
 from reproduce.experiments import run_study
-from reproduce.report.tables import rerun_note, series
+from reproduce.report.rerun import rerun_note
+from reproduce.report.tables import series
 from reproduce.runs import matching, study, workers
 from reproduce.runs.records import read_records, write_record
 

@@ -149,10 +149,14 @@ def fault_in(name, address):
         return None if ElementTree.fromstring(content).tag.endswith("}svg") else "no SVG"
     text = content.decode("utf-8-sig")
     if suffix == ".tex":
-        columns = re.search(r"\\begin\{tabular\}\{(\w+)\}", text)
+        columns = re.search(r"\\begin\{(?:tabular|longtable)\}\{(.+)\}", text)
         rows = [line for line in text.splitlines() if line.endswith("\\\\")]
         widths = {len(re.split(r"(?<!\\)&", row)) for row in rows}
-        return None if columns and widths == {len(columns[1])} else "no LaTeX table"
+        return (
+            None
+            if columns and widths == {len(re.sub(r"\{.*?\}", "", columns[1]))}
+            else "no LaTeX table"
+        )
     header, *rows = csv.reader(io.StringIO(text))
     if any(len(row) != len(header) for row in rows):
         return "rows of different lengths"

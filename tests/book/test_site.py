@@ -4,7 +4,9 @@ import base64
 import json
 import os
 import re
+import shutil
 import socket
+import subprocess
 import tarfile
 import zipfile
 from importlib import import_module
@@ -16,6 +18,7 @@ import pytest
 from reproduce.batch.build import listed_pages
 from reproduce.batch.notebook import book_notebooks, execute_notebook, find_notebook
 from reproduce.core.files import book_root, committed_results
+from reproduce.report.latex import to_latex
 from reproduce.runs.records import read_records
 
 RESULTS = [
@@ -99,13 +102,13 @@ def test_the_worked_run_equals_its_record(name, site, tmp_path, request):
 def test_a_browser_saves_a_table_with_the_papers_figures_in_their_column(site, reader):
     page = reader.open(site / "notebooks" / "lmmk_mts.html")
     with page.expect_download() as saved:
-        page.locator("#published-and-measured a[download$='.csv']").first.click()
+        page.locator("article a[download^='lmmk-table-4'][download$='.csv']").click()
     lmmk = pd.read_csv(saved.value.path(), index_col=0).loc["LMMK"]
     records = pd.DataFrame(read_records(committed_results(), "lmmk_mts"))
     ours = records.query("dataset == 'utkinect' and method == 'LMMK'").drop_duplicates("seed")
-    assert lmmk["Paper, %"] == 95.6
-    assert lmmk["Measured, %"] == round(ours["accuracy"].mean(), 1)
-    assert lmmk["Measured, % (std)"] == round(ours["accuracy"].std(), 1)
+    assert (lmmk["UTKinect (paper)"], lmmk["PEMS-SF (paper)"]) == (95.6, 91.3)
+    assert lmmk["UTKinect"] == round(ours["accuracy"].mean(), 1)
+    assert lmmk["UTKinect (std)"] == round(ours["accuracy"].std(), 1)
 
 
 def test_two_panels_stack_on_a_phone(site, reader):
@@ -197,3 +200,21 @@ def test_a_page_cannot_fetch_from_a_server(reader, tmp_path):
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
+
+
+def test_every_latex_download_compiles_and_fits_an_a4_page(site, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    pages = (path.read_text(encoding="utf-8") for path in sorted(site.glob("[bn]*/*.html")))
+    found = (re.findall(r'href="data:application/x-tex[^,]*,([^"]+)"', page) for page in pages)
+    tables = [base64.b64decode(each).decode() for page in found for each in page]
+    tables.append(to_latex(pd.DataFrame({"Σ": ["ν-SVC & $"] * 99, "λ": "-1 ± 2"}), "Long"))
+    opening = r"\documentclass[a4paper]{article}\usepackage{booktabs,graphicx,longtable}"
+    body = "\n\\clearpage\n".join(tables)
+    (tmp_path / "all.tex").write_text(
+        f"{opening}\\begin{{document}}\n{body}\\end{{document}}", "utf-8"
+    )
+    command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert len(tables) > 50 and done.returncode == 0, re.findall("^!.*\n.*", done.stdout, re.M)
+    assert re.findall(r"Overfull \\hbox.*alignment.*|Float too large.*", done.stdout) == []

@@ -5,7 +5,7 @@ import numpy as np
 from reproduce.benchmarks.series import centre_on_hip
 from reproduce.core.files import data_folder
 from reproduce.experiments import run_study
-from reproduce.report import lmmk_mts as report
+from reproduce.report.paper_tables import paper_table
 
 
 def test_centring_forgets_where_the_person_stands():
@@ -35,4 +35,4 @@ def test_pems_pipeline_from_a_file_in_its_official_format():
     (record,) = results.frame.query("source == 'rerun'").to_dict("records")
     assert (record["dataset"], record["n_train"], record["accuracy"]) == ("pems-sf", 28, 100)
     assert np.argmax(record["weights"]) == 3
-    assert "Your rerun" in report.table4(results)
+    assert "book, same seeds" in paper_table(results)

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from reproduce.batch import sources
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.parameters import as_bool
-from reproduce.report.downloads import to_csv, to_latex
+from reproduce.report.downloads import to_csv
 from reproduce.report.fields import Text, fields, numbers
+from reproduce.report.latex import to_latex
 from reproduce.report.rerun import duration
 from reproduce.report.tables import mean_and_spread, series, table
 from reproduce.report.verdicts import NOT_MEASURED, Difference
@@ -51,12 +52,19 @@ def test_text_stays_text_in_latex_and_csv():
     frame = pd.DataFrame({"@name": [r"\input{x} 5% a_b & $", "[x]"], "λ": [-1.5, None]})
     lines = to_latex(frame, "#1").splitlines()
     assert r"\caption{\#1}" in lines
-    assert r"\begin{tabular}{lr}" in lines
+    assert r"\begin{tabular}{lc}" in lines
     assert r"@name & $\lambda$ \\" in lines
-    assert r"\textbackslash{}input\{x\} 5\% a\_b \& \$ & $-1.5$ \\" in lines
+    assert r"\textbackslash{}input\{x\} 5\% a\_b \& \$ & $-$1.5 \\" in lines
     assert r"{[}x{]} &  \\" in lines
     rows = list(csv.reader(io.StringIO(to_csv(frame))))
     assert rows == [["'@name", "λ"], [frame.iloc[0, 0], "-1.5"], ["[x]", ""]]
+
+
+def test_a_download_has_the_tables_number_its_note_and_its_figures_as_shown():
+    markup = table(["Method", "%"], [["ν-SVC", "72.2 ± 0.3"]], "† A stand-in.", "LMMK's Table 3")
+    assert 'download="lmmk-table-3.tex"' in markup
+    assert r"$\nu$-SVC & 72.2 $\pm$ 0.3 \\" in downloaded(markup, "tex")
+    assert all("† A stand-in." in downloaded(markup, suffix) for suffix in ("tex", "csv"))
 
 
 def test_the_worked_cell_names_the_set_that_it_ran_on():

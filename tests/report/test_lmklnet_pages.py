@@ -21,6 +21,7 @@ from reproduce.report import (
 from reproduce.report.comparisons import average_gap
 from reproduce.report.leads import lead
 from reproduce.report.nearest import nearest
+from reproduce.report.paper_tables import paper_table
 from reproduce.runs.records import Run, new_record, to_frame, write_record
 
 USUAL = {"n_train": 4000, "n_test": 400, "majority_rate": 50, "test_repeats": 0, "source": "book"}
@@ -115,7 +116,7 @@ def test_table_1_verdicts_marks_and_notes():
     expected = ["inconclusive", "not reproduced", "reproduced", "not reproduced"]
     assert verdicts(lmklnet_tables, page) == expected
     shown = lmklnet_tables.accuracy_tables(page)
-    for text in ("news20 (rebuilt)", "97.1 ± 0.1", "×3", "98.17", "on &lt;few&gt;"):
+    for text in ("news20 (rebuilt)", "97.1 ± 0.1", "×3", "on &lt;few&gt;"):
         assert text in shown
     assert "phishing by 1.9" in lmklnet_tables.against_uniform(page)
     assert "raw messages" in lmklnet_tables.data_table(page)
@@ -311,7 +312,7 @@ def test_a_run_at_the_papers_protocol_leads_its_table_but_is_not_the_whole(
     assert first["Measured, %"].iloc[2] == f"{(accuracy + 95) / 2:.2f}"
     large, small = tables(lmklnet_tables.accuracy_tables(page)).values()
     assert large.index[0] == "LMKL-Net, 200 epochs"
-    assert "Average" not in large and small["Average"].iloc[0] == "95.0"
+    assert small["w7a"].iloc[0] == "95.0"
 
 
 def test_networks_are_compared_at_the_same_epochs_and_a_gpu_adds_the_seeds_that_a_cpu_lacks():
@@ -339,11 +340,11 @@ def test_a_readers_method_gets_a_row_in_the_tables_and_no_verdict(experiment, se
     book = results(experiment, *(record(name, *cell, seed=seed) for name, cell, seed in cells))
     page = with_own(book, *sets)
     assert lmklnet_tables.claims(page) == lmklnet_tables.claims(book)
-    for balanced in (False, True):
-        (shown,) = tables(lmklnet_tables.accuracy_tables(page, balanced)).values()
-        assert shown.loc["<Mine>", "Average"] == "99.0"
+    (shown,) = tables(lmklnet_tables.accuracy_tables(page)).values()
+    assert shown.loc["<Mine>", sets[0]] == "99.0"
+    assert "&lt;Mine&gt;" in paper_table(page) and "<Mine>" not in paper_table(page)
     averages, by_set = tables(lmklnet_tables.differences_table(page)).values()
-    assert averages.loc["<Mine>", "Average lead"] == by_set.loc["<Mine>", "Average"] == "-4.0"
+    assert averages.loc["<Mine>", "Average lead"] == by_set.loc["<Mine>", sets[1]] == "-4.0"
     assert "<Mine>" not in lmklnet_tables.differences_table(page)
 
 
@@ -356,12 +357,27 @@ def test_a_readers_method_gets_a_row_among_the_variants():
     assert lmklnet_gates.claims(page) == lmklnet_gates.claims(book)
 
 
-def test_all_eight_sets_of_table_2_take_two_parts():
+def test_table_2_has_the_papers_layout_its_best_cells_and_our_marks():
     sets = ("aloi", "covtype", "letter", "protein", "sensit", "sensorless", "shuttle", "SVHN")
-    page = results("lmklnet_multiclass", *(record(name, NET, 90) for name in sets))
-    first, second = tables(lmklnet_tables.accuracy_tables(page)).values()
-    assert "aloi" in first and "SVHN" in second
-    assert second.loc["LMKL-Net in the paper", "Average"] == "86.03"
+    records = [record(name, NET, 90) for name in sets]
+    records += [record("letter", NET, 98, **LARGE), record("letter", "UNIFORM", 99, copy="subset")]
+    markup = paper_table(results("lmklnet_multiclass", *records))
+    (shown,) = tables(markup).values()
+    assert list(shown.index) == [*sets, "average"]
+    assert list(shown.loc["average", ["LMKL-Net (paper)", NET]]) == ["86.03", "91.00"]
+    assert list(shown.loc[["aloi", "letter"], "LMKL-Net (marks)"].fillna("")) == ["‡", ""]
+    assert "‡ With fewer" in shown["Note on the table"].iloc[0]
+    letter = next(row for row in markup.split("<tr>") if ">letter<" in row)
+    assert re.findall('strong">([^<]+)', letter) == ["99.00†‡", "paper 98.35 ± 0.06"]
+    assert "not measured" in letter and "paper 97.70 ± 0.02" in letter
+
+
+def test_a_rerun_stands_beside_the_books_mean_over_the_same_seeds():
+    records = [record("letter", NET, 90 + seed, seed=seed) for seed in range(3)]
+    records.append(record("letter", NET, 80, seed=2, source="rerun"))
+    (shown,) = tables(paper_table(results("lmklnet_multiclass", *records))).values()
+    columns = [NET, f"{NET} (yours)", f"{NET} (book, same seeds)"]
+    assert list(shown.loc["letter", columns]) == ["91.00", "80.00", "92.00"]
 
 
 def test_convergence_is_judged_at_full_size_where_a_curve_exists(book):

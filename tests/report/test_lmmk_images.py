@@ -24,6 +24,7 @@ from reproduce.report import (
     lmmk_mts,
     lmmk_table3,
 )
+from reproduce.report.paper_tables import paper_table
 from reproduce.report.published import published
 from reproduce.report.verdicts import (
     INCONCLUSIVE,
@@ -39,8 +40,8 @@ from reproduce.runs.records import new_record, to_frame
 from reproduce.runs.study import stored_results
 
 PAGES = {
-    "lmmk_caltech101": "table1 leads_table plot_curves sizes_table attempts",
-    "lmmk_voc": "table3 plot_table3 weights_table attempts",
+    "lmmk_caltech101": "run_notes leads_table plot_curves sizes_table attempts",
+    "lmmk_voc": "leads_table plot_table3 weights_table attempts",
     "lmmk_descriptor_weights": "table2 against_the_best_alone plot_weights stability",
     "lmmk_hyperparameters": "plot_figure2 plot_whole_range penalty_table sweep_tables",
     "lmklnet_caltech101": "accuracy_table conclusion",
@@ -208,11 +209,18 @@ def with_mine(page, model_row, **fields):
 @pytest.mark.parametrize(
     ("page", "report", "model_row", "table", "heading", "plot"),
     [
-        ("lmmk_caltech101", lmmk_caltech101, "LMMK", "table1", "Ours at 5, %", "plot_curves"),
-        ("lmmk_voc", lmmk_table3, "LMMK", "table3", "Measured, %", "plot_table3"),
-        ("lmmk_flowers17", lmmk_table3, "LMMK", "table3", "Measured, %", "plot_table3"),
-        ("lmmk_mts", lmmk_mts, "LMMK", "table4", "Measured, %", "plot_accuracy_against_kernels"),
-        ("lmklnet_caltech101", lmklnet_caltech101, "UNIFORM", "accuracy_table", "Measured, %", ""),
+        ("lmmk_caltech101", lmmk_caltech101, "LMMK", paper_table, "5 a class", "plot_curves"),
+        ("lmmk_voc", lmmk_table3, "LMMK", paper_table, "VOC 2007", "plot_table3"),
+        ("lmmk_flowers17", lmmk_table3, "LMMK", paper_table, "Flowers17", "plot_table3"),
+        ("lmmk_mts", lmmk_mts, "LMMK", paper_table, "UTKinect", "plot_accuracy_against_kernels"),
+        (
+            "lmklnet_caltech101",
+            lmklnet_caltech101,
+            "UNIFORM",
+            lmklnet_caltech101.accuracy_table,
+            "Measured, %",
+            "",
+        ),
     ],
 )
 def test_a_readers_method_gets_a_row_and_a_mark_and_changes_no_verdict(
@@ -220,7 +228,7 @@ def test_a_readers_method_gets_a_row_and_a_mark_and_changes_no_verdict(
 ):
     results, added = with_mine(page, model_row)
     assert report.claims(added) == report.claims(results)
-    shown = downloads(getattr(report, table)(added))[0][heading]
+    shown = downloads(table(added))[0][heading]
     assert shown["$Mine^$"] == pytest.approx(shown[model_row] + 7)
     if plot:
         panels = np.ravel(getattr(report, plot)(added))
@@ -241,9 +249,9 @@ def test_a_readers_method_shows_its_weights_and_is_no_baseline_of_ours():
 
 def test_table_1_has_each_published_figure_in_its_own_column():
     results = as_published("lmmk_caltech101", 1, {"LMMK": -15})
-    small, large = downloads(lmmk_caltech101.table1(results))
-    assert list(large.loc["LMMK", ["Paper at 30, %", "Ours at 30, %"]]) == [88.6, 73.6]
-    assert small.loc["SimpleMKL", ["Paper at 5, %", "Ours at 5, %"]].isna().all()
+    (shown,) = downloads(paper_table(results))
+    assert list(shown.loc["LMMK", ["30 a class (paper)", "30 a class"]]) == [88.6, 73.6]
+    assert shown.loc["SimpleMKL", ["5 a class (paper)", "5 a class"]].isna().all()
     leads = downloads(lmmk_caltech101.leads_table(results))[0].loc[30]
     assert list(leads[["LMMK over best", "Paper's LMMK over best"]]) == [-11, 4]
     assert leads["kNN-ave over SVM-ave"] == leads["Paper's kNN-ave over SVM-ave"] == -0.5

@@ -122,11 +122,9 @@ def test_table_4_verdicts_follow_the_records(lmmk, kept, expected):
     """With only two of the baselines measured, beating them all can fail, but not hold."""
     rivals = records([83, 84, 83], "kNN-ave"), records([93, 94, 93], "SVM-ave")
     frame = pd.concat([records(lmmk, n_selected=kept), *rivals], ignore_index=True)
-    for methods, shown in ((BASELINE_ROWS, expected), (["kNN-ave"], expected[:3])):
-        page = Results("lmmk_mts", "book", frame, ["utkinect", "pems-sf"], ["LMMK", *methods])
-        found = [claim.verdict for claim in lmmk_mts.claims(page)]
-        assert found[: len(shown)] == shown
-        assert set(found[len(shown) :]) == {"not measured"}
+    page = Results("lmmk_mts", "book", frame, ["utkinect", "pems-sf"], ["LMMK", *BASELINE_ROWS])
+    found = [claim.verdict for claim in lmmk_mts.claims(page)]
+    assert found[:4] == expected and set(found[4:]) == {"not measured"}
 
 
 def test_ranks_and_rounds_follow_the_records():
@@ -168,8 +166,12 @@ def test_sources_and_copies_never_share_a_cell_and_a_run_counts_once_on_any_devi
     kinds = [{}, {"copy": "official"}, {"source": "rerun"}]
     parts = [records([n, n], **kind) for n, kind in enumerate(kinds)]
     frame = pd.concat([records([7, 8, 9], device="cuda"), *parts], ignore_index=True)
-    found = sorted(sorted(part.frame["accuracy"]) for part in tables.series(frame))
-    assert found == [[0, 0, 9], [1, 1], [2, 2]]
+    assert {part.label: sorted(part.frame["accuracy"]) for part in tables.series(frame)} == {
+        "Measured": [0, 0, 9],
+        "Measured (official)": [1, 1],
+        "Book, on your seeds": [0, 0],
+        "Your rerun": [2, 2],
+    }
 
 
 def test_cells_stay_text():
