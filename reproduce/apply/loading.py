@@ -1,21 +1,19 @@
 """From a path to samples that have passed the guards."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from reproduce.apply.guards import check_labels, check_stack
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
-from reproduce.readers import Request, Samples, explaining, read_samples
+from reproduce.readers import Request, Samples, Source, explaining, read_samples
 
 _BYTES_AN_IMAGE = 500_000
 
 
-def load_samples(
-    path: str | Path, request: Request | None = None, progress: bool = False
-) -> Samples:
-    """Read and check a file. Images become a dictionary of one array for each descriptor.
+def load_samples(path: Source, request: Request | None = None, progress: bool = False) -> Samples:
+    """Read and check a file, a list of one file for each view, or a DataFrame.
 
+    Images become a dictionary of one array for each descriptor.
     For a file to predict, pass ``Request(trained=model.schema)``.
     """
     request = request or Request()

@@ -53,7 +53,7 @@ def _fit(options: argparse.Namespace) -> None:
     from reproduce.apply.training import check_max_kernels, method_name
     from reproduce.batch.grid import parse_value
 
-    check_output(options.out, options.file, options.labels)
+    check_output(options.out, *options.file, options.labels)
     method = method_name(options.method)
     check_max_kernels(options.max_kernels, method)
     with reading(options) as samples:

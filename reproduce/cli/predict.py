@@ -25,7 +25,7 @@ def _predict(options: argparse.Namespace) -> None:
     from reproduce.apply.outputs import check_output, predictions_csv
     from reproduce.core.files import write_text
 
-    check_output(options.out, options.model, options.file)
+    check_output(options.out, options.model, *options.file)
     model = load_model(options.model, options.max_memory)
     with reading(options, model.schema) as samples:
         predictions = model.predict(samples)

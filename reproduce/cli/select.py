@@ -45,7 +45,7 @@ def _select(options: argparse.Namespace) -> None:
     from reproduce.core.files import write_text
     from reproduce.core.text import tidy
 
-    check_output(options.report, options.file, options.labels)
+    check_output(options.report, *options.file, options.labels)
     method = method_name(options.method, SELECTORS)
     check_max_kernels(options.max_kernels, method)
     with reading(options) as samples:
@@ -64,7 +64,8 @@ def _select(options: argparse.Namespace) -> None:
     if options.report:
         from reproduce.report.selection import selection_page
 
-        write_text(options.report, selection_page(selection, tidy(options.file.resolve().name)))
+        title = tidy(", ".join(path.resolve().name for path in options.file))
+        write_text(options.report, selection_page(selection, title))
 
 
 def _summary(selection: "Selection") -> str:

@@ -26,17 +26,18 @@ def add_file(parser: argparse.ArgumentParser, training: bool) -> None:
     parser.add_argument(
         "file",
         type=Path,
+        nargs="+",
         metavar="FILE",
-        help="CSV, TSV, Excel, ARFF, Parquet, LIBSVM, UEA .ts, .npy, .npz, .mat, or a folder or "
-        "archive of images",
+        help="CSV, TSV, Excel, ARFF, Parquet, Stata, LIBSVM, UEA .ts, .npy, .npz, .mat, or a "
+        "folder or archive of images; several files are one view each",
     )
     add = parser.add_argument_group("reading the file").add_argument
     if training:
         add("--target", metavar="COLUMN", help="the labels (default: `class` or the like, or last)")
         add("--groups", metavar="COLUMN", help="keep the rows of each of its values in one fold")
-        add("--keep", action="append", default=[], metavar="COLUMN", help="use, if like an id")
+        add("--keep", action="append", default=[], metavar="COLUMN", help="use, if left out")
         add("--labels", type=Path, metavar="FILE", help="the labels, one a line or as id,label")
-        add("--distances", action="store_true", help="the stack holds distances, not kernels")
+        add("--distances", action="store_true", help="the matrices are distances, not kernels")
         add(
             "--views",
             metavar="SEPARATOR",
@@ -50,6 +51,7 @@ def add_file(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--encoding", metavar="NAME", help="the text's encoding, such as cp1250 (default: guessed)")
     add("--sheet", metavar="NAME", help="a workbook's sheet (default: the largest)")
     add("--literal", action="append", default=[], metavar="TEXT", help="a real class, if like NA")
+    add("--missing", action="append", default=[], metavar="TEXT", help="means no value, as -999")
     add("--decimal", choices=_MARKS, help="the decimal mark, where the file leaves it open")
     add("--max-memory", type=float, metavar="GB", help="refuse a larger job (default: at most 4)")
 

@@ -31,6 +31,7 @@ _TIME_NAME = re.compile(
 _MOST = 0.8  # of the steps
 _JITTER = 0.15  # of a clock's step
 _NEIGHBOURS = 20  # a measurement that had so many values one apart would repeat some
+_AGES = (10, 120)  # or scores; a numbering starts lower or ends higher
 _LONG = 10**5
 _UNIX_TIMES = (1e9, 2.2e9)  # from 2001 to 2039, in seconds
 
@@ -47,7 +48,7 @@ def bookkeeping_columns(X: Array, names: Sequence[str] = ()) -> dict[int, str]:
     """
     names = [str(name) for name in names] or [""] * X.shape[1]
     found = {index: IDENTIFIER for index, name in enumerate(names) if ID_NAME.fullmatch(name)}
-    if len(X) < MIN_ROWS:
+    if len(X) < MIN_ROWS or not names:
         return found
     unnamed = []
     for index in _suspects(X, names):
@@ -82,10 +83,11 @@ def _is_serial(values: Array, name: str, first: bool) -> bool:
         return False
     if SERIAL_NAME.fullmatch(name) and (first or name != "X"):
         return True
-    if (gaps == 1).sum() >= _NEIGHBOURS or (np.diff(values) == 1).mean() > _MOST:
+    n, low, high = len(values), values.min(), values.max()
+    crowded = (gaps == 1).sum() >= _NEIGHBOURS and not _AGES[0] < low < high < _AGES[1]
+    if crowded or (np.diff(values) == 1).mean() > _MOST:
         return True
     # Else it takes three of four signs, since a file may be sorted by a measurement too.
-    n, low, high = len(values), values.min(), values.max()
     long = low >= _LONG and len(f"{low:.0f}") == len(f"{high:.0f}")
     spread = values.std() / (high - low) * (n - 1) / (n + 1) * np.sqrt(12)  # 1 if uniform
     flat = abs(spread - 1) < 1.2 / np.sqrt(n) and gaps.max() < gaps.mean() * (np.log(n) + 4)

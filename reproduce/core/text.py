@@ -30,8 +30,7 @@ def decode(
         text, used = webencodings.decode(content, codec, errors="strict")
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"It is in no format that can be read, or is not {name} text ({error}). Name its "
-            "encoding with --encoding."
+            f"It is not {name} text ({error}). Name its encoding with --encoding."
         ) from None
     if notes is not None and used.codec_info.name != "utf-8":
         notes.append(f"Read the text as {used.name}; --encoding names another encoding.")

@@ -1,76 +1,121 @@
 """Readers for users' own files. The format is told from the content."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
 
 from reproduce.core.errors import InputError
-from reproduce.core.text import decode
+from reproduce.readers.arff import split_arff
 from reproduce.readers.arrays import read_arrays
-from reproduce.readers.content import binary_format, unpack
+from reproduce.readers.content import binary_format, text_of, unpack
+from reproduce.readers.features import finish
 from reproduce.readers.folders import holds_images, read_folder
-from reproduce.readers.grids import split_arff, split_parquet, split_text, split_workbook
+from reproduce.readers.grids import Grid, split_binary, split_frame, split_text
+from reproduce.readers.joining import view_names
 from reproduce.readers.samples import Request, Samples, Schema
 from reproduce.readers.svmlight import is_svmlight, read_svmlight
-from reproduce.readers.tables import read_table
+from reproduce.readers.tables import find_in, read_tables
 from reproduce.readers.uea import read_uea
 
-__all__ = ["Request", "Samples", "Schema", "explaining", "read_samples"]
+__all__ = ["Request", "Samples", "Schema", "Source", "explaining", "read_samples"]
+
+Source: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
 
 # The first line of a .ts or ARFF file that is no comment.
 _KEYWORD = re.compile(
     r"(?i)(?:\s*[#%].*\n)*+\s*@(relation|problemname|timestamps|missing|univariate|dimensions?"
     r"|equallength|serieslength|classlabel|targetlabel|data)(\s|$)"
 )
-_TABLE = "target groups ignore keep labels decimal transpose views series time ucr"
+_TABLE = (
+    "target groups ignore keep labels decimal missing distances transpose views series time ucr"
+)
+_ANY = "table series kernels distances"
 # For each format: the options that it takes, and the kinds of samples that it gives.
 _FORMATS = {
-    "a CSV or ARFF file": (f"{_TABLE} encoding", "table series"),
-    "a workbook": (f"{_TABLE} sheet encoding", "table series"),
-    "a Parquet file": (f"{_TABLE} encoding", "table series"),
-    "a LIBSVM file": ("groups distances encoding", "libsvm kernels distances"),
-    "a .ts file": ("encoding", "series"),
+    "a CSV or ARFF file": (f"{_TABLE} encoding", _ANY),
+    "a workbook": (f"{_TABLE} sheet encoding", _ANY),
+    "a Parquet file": (f"{_TABLE} encoding", _ANY),
+    "a Stata file": (f"{_TABLE} encoding", _ANY),
+    "a DataFrame": (f"{_TABLE} encoding", _ANY),
+    "a LIBSVM file": ("groups keep distances encoding", "libsvm kernels distances"),
+    "a .ts file": ("keep encoding", "series"),
     "a file of arrays": (
-        "target groups ignore labels distances transpose views time encoding",
-        "table series kernels distances",
+        "target groups ignore keep labels distances transpose views time encoding",
+        _ANY,
     ),
     "a folder of images": ("", "images"),
 }
 
 
-def read_samples(path: str | Path, request: Request | None = None) -> Samples:
-    """Read a file or a folder of images. Every :class:`InputError` starts with the path."""
+def read_samples(path: Source, request: Request | None = None) -> Samples:
+    """Read a file, a file for each view, a folder of images or a DataFrame.
+
+    Every :class:`InputError` starts with the path.
+    """
     request = request or Request()
     notes: list[str] = []
     with explaining(path, notes):
-        samples = _read(Path(path), request, notes)
-    if request.trained is not None:
-        samples = (
-            samples if samples.schema.kind == "images" else samples.only(request.trained.columns)
-        )
-        # A file to predict has the model's schema, whatever its reader made of it.
-        return replace(samples, schema=request.trained)
-    schema = replace(samples.schema, literals=request.literals, encoding=request.encoding)
-    return replace(samples, schema=schema)
+        return finish(_read(path, request, notes), request)
 
 
 @contextmanager
-def explaining(path: str | Path, notes: list[str]) -> Iterator[None]:
+def explaining(source: Source, notes: list[str]) -> Iterator[None]:
     """Put the path before an error, and the notes after it: what was assumed may be its cause."""
+    name = ", ".join(map(str, _paths(source))) or "The DataFrame"
     try:
         yield
     except InputError as error:
-        raise InputError("\nnote: ".join([f"{path}: {error}", *notes])) from None
+        raise InputError("\nnote: ".join([f"{name}: {error}", *notes])) from None
     except MemoryError:
         raise InputError(
-            f"{path}: The machine ran out of memory while reading it. Save a subsample as a "
+            f"{name}: The machine ran out of memory while reading it. Save a subsample as a "
             "smaller file."
         ) from None
 
 
-def _read(path: Path, request: Request, notes: list[str]) -> Samples:
+def _paths(source: Any) -> list[Path]:
+    """An empty list, if it is a DataFrame of pandas or of polars."""
+    if isinstance(source, pd.DataFrame) or hasattr(source, "to_pandas"):
+        return []
+    given = source if isinstance(source, list | tuple) and source else [source]
+    if not all(isinstance(each, str | PathLike) for each in given):
+        raise InputError(f"Expected a path, a list of paths or a DataFrame; got {type(source)}.")
+    return [Path(each) for each in given]
+
+
+def _read(source: Any, request: Request, notes: list[str]) -> Samples:
+    if not (paths := _paths(source)):
+        _check("a DataFrame", request)
+        frame = source if isinstance(source, pd.DataFrame) else source.to_pandas()
+        return read_tables(
+            {"": find_in(split_frame(frame, request), request, notes)}, request, notes
+        )
+    tables, arrays = {}, {}
+    for name, path in zip(view_names(paths), paths, strict=True):
+        with explaining(name, []) if len(paths) > 1 else nullcontext():
+            match _open(path, request, notes):
+                case Grid() as grid:
+                    tables[name] = find_in(grid, request, notes)
+                    del grid
+                case bytes() as content:
+                    arrays[name] = content
+                case Samples() as samples if len(paths) == 1:
+                    return samples
+    if len(tables) == len(paths):
+        return read_tables(tables, request, notes)
+    if len(arrays) == len(paths):
+        return read_arrays(arrays, _by_position(request), notes)
+    raise InputError("Several files must all be tables, or all be files of arrays.")
+
+
+def _open(path: Path, request: Request, notes: list[str]) -> Grid | bytes | Samples:
+    """A table's cells, the content of a file of arrays, or the samples of any other format."""
     if not path.exists():
         raise InputError("There is no such file or folder.")
     if holds_images(path):
@@ -80,21 +125,9 @@ def _read(path: Path, request: Request, notes: list[str]) -> Samples:
     if found := binary_format(content):
         _check(found, request)
         if found == "a file of arrays":
-            return read_arrays(content, _by_position(request), notes)
-        split = split_workbook if found == "a workbook" else split_parquet
-        return read_table(split(content, request, notes), request, notes)
-
-    remembered = request.trained.encoding if request.trained else None
-    text = decode(content, request.encoding, notes, remembered)
-    text = text.replace("\ufeff", "").rstrip("\x1a\0")
-    start = text[:4000]
-    if len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > 8 or 3 * start[:40].count("\0") > 40:
-        raise InputError(
-            "It is in no format that can be read; --help lists them. If it is UTF-16 text with no "
-            "byte-order mark, give --encoding utf-16le or utf-16be."
-        )
-    if not text.strip():
-        raise InputError("It is empty.")
+            return content
+        return split_binary(found, content, request, notes)
+    text = text_of(content, request, notes)
     keyword = _KEYWORD.match(text)
     if keyword and keyword[1].lower() != "relation":
         _check("a .ts file", request)
@@ -105,7 +138,7 @@ def _read(path: Path, request: Request, notes: list[str]) -> Samples:
         _check("a LIBSVM file", request)
         return read_svmlight(text, _by_position(request), notes)
     _check("a CSV or ARFF file", request)
-    return read_table(split_arff(text, request) if keyword else split_text(text), request, notes)
+    return split_arff(text, request) if keyword else split_text(text)
 
 
 def _by_position(request: Request) -> Request:
@@ -116,7 +149,7 @@ def _by_position(request: Request) -> Request:
 def _check(found: str, request: Request) -> None:
     """Refuse options that this format would ignore, and a model trained on another."""
     options, kinds = (words.split() for words in _FORMATS[found])
-    for option in f"{_TABLE} sheet distances encoding".split():
+    for option in f"{_TABLE} sheet encoding".split():
         if getattr(request, option) and option not in options:
             raise InputError(f"It is {found}, to which --{option} does not apply.")
     if request.trained is not None and request.trained.kind not in kinds:

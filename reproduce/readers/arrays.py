@@ -15,8 +15,6 @@ from reproduce.core.memory import check_memory
 from reproduce.core.stack import Array
 from reproduce.readers.axes import Arrays, as_rows, as_series, as_stack
 from reproduce.readers.cells import categories
-from reproduce.readers.features import finish_table
-from reproduce.readers.labels import read_labels
 from reproduce.readers.samples import (
     LABEL_NAMES,
     Request,
@@ -27,6 +25,8 @@ from reproduce.readers.samples import (
     require,
 )
 from reproduce.readers.series import series_samples
+from reproduce.readers.sheets import read_labels
+from reproduce.readers.subjects import SUBJECT_NAME
 from reproduce.readers.variables import WAY_OUT, as_text, read_variables
 
 _LABEL_NAMES = (*LABEL_NAMES, "gt", "gnd", "truth")
@@ -34,9 +34,18 @@ _HELD_OUT = re.compile(r"(?i)test|valid|(^.?|_)(te|ts|val)(\b|_)")
 _TITLES = ("names", "kernel_names", "feature_names")
 
 
-def read_arrays(content: bytes, request: Request, notes: list[str]) -> Samples:
-    """Samples from a NumPy or MATLAB file. An error lists what the file holds."""
-    found = read_variables(content, request.max_memory)
+def read_arrays(contents: dict[str, bytes], request: Request, notes: list[str]) -> Samples:
+    """Samples from NumPy or MATLAB files, each under its name. An error lists what they hold."""
+    found: dict[str, Array | None] = {}
+    for file, content in contents.items():
+        for name, value in read_variables(content, request.max_memory).items():
+            vector = value is None or value.size == max(value.shape, default=1)
+            if len(contents) > 1 and (name == "array" or not vector):
+                name = file if name == "array" else f"{file}.{name}"
+            earlier = found.get(name)
+            if not (earlier is None or value is None or as_text(earlier) == as_text(value)):
+                raise InputError(f"The files differ in {name!r}. Give their samples one order.")
+            found[name] = value
     ignored = {list(found)[require(name, list(found), "--ignore")] for name in request.ignore}
     found = {name: value for name, value in found.items() if name not in ignored}
     if objects := [name for name, value in found.items() if value is None]:
@@ -94,24 +103,27 @@ def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) 
     y = categories(labels, "the labels", notes, request.literals) if labels else None
     if trained is None and y is not None and not all(y):
         raise InputError(f"The label of sample {list(y).index('') + 1} is missing.")
-    groups = None
-    if request.groups is not None:
-        used.append(name := _vector(request.groups, vectors, [len(X)], "--groups"))
-        groups = np.array(as_text(vectors[name]))
+    groups, subject = None, request.groups
+    if subject is None and trained is None:
+        repeating = (k for k, v in vectors.items() if v.size == len(X) > len(np.unique(v)) > 2)
+        subject = next((k for k in repeating if k != target and SUBJECT_NAME.fullmatch(k)), None)
+    if subject is not None:
+        used.append(subject := _vector(subject, vectors, [len(X)], "--groups"))
+        groups = np.array(as_text(vectors[subject]))
     if unused := [name for name in arrays if name not in used]:
         notes.append(f"Did not use the variable {listing(unused)}.")
 
     if kind == "series":
         places = [f"Series {index + 1}" for index in range(len(X))]
         samples = series_samples(list(X), y, groups, places, request, notes)
-        return replace(samples, schema=trained or replace(schema, n_samples=len(X)))
+        schema = trained or replace(schema, n_samples=len(X))
+        return replace(samples, schema=schema, grouped_by=subject)
     if trained is not None:
         X = X[..., _matching(schema, trained, notes)]
     schema = trained or replace(schema, n_samples=len(X))
-    if kind != "table":
-        return Samples(schema, X, y, groups, notes=notes)
-    frame = pd.DataFrame(X, columns=list(schema.columns))
-    return finish_table(Samples(schema, frame, y, groups, notes=notes), request)
+    if kind == "table":
+        X = pd.DataFrame(X, columns=list(schema.columns))
+    return Samples(schema, X, y, groups, notes=notes, grouped_by=subject)
 
 
 def _cell_array(name: str) -> str:

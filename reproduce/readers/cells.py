@@ -20,7 +20,13 @@ _UNKNOWN = frozenset(
     ["", "?", "na", "n/a", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#nv", "#div/0!", "#value!"]
 ) | {"#ref!", "#name?", "#num!", "#null!"}
 # These mean "missing" among numbers, but can be categories.
-_MISSING = _UNKNOWN | {"-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a.", "n.d."}
+_MISSING = _UNKNOWN | {"-", "--", "–", "—", ".", "none", "missing", "unknown", "n.a."}
+# What a laboratory writes for too little to measure.
+_UNDETECTED = frozenset(
+    ["nd", "n.d.", "n.d", "n/d", "not detected", "undetected", "undetectable", "bdl", "bql", "blq"]
+) | {f"<{gap}{limit}" for gap in ("", " ") for limit in ("lod", "loq", "lloq", "dl", "mdl")}
+_NO_NUMBER = _MISSING | _UNDETECTED
+_QUALIFIED = re.compile(r"([<>≤≥])=? ?(.+)|(\()(.+)\)")
 
 _PLAIN = re.compile(r"[-+.\deE]*", re.ASCII)
 _NUMBER = {
@@ -32,7 +38,9 @@ _NUMBER = {
     for mark, other in (".,", ",.")
 }
 _SIGN = re.compile("[%$€£¥]|$")
-_QUANTITY = re.compile(r"([-+]?[\d.,]*\d) ?((?![eE][-+]?\d)(?:[^\W\d_]|°)[\w/°]{0,9})")
+_QUANTITY = re.compile(
+    r"((?:[<>≤≥]=? ?)?[-+]?[\d.,]*\d) ?((?![eE][-+]?\d)(?:[^\W\d_]|°)[\w/°]{0,9})"
+)
 _DAY, _MONTH = (
     r"(?:[0-2]?\d|3[01])",
     "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]*",
@@ -50,8 +58,14 @@ _AS_THE_OTHERS = (
 
 
 def is_missing(cell: str) -> bool:
-    """Whether a cell among numbers stands for no value."""
-    return cell.lower() in _MISSING
+    """Whether a cell among numbers stands for no value, or for too little to measure."""
+    return cell.lower() in _NO_NUMBER
+
+
+def _unqualified(cell: str) -> tuple[str, str]:
+    """The sign of a limit such as ``<0.7``, or the bracket of ``(0.44)``, and the rest."""
+    found = _QUALIFIED.fullmatch(cell)
+    return (found[1] or found[3], found[2] or found[4]) if found else ("", cell)
 
 
 def to_number(cell: str, mark: str) -> float | None:
@@ -69,7 +83,8 @@ def to_number(cell: str, mark: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    """Whether a cell is a number with either decimal mark."""
+    """Whether a cell is a number or a limit, with either decimal mark."""
+    cell = _unqualified(cell)[1]
     return to_number(cell, ".") is not None or to_number(cell, ",") is not None
 
 
@@ -77,10 +92,16 @@ def shown_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of the first cell that can be read with only one."""
     for cell in cells:
         if ("." in cell or "," in cell) and not isinstance(cell, Exact):
-            point, comma = to_number(cell, "."), to_number(cell, ",")
+            point, comma = (to_number(_unqualified(cell)[1], mark) for mark in ".,")
             if (point is None) != (comma is None):
                 return "." if comma is None else ","
     return None
+
+
+def may_be_misspelt(text: str) -> bool:
+    """Whether other capitals would mean the same. They do not in codes such as ``Aa`` or ``mM``."""
+    letters = "".join(filter(str.isalpha, text.casefold()))
+    return letters == "no" or (len(letters) > 2 and letters[::2] != letters[1::2])
 
 
 def categories(
@@ -98,7 +119,8 @@ def categories(
             f"In {what}, took {listing(unknown)} as missing; --literal keeps a real value."
         )
     given = [cell for cell in tally if spelling[cell]]
-    number = re.compile(r"[+-]?(0|[1-9]\d{0,20})([.,]\d{0,20})?([eE][+-]?\d\d?)?", re.ASCII)
+    # Programs write an exponent with its sign, so 3E2 is a code.
+    number = re.compile(r"[+-]?(0|[1-9]\d{0,20})([.,]\d{0,20})?([eE][+-]\d\d?)?", re.ASCII)
     for cell in filter(number.fullmatch, given):
         value = Decimal(cell.replace(",", ".")) + 0
         if value == value.to_integral_value() and not re.search(r",\d{3}$", cell):
@@ -109,9 +131,8 @@ def categories(
     for cell, n in tally.most_common():
         key = cell.casefold().rstrip(".")
         other = usual.setdefault(key, cell)
-        if other != cell and spelling[cell] and len(key) > 1 and not is_number(cell):
-            # Two common spellings may be two things, as the genotypes AA and aa are.
-            if 3 * n <= tally[other]:
+        if other != cell and spelling[cell] and may_be_misspelt(cell):
+            if 3 * n <= tally[other]:  # two common spellings may be two things
                 spelling[cell] = spelling[other]
                 notes.append(f"In {what}, took {cell!r} ({count(n, 'time')}) as {other!r}.")
             else:
@@ -131,6 +152,11 @@ class Column:
         """An error at the first cell with this content."""
         line = self.lines[self.cells.index(cell)]
         return InputError(f"Line {line}, column {self.name!r}: {excerpt(cell)!r} {problem}")
+
+    def take(self, rows: Sequence[int]) -> "Column":
+        """These rows, with an empty cell for each -1."""
+        cells = [self.cells[row] if row >= 0 else "" for row in rows]
+        return Column(self.name, cells, [self.lines[row] for row in rows])
 
     @cached_property
     def plain(self) -> Array | None:
@@ -160,18 +186,33 @@ class Column:
         if 2 * sum(n for cell, n in tally.items() if _DATE.fullmatch(cell)) > tally.total():
             return "text" if any(map(_NO_MONTH.fullmatch, self.cells)) else "date"
         marks = mark or ".,"
-        words = [n for cell, n in tally.items() if all(to_number(cell, m) is None for m in marks)]
-        grades = words and len(tally) <= 12 and min(words) > 1 and 10 * sum(words) > tally.total()
-        if 2 * sum(words) < tally.total() and not grades:  # such as 1, 2, 3, "4+"
+        odd = [cell for cell in tally if all(to_number(cell, m) is None for m in marks)]
+        words = [cell for cell in odd if not (_unqualified(cell)[0] and is_number(cell))]
+        # Such as 1, 2, 3, "4+". Beside a few whole numbers, "<1" is a grade too.
+        grades = [tally[c] for c in (words if any(map(shown_mark, zip(tally))) else odd)]
+        graded = (
+            len(tally) <= 12 and min(grades, default=0) > 1 and 10 * sum(grades) > tally.total()
+        )
+        if 2 * sum(map(tally.__getitem__, words)) < tally.total() and not graded:
             return "number"
         bare, unit = self.bare
         measured = unit and len(words) > 5 and bare.guess_type(mark) == "number"
         return f"number {unit}" if measured else "text"
 
-    def numbers(self, mark: str | None, delimiter: str | None, unit: str = "") -> tuple[Array, str]:
+    def is_assay(self, training: bool) -> bool:
+        """Whether any cell says that there was too little to measure."""
+        # Models of format 1 took n.d. as missing; a later one remembers an assay.
+        words = _UNDETECTED if training else _UNDETECTED - {"n.d."}
+        cells = set(self.cells) if self.plain is None else ()
+        return any(cell.lower() in words or cell.startswith(("<", "≤")) for cell in cells)
+
+    def numbers(
+        self, mark: str | None, delimiter: str | None, unit: str = "", assay: bool = False
+    ) -> tuple[Array, str]:
         """Floats, NaN where missing, and their unit or sign, which must be ``unit`` if given.
 
-        With no ``mark``, a cell that needs one is refused.
+        With no ``mark``, a cell that needs one is refused. A value below a limit is half of it.
+        Brackets mark a negative number, or in an ``assay`` an uncertain one.
         """
         if self.plain is not None and unit != "%" and (mark == "." if mark else delimiter != ";"):
             return self.plain, unit
@@ -179,7 +220,8 @@ class Column:
         for index, cell in enumerate(self.cells):
             if is_missing(cell):
                 continue
-            value = to_number(cell, mark or ".")
+            qualifier, digits = _unqualified(cell)
+            value = to_number(digits, mark or ".")
             if value is None and is_number(cell):
                 raise self.fault(cell, f"does not fit the decimal mark {mark!r} used elsewhere.")
             if value is None:
@@ -187,15 +229,19 @@ class Column:
             if not np.isfinite(value):
                 raise self.fault(cell, "is infinite. Correct it, or empty the cell.")
             doubtful = mark is None and ("," in cell or delimiter == ";")
-            if doubtful and value != to_number(cell, ","):
+            if doubtful and value != to_number(digits, ","):
                 raise self.fault(
                     cell,
                     "may have a decimal mark or a thousands mark, and the file does not tell "
                     "which. Give --decimal point or --decimal comma.",
                 )
-            values[index] = value
+            if qualifier in ("<", "≤"):
+                value = min(value, value / 2)
+            values[index] = -abs(value) if qualifier == "(" and not assay else value
             if value and not (unit and isinstance(cell, Exact)):
                 signs.setdefault(_SIGN.findall(cell)[0], cell)
+        if assay and not (values < 0).any():
+            values[[cell.lower() in _UNDETECTED for cell in self.cells]] = 0
         unit = unit or max(signs, default="")
         for sign, cell in signs.items():
             if sign != unit and (sign or unit == "%"):
@@ -269,7 +315,7 @@ def convert(
     if "," in marks and request.decimal is None:
         names = [column.name for column, mark in zip(columns, marks, strict=True) if mark == ","]
         notes.append(f"Read commas as decimal marks in {listing(names)}; --decimal overrules that.")
-    converted, measured = [], []
+    converted, measured, assays, bracketed = [], [], [], []
     for column, kind, mark, unit in zip(columns, types, marks, units, strict=True):
         if kind == "text":
             values = categories(column.cells, f"column {column.name!r}", notes, request.literals)
@@ -277,11 +323,21 @@ def convert(
             values, order = column.dates(kind.partition(" ")[2], notes)
             kind = f"date {order}"
         else:
-            mark = request.decimal or mark or common or kind.split()[0].removeprefix("number")
-            values, unit = column.numbers(mark or None, delimiter, unit)
-            kind = f"number{mark} {unit}"
+            remembered = kind.split()[0].removeprefix("number")
+            assay = "<" in remembered or column.is_assay(training=request.trained is None)
+            mark = request.decimal or mark or common or remembered.strip("<")
+            values, unit = column.numbers(mark or None, delimiter, unit, assay)
+            kind = f"number{mark}{'<' * assay} {unit}"
+            if assay:
+                assays.append(column.name)
+            elif column.plain is None and any(cell.startswith("(") for cell in column.cells):
+                bracketed.append(column.name)
             measured += [f"{column.name} ({'1% is 0.01' if unit == '%' else unit})"] if unit else []
         converted.append((values, kind.strip()))
-    if measured:
-        notes.append(f"Read as numbers, without their unit: {listing(measured)}.")
+    for names, reading in (
+        (measured, "Read as numbers, without their unit"),
+        (assays, "Took a value below a limit as half of it, and one not detected as 0"),
+        (bracketed, "Took numbers in brackets as negative"),
+    ):
+        notes += [f"{reading}: {listing(names)}."] if names else []
     return converted

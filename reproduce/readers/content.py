@@ -1,6 +1,8 @@
-"""From a path to bytes, within the limit on memory."""
+"""From a path to bytes or text, within the limit on memory."""
 
+import codecs
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +12,18 @@ from typing import IO
 from reproduce.core.archives import decompressed, is_hidden
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory, memory_limit
-from reproduce.readers.samples import listing
+from reproduce.core.text import decode
+from reproduce.readers.samples import Request, listing
 
 ZIP, NUMPY, MATLAB = b"PK\x03\x04", b"\x93NUMPY", (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")
 SMALLER = "Save a subsample as a smaller file"
 _XLS, _PARQUET = b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01\x00.{6}[^\0]*\0\0", re.DOTALL)
+_MARKUP = re.compile(r'(?i)\s*(\[\s*[\[{]|\{\s*"|<\?xml|<!doctype|<html|<table)')
+_OTHER_FORMAT = (
+    "It is in no format that can be read; --help lists them. Export it as a table in CSV, or read "
+    "it into a DataFrame and pass that to reproduce.apply.load_samples."
+)
 # Bytes of memory that reading a table takes, at its peak, for each of its parts.
 _A_BYTE, _A_CELL, _A_ROW, A_COLUMN = 8, 90, 330, 2000
 
@@ -85,7 +94,31 @@ def binary_format(content: bytes) -> str | None:
         return "a workbook"
     if content.startswith((NUMPY, *MATLAB)) or {name[-4:] for name in names} == {".npy"}:
         return "a file of arrays"
+    if _STATA.match(content):
+        return "a Stata file"
     return "a Parquet file" if content.startswith(_PARQUET) else None
+
+
+def text_of(content: bytes, request: Request, notes: list[str]) -> str:
+    """Content that has no :func:`binary_format`, unless it is binary or markup all the same."""
+    remembered = request.trained.encoding if request.trained else None
+    marked = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    start = content.rstrip(b"\x1a\0")[:4000]
+    if not (marked or request.encoding or remembered):
+        if re.match(rb"\0?([^\0]\0){8}", start):
+            raise InputError(
+                "It looks like UTF-16 text with no byte-order mark. Give --encoding utf-16le or "
+                "utf-16be."
+            )
+        if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > 8:
+            raise InputError(_OTHER_FORMAT)
+    text = decode(content, request.encoding, notes, remembered)
+    text = text.replace("\ufeff", "").rstrip("\x1a\0")
+    if _MARKUP.match(text):
+        raise InputError(_OTHER_FORMAT)
+    if not text.strip():
+        raise InputError("It is empty.")
+    return text
 
 
 def unzipped_size(content: bytes) -> int:

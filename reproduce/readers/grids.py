@@ -1,4 +1,4 @@
-"""Rows of cells from delimited text, ARFF, Parquet or a workbook, each with its line number."""
+"""Rows of cells from delimited text, a workbook or a DataFrame, each with its line number."""
 
 import csv
 import datetime
@@ -16,11 +16,12 @@ from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory
 from reproduce.core.text import tidy
 from reproduce.readers.content import SMALLER, ZIP, check_cells, parsing, unzipped_size
-from reproduce.readers.samples import Request, listing, require
+from reproduce.readers.samples import Request, listing, present, require
 
 Row = tuple[int, list[str]]
 
 _PLAIN = re.compile("[!-~]*")  # nothing to tidy
+_RUN_TOGETHER = re.compile(r"(?<!\S)[-+.\d]+( +[-+.\d]+(?!\S)|  +\S)|\S  +[-+.]?\d")
 
 
 class Exact(str):
@@ -45,13 +46,19 @@ class Grid:
 def split_text(text: str) -> Grid:
     """Split on the delimiter that gives the most rows of one width."""
     text = re.sub(r"(?m)^```\w*$", "", text)
+    if "#" in text[: 2**16]:  # a stray quotation mark in a comment opens no cell
+        text = re.sub(
+            r"(?m)^#.*", lambda c: c[0].replace('"', "") if c[0].count('"') % 2 else c[0], text
+        )
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() - 1 :]
     else:
         delimiter = max("\t;|,", key=lambda each: _regularity(text, each))
-        if _regularity(text, delimiter) < 0.4:
+        regularity = _regularity(text, delimiter)
+        mixed = delimiter == "\t" and _RUN_TOGETHER.search(text[: 2**16])
+        if regularity < 0.4 or mixed:
             spaced = re.sub(r"(?m)^[ \t]+|[ \t]+$", "", text).replace("\t", " ")
-            if _regularity(spaced, " ") > 0.6:
+            if _regularity(spaced, " ") >= max(0.6, regularity):
                 delimiter, text = " ", spaced
     # One more line shows whether a quotation mark is still open at the end.
     reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=delimiter, skipinitialspace=True)
@@ -80,7 +87,7 @@ def split_text(text: str) -> Grid:
 
 def _regularity(text: str, delimiter: str) -> float:
     """The share of the first rows that have the commonest width above 1."""
-    lines = (line for line in text[: 2**20].split("\n") if line.strip() and line[0] != "#")
+    lines = (line for line in text[: 2**20].split("\n") if line.strip() and line[0] not in "#!")
     reader = csv.reader(islice(lines, 300), delimiter=delimiter, skipinitialspace=True)
     try:
         widths = Counter(map(len, reader))
@@ -89,7 +96,23 @@ def _regularity(text: str, delimiter: str) -> float:
     return max((n / widths.total() for width, n in widths.items() if width > 1), default=0.0)
 
 
-def split_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
+def split_binary(found: str, content: bytes, request: Request, notes: list[str]) -> Grid:
+    """The table in a workbook, or in a Parquet or Stata file."""
+    if found == "a workbook":
+        return _split_workbook(content, request, notes)
+    with parsing():
+        if found == "a Stata file":
+            frame = pd.read_stata(io.BytesIO(content))
+        else:
+            from pyarrow import parquet
+
+            file = parquet.ParquetFile(io.BytesIO(content))
+            check_cells(file.metadata.num_rows, file.metadata.num_columns, request.max_memory)
+            frame = file.read(use_threads=False).to_pandas(use_threads=False)
+    return split_frame(frame, request)
+
+
+def _split_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:
     """The sheet that was asked for, else the visible one with the most cells."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum, load_workbook
 
@@ -122,58 +145,36 @@ def _sheet(sheet: Any, request: Request) -> list[Row]:
     filled = values != ""
     lines = np.flatnonzero(filled.any(axis=1))
     values = values[lines][:, filled.any(axis=0)]
-    rows = zip((lines + 1).tolist(), ([*map(_cell, row)] for row in values), strict=True)
+    rows = zip((lines + 1).tolist(), ([*map(as_cell, row)] for row in values), strict=True)
     return [row for row in rows if any(row[1])]
 
 
-def split_parquet(content: bytes, request: Request, notes: list[str]) -> Grid:
-    """Lines count as they would in a CSV file. An index that pandas saved comes first."""
-    from pyarrow import parquet
-
-    with parsing():
-        file = parquet.ParquetFile(io.BytesIO(content))
-        check_cells(file.metadata.num_rows, file.metadata.num_columns, request.max_memory)
-        frame = file.read(use_threads=False).to_pandas(use_threads=False)
-        if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
-            frame = frame.reset_index(names=[name or "row id" for name in frame.index.names])
+def split_frame(frame: pd.DataFrame, request: Request) -> Grid:
+    """Lines count as they would in a CSV file. An index that says anything comes first."""
+    check_cells(len(frame), len(frame.columns), request.max_memory)
+    if frame.index.name or not isinstance(frame.index, pd.RangeIndex):
+        index = frame.index.to_frame(index=False)
+        index.columns = [name or "row id" for name in frame.index.names]
+        index = index.loc[:, ~index.columns.isin(list(frame)) & ~index.columns.duplicated()]
+        frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
     levels = (name if isinstance(name, tuple) else [name] for name in frame)
     names = [tidy(":".join(map(str, parts)).rstrip(":")) for parts in levels]
-    values = frame.astype(object).where(frame.notna(), None).to_numpy()
-    rows = [(line, [*map(_cell, row)]) for line, row in enumerate(values, start=2)]
+    values = frame.astype(object).where(frame.notna(), None).to_numpy(copy=True)
+    for place in np.flatnonzero(frame.dtypes == "object"):
+        if not any(map(pd.api.types.is_list_like, values[:, place])):
+            continue
+        if not present(request.ignore, [names[place]]):
+            raise InputError(
+                f"Column {names[place]!r} holds lists, not one value in each cell. Spread them "
+                "over columns, or leave it out with --ignore."
+            )
+        values[:, place] = None
+    rows = [(line, [*map(as_cell, row)]) for line, row in enumerate(values, start=2)]
     return Grid([(1, names), *rows], nominal=set(compress(names, frame.dtypes == "category")))
 
 
-def split_arff(text: str, request: Request) -> Grid:
-    """Dense or sparse rows, of any attributes but relational ones."""
-    import arff
-
-    # The library cuts the fraction off an "integer", unlike Weka, and has no dates.
-    for kind, instead in (("integer", "real"), ("date", "string")):
-        declared = rf"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+){kind}\b.*"""
-        text = re.sub(declared, rf"\1{instead}", text)
-    text = re.sub(r"(?im)^[ \t]*@relation\b.*", "@relation data", text, count=1)  # any name will do
-    lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
-    numbers = [n for n, line in enumerate(lines, start=1) if line[:1] not in ("", "%", "@")]
-    with parsing():
-        try:
-            file = arff.load(lines, return_type=arff.DENSE_GEN)
-            check_cells(len(numbers), len(file["attributes"]), request.max_memory)
-        except arff.ArffException as error:
-            raise InputError(f"{error} For series, use the .ts file of the same set.") from None
-        rows = [(0, [tidy(name) for name, _ in file["attributes"]])]
-        try:
-            for line, row in zip(numbers, file["data"], strict=False):
-                rows.append((line, [*map(_cell, row)]))
-        except (arff.ArffException, ValueError):
-            raise InputError(
-                f"Line {numbers[len(rows) - 1]} does not fit the header: it needs a number or a "
-                f"declared value for each of the {len(rows[0][1]):,} attributes."
-            ) from None
-    nominal = {tidy(name) for name, kind in file["attributes"] if isinstance(kind, list)}
-    return Grid(rows, nominal=nominal)
-
-
-def _cell(value: Any) -> str:
+def as_cell(value: Any) -> str:
+    """A stored value as text."""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):

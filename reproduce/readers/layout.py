@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 
 from reproduce.core.errors import InputError
 from reproduce.readers.cells import Column, is_missing, is_number
@@ -13,18 +13,50 @@ from reproduce.readers.samples import LABEL_NAMES, Request, count, listing, requ
 
 SAMPLE_ID = "sample id"  # the name of a transposed table's first row, if that names its samples
 _PREAMBLE = 60  # rows in which the header is sought
+_FURTHER_HEADERS = 4  # lines of units, types or roles under the names
+_CHROMOSOME = re.compile(r"(?i)#?chr(om(osome)?)?")  # names, even where they look like numbers
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average)\b[^\d]{0,12}", re.I)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns of cells. ``units`` is the row of words under the header, if there is one."""
+    """Named columns of cells.
+
+    Attributes
+    ----------
+    units
+        The row of words under the header, if there is one.
+    target
+        The column that the file itself, or ``--labels``, gives as the labels.
+    keys
+        The columns by which it was joined to another file.
+    aside
+        The columns that came with ``--labels``, which are no features.
+    skipped
+        The folded names of the file's columns that a transposed table did not take as samples.
+    views
+        The columns from each file, if there were several.
+    """
 
     columns: dict[str, Column]
     header: bool
     delimiter: str | None
     nominal: Collection[str] = ()
     units: Sequence[str] = ()
+    target: str | None = None
+    keys: Collection[str] = ()
+    aside: Collection[str] = ()
+    skipped: Collection[str] = ()
+    views: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def first(self) -> Column:
+        """The first column."""
+        return next(iter(self.columns.values()))
+
+    def take(self, rows: Sequence[int]) -> "Table":
+        """These rows."""
+        return replace(self, columns={k: column.take(rows) for k, column in self.columns.items()})
 
     def named(self, name: str, option: str) -> Column:
         """The column that the user gave with an option."""
@@ -33,19 +65,56 @@ class Table:
 
     def roles(self, request: Request) -> set[str]:
         """The columns that an option keeps from being features or labels."""
-        roles = {self.named(name, "--ignore").name for name in request.ignore}
+        ignored = (name for name in request.ignore if name.casefold() not in self.skipped)
+        roles = {self.named(name, "--ignore").name for name in ignored}
         for option in ("groups", "series", "time"):
             if (name := getattr(request, option)) is not None:
                 roles.add(self.named(name, f"--{option}").name)
         return roles
 
 
-def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
+def without_comments(rows: list[Row], known: set[str], notes: list[str]) -> list[Row]:
+    """Skip the lines that begin with ``#``, ``!`` or ``%``, but not a header or ids that do.
+
+    ``known`` are names to expect, folded.
+    """
+    marked = {line for line, c in rows if c[0].startswith(("#", "!", "%")) and not is_missing(c[0])}
+    plain = [row for row in rows if row[0] not in marked]
+    if not marked or not plain:
+        return rows
+    start, first = plain[0]
+    width = Counter(len(cells) for _, cells in plain[:100]).most_common(1)[0][0]
+    below = [cells for _, cells in plain[1:100] if len(cells) == len(first)]
+    recurs = any(c and c in other for c, *other in zip(first, *below, strict=True))
+    headless = len(first) == width and (recurs or 2 * sum(map(is_number, first)) >= width)
+    ids = len(plain) == 1 or sum(line > start for line in marked) > len(plain)
+    headless &= not (ids or known & {cell.casefold() for cell in first[1:]})
+
+    def is_comment(line: int, cells: list[str]) -> bool:
+        if line < start and cells[0] == "#" and len(cells) == width + 1:  # as NumPy writes names
+            cells.pop(0)
+        if len(cells) < width or not any(cells[1:] or [ids]):
+            return True
+        if line < start:
+            return not (headless or ids)
+        return cells[0][1:2] == " " or not (ids or any(map(is_number, cells[1:])))
+
+    comments = {line for line, cells in rows if line in marked and is_comment(line, cells)}
+    if comments:
+        notes.append(f"Skipped line {listing(sorted(comments))}, which looks like a comment.")
+    return [row for row in rows if row[0] not in comments]
+
+
+def transposed_table(grid: Grid, known: set[str], ignore: Sequence[str], notes: list[str]) -> Table:
     """The table whose columns are the grid's rows, each named by its first cell."""
-    width = Counter(len(cells) for _, cells in grid.rows[-100:]).most_common(1)[0][0]
-    rows = [row for row in grid.rows if any(row[1][1:]) or row[1][0].casefold() in known]
+    stems = {re.sub(r" \(\d+\)$", "", name) for name in known}
+    asked = [row for row in grid.rows if row[1][0][:1] == "!" and row[1][0].casefold() in stems]
+    others = [row for row in grid.rows if row not in asked]
+    every = [*without_comments(others, known, notes), *asked]
+    width = Counter(len(cells) for _, cells in every[-100:]).most_common(1)[0][0]
+    rows = [row for row in every if any(row[1][1:]) or row[1][0].casefold() in known]
     rows = [row for row in rows if len(row[1]) >= min(width - 1, 3)]
-    if skipped := sorted({line for line, _ in grid.rows} - {line for line, _ in rows}):
+    if skipped := sorted({line for line, _ in every} - {line for line, _ in rows}):
         notes.append(f"Skipped line {listing(skipped)}, which looks like a title or a remark.")
     if not rows:
         raise InputError("It has no rows of data.")
@@ -60,8 +129,13 @@ def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
     # Beside the samples there may be columns of words, such as a gene's description.
     places = [i for i in range(header, width) if any(is_number(c[i]) for _, c in rows[1:])]
     places = places or [i for i in range(header, width) if any(c[i] for _, c in rows)]
+    ignored = {name.casefold() for name in ignore}
+    places = [i for i in places if first[i].casefold() not in ignored]
+    places = [i for i in places if not _CHROMOSOME.fullmatch(first[i])]
     if words := [first[i] for i in sorted({*range(header, width)} - {*places}) if first[i]]:
-        notes.append(f"Skipped the file's column {listing(words)}, which holds no number.")
+        notes.append(f"Skipped the file's column {listing(words)}, which is no sample.")
+    if not places:
+        raise InputError("No column is left as a sample.")
     notes.append("Took each column as a sample. In messages, a line is one of the file's columns.")
     columns, seen, lines = {}, Counter[str](), [place + 1 for place in places]
     for number, (_, cells) in enumerate(rows, start=1):
@@ -69,7 +143,7 @@ def transposed_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
         seen[name] += 1
         name += f" ({seen[name]})" if seen[name] > 1 else ""  # gene symbols repeat
         columns[name] = Column(name, [cells[place] for place in places], lines)
-    return Table(columns, header, grid.delimiter)
+    return Table(columns, header, grid.delimiter, skipped={word.casefold() for word in words})
 
 
 def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
@@ -77,6 +151,7 @@ def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
     rows = grid.rows
     if grid.nominal is not None:
         return Table(_columns(rows[0], rows[1:], True), True, None, grid.nominal)
+    rows = without_comments(rows, known, notes)
     body = [cells for _, cells in rows[min(len(rows) // 2, _PREAMBLE) :][:100]]
     width = Counter(map(len, body)).most_common(1)[0][0]
     body = [cells for cells in body if len(cells) == width]
@@ -102,19 +177,16 @@ def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
         )
     if not data:
         raise InputError(f"Line {rows[start][0]} has names, but no data follow.")
-    skipped, units = [], []
-    numbers, words = _tally(data[0][1], numeric)
-    if header and len(data) > 1 and not numbers and words > (len(numeric) > 2):
-        units = data[0][1]
-        skipped.append((data.pop(0), "units"))
+    further: list[Row] = []
+    while header and len(further) < _FURTHER_HEADERS and _describes_columns(data, numeric, further):
+        further.append(data.pop(0))
+    skipped = [(row, "units, or more of the header") for row in further]
     while len(data) > 1 and _is_footer(data, filled):
         skipped.append((data.pop(), "a total or a footnote"))
     kept = []
     for row in data:
         if header and row[1] == names:
             skipped.append((row, "the header again"))
-        elif row[1][0].startswith("# ") or (row[1][0].startswith("#") and len(row[1]) < width):
-            skipped.append((row, "a comment"))
         else:
             kept.append(row)
     for reason in dict.fromkeys(reason for _, reason in skipped):
@@ -125,7 +197,32 @@ def find_table(grid: Grid, known: set[str], notes: list[str]) -> Table:
         if len(firsts) == len(kept) and all(cells[-1] for _, cells in kept):
             names.insert(0, "")  # R writes no name above its row names
             notes.append("The header is one name short; took the first column as row names.")
-    return Table(_columns((rows[start][0], names), kept, header), header, grid.delimiter, (), units)
+    roles = (
+        zip(names, cells, strict=False)
+        for _, cells in further
+        if cells[0] != "class" or not any(cells[1:])
+    )
+    return Table(
+        _columns((rows[start][0], names), kept, header),
+        header,
+        grid.delimiter,
+        units=further[0][1] if further else (),
+        target=next((name for name, role in chain(*roles) if name and role == "class"), None),
+    )
+
+
+def _describes_columns(data: list[Row], numeric: list[int], above: list[Row]) -> bool:
+    """Whether the first row of data has words where numbers belong, or like no other row's."""
+    cells, below = data[0][1], [other for _, other in data[1:5000]]
+    numbers, words = _tally(cells, numeric)
+    if numbers or not below:
+        return False
+    if words > (len(numeric) > 2):
+        return True
+    columns = zip(cells, *(other for other in below if len(other) >= len(cells)), strict=False)
+    given = [(cell, set(other)) for cell, *other in columns if not is_missing(cell)]
+    few = sum(2 * len(other) <= len(below) for _, other in given)
+    return few > (not above) and not any(cell in other for cell, other in given)
 
 
 def _tally(cells: list[str], numeric: list[int]) -> tuple[int, int]:
@@ -139,11 +236,8 @@ def _find_header(
     rows: list[Row], numeric: list[int], filled: int, known: set[str]
 ) -> tuple[int, bool]:
     """The position of the table's first row, and whether that row holds names."""
-    wide = [
-        index
-        for index, (_, cells) in enumerate(rows[:_PREAMBLE])
-        if sum(map(bool, cells)) > 0.6 * filled and not (cells[0][:1] == "#" and len(cells) == 1)
-    ] or [0]
+    filled_in = (sum(map(bool, cells)) for _, cells in rows[:_PREAMBLE])
+    wide = [index for index, n in enumerate(filled_in) if n > 0.6 * filled] or [0]
     hits = [len(known & {cell.casefold() for cell in rows[index][1]}) for index in wide]
     if max(hits) > 1:
         return wide[hits.index(max(hits))], True

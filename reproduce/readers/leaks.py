@@ -2,85 +2,99 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
 
-from reproduce.core.errors import InputError
+from reproduce.core.identifiers import CLOCK, IDENTIFIER, MIN_ROWS, bookkeeping_columns, is_clock
 from reproduce.core.stack import Array
-from reproduce.readers.cells import Column
-from reproduce.readers.samples import listing
+from reproduce.readers.samples import Request, Samples, listing, present, require
 
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid)|id[ _.-].*|unnamed: 0|#|row[ _.]?names?)|.*[a-z]I[dD]"
-)
-# What pandas, R and people call a first column of row numbers.
-_INDEX_NAME = re.compile(r"(?i:column 1|index|level_0|row|obs|n[or]\.?)|X|\.\.\.1")
-_TIME_NAME = re.compile(r"(?i)^t$|time|step|frame|date|day|week|second")
+_LABEL = "spells the label again"
+_COPIES = 10  # more columns of numbers that follow the classes are their markers, not their copies
+_CHANCE = 0.01  # that any column of a table follows the classes by accident
 
 
-def is_identifier(column: Column, first: bool) -> bool:
-    """Named as one, or numbering the rows: such a column gives away a file sorted by class."""
-    if _ID_NAME.fullmatch(column.name):
-        return True
-    numbers = column.plain
-    if numbers is None or len(numbers) < 10 or (numbers % 1).any():
-        return False
-    if first and _INDEX_NAME.fullmatch(column.name):
-        return len(set(numbers)) == len(numbers)
-    steps = np.diff(numbers)
-    return bool((steps > 0).all() and (steps == 1).mean() > 0.8)
+def left_out(names: Iterable[str], reason: str) -> str:
+    """The note on such columns."""
+    return f"Left out column {listing(names)}, which {reason}; --keep uses it."
 
 
-def note_identifiers(values: Array, names: Iterable[str], y: Array, notes: list[str]) -> None:
-    """Name the columns of whole numbers that never repeat, and whose order gives the class away."""
-    codes, suspects = pd.factorize(y)[0], []
-    by_chance = (len(y) - 1) * (1 - np.square(np.bincount(codes) / len(y)).sum())
-    for name, column in zip(names, values.T, strict=True):
-        if len(y) >= 10 and not (column % 1).any() and len(np.unique(column)) == len(y):
-            changes = np.count_nonzero(np.diff(codes[np.argsort(column)])) - codes.max()
-            suspects += [str(name)] if changes < by_chance / 3 else []
-    if suspects:
-        notes.append(
-            f"Column {listing(suspects)} may be an identifier: its whole numbers never repeat, and "
-            "predict the class on their own. If so, leave it out, or the accuracy means nothing."
-        )
-
-
-def check_subjects(columns: list[Column], kept: set[str], y: Array, notes: list[str]) -> None:
-    """Look for columns with several values in a class, each on several rows of that class.
-
-    A table in which such rows follow a clock is refused, unless that column is ``kept``.
-    """
-    n_classes, subjects = len(set(y)), []
-    for column in columns:
-        whole = column.plain is None or not (column.plain % 1).any()
-        if not (whole and n_classes < (distinct := len(set(column.cells))) <= len(y) / 3):
+def find_leaks(samples: Samples, request: Request) -> set[str]:
+    """The columns or channels to leave out. The samples get a note, and their clock or ids."""
+    schema = samples.schema
+    if schema.kind not in ("table", "libsvm", "series") or samples.y is None:
+        return set()
+    if schema.kind != "table" or schema.variables:  # a table's reader has checked them
+        for name in request.keep if schema.series is None and not schema.ucr else ():
+            require(name, schema.columns, "--keep")
+    frame = _one_value_each(samples).drop(
+        columns=present(request.keep, schema.columns), errors="ignore"
+    )
+    numbers = frame.select_dtypes("number")
+    names = list(numbers)
+    found = {names[i]: why for i, why in bookkeeping_columns(numbers.to_numpy(), names).items()}
+    found |= dict.fromkeys(_clocks(samples, present(request.keep, schema.columns)), CLOCK)
+    found |= dict.fromkeys(_label_copies(frame, samples.y, schema.target or ""), _LABEL)
+    for reason in (IDENTIFIER, CLOCK, _LABEL):
+        if not (named := [name for name in schema.columns if found.get(name) == reason]):
             continue
-        if len(set(zip(column.cells, y, strict=True))) > distinct:
-            continue
-        clocks = (other.name for other in columns if _is_clock(other, column))
-        if column.name not in kept and (clock := next(clocks, None)):
-            raise InputError(
-                f"Its rows look like the steps of {distinct:,} series, and as samples they would "
-                f"give each other away. Give --series {column.name!r} --time {clock!r}. If each "
-                f"row is a sample, give --groups {column.name!r} to hold related rows out "
-                f"together, or --keep {column.name!r} if that column is a feature."
-            )
-        subjects += [column.name] if distinct >= max(2 * n_classes, 6) else []
-    if subjects:
-        notes.append(
-            f"Took each row as a sample, but rows that agree in {listing(subjects)} all have one "
-            "class, and so give each other away. If they are the steps of a series, give --series "
-            "and --time; if they come from one subject, --groups."
-        )
+        samples.notes.append(left_out(named, reason))
+        if reason == CLOCK and schema.kind == "table":
+            samples.clock = numbers[numbers[named].nunique().idxmax()].to_numpy()
+        if reason == IDENTIFIER and schema.kind == "table" and schema.identifier is None:
+            samples.schema = replace(schema, identifier=named[0])
+    return set(found)
 
 
-def _is_clock(column: Column, subject: Column) -> bool:
-    """Whether all subjects take their steps from this column, or it is named as time and rises."""
-    if len(set(zip(subject.cells, column.cells, strict=True))) < len(column.cells):
-        return False
-    values = pd.Series(column.cells if column.plain is None else column.plain)
-    each = values.groupby(np.array(subject.cells))
-    rises = _TIME_NAME.search(column.name) and each.is_monotonic_increasing.all()
-    return bool(rises or values.nunique() == each.size().max())
+def _one_value_each(samples: Samples) -> pd.DataFrame:
+    """The columns that could leak, with a row for each sample."""
+    X, names = samples.X, np.array(samples.schema.columns)
+    if samples.schema.kind == "libsvm":  # a number may be zero in one row, and a code in one class
+        zeros = X.shape[0] - np.bincount(X.indices[X.data != 0], minlength=X.shape[1])
+        full = np.isin(zeros, [0, 1, *pd.Series(samples.y).value_counts()])
+        return pd.DataFrame(X[:, np.flatnonzero(full)].toarray(), columns=names[full])
+    if samples.schema.kind == "series":
+        steady = np.all([np.ptp(series, axis=1) == 0 for series in X], axis=0) & (len(names) > 1)
+        return pd.DataFrame([series[steady, 0] for series in X], columns=names[steady])
+    return X
+
+
+def _clocks(samples: Samples, kept: list[str]) -> list[str]:
+    """The channels and the columns of dates that keep the time."""
+    schema, found = samples.schema, []
+    if schema.kind == "series" and len(schema.names) > 1:
+        for place, name in enumerate(schema.names):
+            channels = [series[place][np.isfinite(series[place])] for series in samples.X]
+            found += [name] if is_clock(channels, name) else []
+    for name, kind in zip(schema.columns, schema.types, strict=False):
+        if kind.startswith("date") and not re.search("(?i)birth|born|dob", name):
+            days = samples.X[name].dropna().to_numpy()
+            stamps = len(days) >= MIN_ROWS and (days % 1).any() and np.ptp(days) > 1
+            found += [name] if stamps or is_clock([days], dated=True) else []
+    return [name for name in found if name not in kept]
+
+
+def _label_copies(frame: pd.DataFrame, y: Array, target: str) -> list[str]:
+    """The columns with one value in each class that, alone or together, tell all classes apart."""
+    codes = pd.factorize(y)[0]
+    sizes = np.bincount(codes)
+    ways = gammaln(len(y) + 1) - gammaln(sizes + 1).sum() - gammaln(len(sizes) + 1)
+    if len(y) < MIN_ROWS or ways < np.log(max(frame.shape[1], 1) / _CHANCE):
+        return []
+    # Comparing each row with the next of its class clears most columns at once.
+    numbers = frame.select_dtypes("number")
+    rows = np.argsort(codes, kind="stable")[:: max(1, len(y) // 200)]
+    steps = np.diff(numbers.iloc[rows].to_numpy(), axis=0)[np.diff(codes[rows]) == 0]
+    suspects = frame.drop(columns=numbers.columns[(abs(steps) > 0).any(axis=0)])
+    classes = suspects.mask(suspects.isin([""])).groupby(codes)
+    values = classes.first().loc[:, (classes.nunique() == 1).all()]
+    values = values.loc[:, values.nunique() > 1]
+    if len(markers := values.columns.intersection(numbers.columns)) > len(sizes) + _COPIES:
+        values = values.drop(columns=markers)
+    named = [name for name in values if len(target) > 2 and target.casefold() in name.casefold()]
+    alone = [name for name in values if name in named or values[name].is_unique]
+    rest = values.drop(columns=alone)
+    return alone if rest.empty or rest.duplicated().any() else list(values)

@@ -24,10 +24,13 @@ class Schema:
 
     ``names`` has one entry for each kernel. If a table has ``views``, these list each kernel's
     columns. ``types`` has one entry for each of ``columns``: ``"text"``, ``"number"`` followed by
-    the decimal mark and unit if the file showed them, or ``"date"`` followed by what came first.
+    the decimal mark, ``<`` for limits and the unit if the file showed them, or ``"date"`` followed
+    by what came first.
     ``variables`` are the arrays that were used, or a LIBSVM kernel's serial numbers.
     For images, ``vocabularies`` is what the descriptors of this ``edition`` learnt.
-    ``whole`` is the schema before :meth:`only`, for the formats that give columns by position.
+    ``files`` names the views that came as a file each. ``against`` names the training samples of a
+    matrix in a table. ``whole`` is the schema before :meth:`only`, for the formats that give
+    columns by position.
     """
 
     kind: str
@@ -47,6 +50,9 @@ class Schema:
     time: str | None = None
     ucr: bool = False
     encoding: str | None = None
+    missing: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    against: tuple[str, ...] = ()
     whole: "Schema | None" = field(default=None, repr=False)
 
     @property
@@ -95,7 +101,8 @@ class Request:
 
     To read a file for a model to predict, set ``trained`` to the model's ``schema``, which then
     supplies ``transpose``, ``views``, ``series``, ``time``, ``ucr`` and ``encoding``.
-    ``literal`` lists classes and categories, such as ``NA``, that only look like missing values.
+    ``literal`` lists classes and categories, such as ``NA``, that only look like missing values,
+    and ``missing`` the cells, such as ``-999``, that stand for one.
     """
 
     target: str | None = None
@@ -115,9 +122,10 @@ class Request:
     series: str | None = None
     time: str | None = None
     ucr: bool = False
+    missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "keep", "literal"):
+        for name in ("ignore", "keep", "literal", "missing"):
             given = getattr(self, name)
             texts = [given] if isinstance(given, str) else given
             object.__setattr__(self, name, tuple(tidy(str(text)) for text in texts))

@@ -11,8 +11,8 @@ from reproduce.core.stack import Array
 from reproduce.readers.cells import Column, categories, convert, to_number
 from reproduce.readers.labels import table_groups, table_labels
 from reproduce.readers.layout import Table
-from reproduce.readers.leaks import is_identifier
 from reproduce.readers.samples import LABEL_NAMES, Request, Samples, Schema, count, listing, present
+from reproduce.readers.subjects import PIVOT, is_identifier, with_subjects
 
 
 def series_samples(
@@ -65,7 +65,11 @@ def rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:
         y = categories(table.columns[target].cells, "the labels", notes, request.literals)
     else:
         y = None
-    steps = [column for column in columns if column.name not in (target, *roles)]
+    steps = [
+        column
+        for column in columns
+        if column.name not in (target, *roles, *table.keys, *table.aside)
+    ]
     if not steps:
         raise InputError("No column is left for the steps.")
     converted = convert(steps, ["number"] * len(steps), table.delimiter, request, notes)
@@ -78,7 +82,8 @@ def rows_as_series(table: Table, request: Request, notes: list[str]) -> Samples:
     samples.schema = replace(
         samples.schema, target=target, ucr=True, transpose=bool(request.transpose)
     )
-    return samples
+    used = {target, *(column.name for column in steps)}
+    return with_subjects(samples, [c for c in columns if c.name not in used], table, request)
 
 
 def _labels_beside_steps(table: Table, trained: Schema) -> str | None:
@@ -106,7 +111,7 @@ def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
         if (kind := clock.guess_type()) == "text":
             raise InputError(
                 f"--time needs numbers or dates, and {clock.name!r} holds text. Leave --time out "
-                "to take the steps in the order of the rows."
+                f"to take the steps in the order of the rows. If it names measurements: {PIVOT}"
             )
         times = convert([clock], [kind], table.delimiter, request, notes)[0][0]
         if np.isnan(times).any():
@@ -135,7 +140,13 @@ def gather_steps(steps: Samples, table: Table, request: Request) -> Samples:
     )
     samples.ids = [str(name) for name in ids]
     samples.schema = replace(steps.schema, kind="series", n_samples=len(parts), identifier=key.name)
-    return samples
+    firsts = [rows[0] for rows in parts]
+    steady = [
+        column.take(firsts)
+        for column in table.columns.values()
+        if len(set(zip(codes, column.cells, strict=True))) == len(parts)
+    ]
+    return with_subjects(samples, steady, table, request)
 
 
 def _one_each(values: Array | None, parts: list[Array], key: Column, what: str) -> Array | None:

@@ -20,7 +20,6 @@ from reproduce.core.text import tidy
 from reproduce.readers.axes import is_symmetric
 from reproduce.readers.cells import categories
 from reproduce.readers.content import SMALLER
-from reproduce.readers.leaks import note_identifiers
 from reproduce.readers.samples import Request, Samples, Schema, count, excerpt, listing
 
 
@@ -125,9 +124,8 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
         raise InputError("The only groups that a LIBSVM file has are --groups qid.")
     if request.groups and not all(queries):
         raise InputError(f"Line {lines[queries.index('')]} has no qid, which --groups needs.")
-    if any(queries) and not request.groups:
-        notes.append("Ignored qid; --groups qid keeps each query's rows in one fold.")
-    groups = np.array(queries) if request.groups else None
+    grouped = request.groups or (all(queries) and 2 < len(set(queries)) < len(y))
+    groups, subject = (np.array(queries), "qid") if grouped else (None, None)
     if not X.nnz or not (varies := (X.max(axis=0) - X.min(axis=0)).toarray().ravel() > 0).any():
         raise InputError("No feature varies, so there is nothing to learn from.")
 
@@ -141,15 +139,13 @@ def read_svmlight(text: str, request: Request, notes: list[str]) -> Samples:
             notes.append("Read it as a precomputed kernel, with serial numbers at index 0.")
             kind, used = "distances" if request.distances else "kernels", tuple(map(str, serials))
             schema = Schema(kind, ("kernel",), len(K), variables=used)
-            return Samples(schema, K, y, groups, notes=notes)
+            return Samples(schema, K, y, groups, notes=notes, grouped_by=subject)
     if request.distances:
         raise InputError("It holds features, to which --distances does not apply.")
     if not varies.all():
         notes.append(f"These indices never vary: {listing(written[~varies])}.")
-    full = np.flatnonzero(np.bincount(X.indices) >= len(y) - 1)
-    note_identifiers(X[:, full].toarray(), written[full].astype(str), y, notes)
     schema = Schema("libsvm", tuple(map(str, written)), len(lines))
-    return Samples(schema, X, y, groups, notes=notes)
+    return Samples(schema, X, y, groups, notes=notes, grouped_by=subject)
 
 
 def _kernel(X: sparse.csr_array, written: Array, serials: Array, request: Request) -> Array:

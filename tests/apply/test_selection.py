@@ -37,8 +37,8 @@ def test_groups_stop_a_subjects_rows_from_giving_each_other_away(load):
     subjects = pd.DataFrame({"x": np.arange(16.0), "class": ["a", "b"] * 8})
     table = subjects.assign(who=[f"s{i}" for i in range(16)]).loc[np.arange(64) % 16]
     table["x"] += rng.normal(size=64) / 100
-    assert select(load(table, ignore=["who"])).accuracy > 90
-    assert select(load(table, groups="who")).accuracy < 60
+    assert select(load(table.drop(columns="who"))).accuracy > 90
+    assert select(load(table)).accuracy < 60
 
 
 @pytest.mark.parametrize("method", ["LMMK", "lmmk+svm"])

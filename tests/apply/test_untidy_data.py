@@ -50,7 +50,7 @@ def test_another_first_index_is_refused_however_wide_the_file(load, table):
 
 def test_a_category_is_spelt_the_same_whatever_stands_beside_it(load):
     frame = pd.DataFrame({"grade": ["1.0", "2.0", "4+"] * 10, "class": list("abc") * 10})
-    model = fit_model(load(frame), "LMMK", FIXED)
+    model = fit_model(load(frame, keep="grade"), "LMMK", FIXED)
     assert accuracy(model, load(frame[frame["class"] != "c"], trained=model.schema)) == 1
 
 
@@ -65,9 +65,9 @@ def test_kernels_are_matched_by_name(load):
 
 
 def test_a_column_that_looks_like_an_identifier_can_be_kept(load, table):
-    table = table.rename(columns={"signal": "ID diameter"})
-    assert "ID diameter" not in load(table).schema.names
-    assert "ID diameter" in load(table, keep=["id diameter"]).schema.names
+    table = table.rename(columns={"signal": "tube ID"})
+    assert "tube ID" not in load(table).schema.names
+    assert "tube ID" in load(table, keep=["tube id"]).schema.names
 
 
 def test_many_numbered_classes_get_a_note(load):

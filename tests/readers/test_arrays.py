@@ -204,7 +204,7 @@ def test_a_libsvm_kernel_with_other_serial_numbers_is_in_the_order_of_its_rows(r
         read("1 0:? 10:?\n")
 
 
-def test_libsvm_features_that_start_with_a_running_number_get_a_note(read):
+def test_libsvm_features_that_start_with_a_running_number_are_no_kernel(read):
     samples = read("".join(f"{n // 10} 0:{n + 1} 1: {n % 3} 2:\t.5\n" for n in range(20)))
-    assert samples.X.toarray()[4].tolist() == [5, 1, 0.5]
-    assert "'0' may be an identifier" in samples.notes[-1]
+    assert samples.X.toarray()[4].tolist() == [1, 0.5]
+    assert "'0', which identifies the rows" in samples.notes[-1]

@@ -64,14 +64,31 @@ def test_a_list_of_answers_decides_nothing_for_another_column(read, separator):
     assert samples.X.to_dict("list") == {"v": ["1,2", "3"] * 2, "w": [10250, 11000, 9125, 8500]}
 
 
-def test_shuffled_row_numbers_are_left_out_or_pointed_out(read):
-    numbers = np.random.default_rng(0).permutation(200)[:30]
-    rows = "".join(f"{n},{n % 7},{n // 100}\n" for n in numbers)
-    for name in ("rownames", "X", "...1"):
-        assert list(read(f"{name},v,class\n{rows}").X) == ["v"]
-    assert "'ticket' may be an identifier" in read("ticket,v,class\n" + rows).notes[-1]
-    harmless = "".join(f"{n},{n % 7},{n % 2}\n" for n in numbers)
-    assert "identifier" not in str(read("income,v,class\n" + harmless).notes)
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["<0.7", "1.5", "<0.7", "<0.7", "2.5", "<0.7"], [0.35, 1.5, 0.35, 0.35, 2.5, 0.35]),
+        (["< 0,5", "1,5", ">=100", "≤1"], [0.25, 1.5, 100, 0.5]),
+        (["nd", "1.5", "N.D.", "<LOD", "", "2"], [0, 1.5, 0, 0, np.nan, 2]),
+        (["nd", "-1.5", "2"], [np.nan, -1.5, 2]),
+        (["(0.44)", "1.5", "($1,200.5)"], [-0.44, 1.5, -1200.5]),
+        (["(0.44)", "1.5", "<0.2"], [0.44, 1.5, 0.1]),
+        ([*(f"{n}.5 mg/L" for n in range(7)), "<0.4 mg/L"], [*np.arange(7) + 0.5, 0.2]),
+        (["<1", "1", "2", ">2"] * 2, ["<1", "1", "2", ">2"] * 2),
+        (["<30", "30-40", ">40"] * 2, ["<30", "30-40", ">40"] * 2),
+    ],
+)
+def test_limits_and_brackets_are_read_as_what_they_mean(read, cells, expected):
+    samples = read(table(cells))
+    np.testing.assert_equal(list(samples.X["v"]), expected)
+    if expected[0] == 0.44:
+        assert list(read(table(cells[:1]), trained=samples.schema).X["v"]) == [0.44]
+
+
+@pytest.mark.parametrize("codes", [("AA", "Aa", "aa"), ("AABB", "AaBb", "aabb"), ("mM", "MM", "x")])
+def test_capitals_tell_codes_apart_however_rare(read, codes):
+    cells = [codes[0]] * 20 + [codes[1]] * 3 + [codes[2]] * 2
+    assert list(read(table(cells)).X["v"]) == cells
 
 
 @pytest.mark.parametrize(

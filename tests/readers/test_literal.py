@@ -1,16 +1,31 @@
 import json
 
 import numpy as np
+import pytest
 
 from reproduce.cli import main
+from reproduce.core.errors import InputError
 
 TABLE = "size,home,class\n1.5,NA,NA\nNA,EU,EU\n2.5,?,NA\n3.5,NA,?\n4.5,EU,EU\n"
 
 
-def test_a_class_named_na_is_dropped_with_a_note_that_names_the_option(read):
-    samples = read(TABLE + "5.5,EU,AS\n")
-    assert samples.y.tolist() == ["EU", "EU", "AS"]
-    assert any("'NA'" in note and "--literal" in note for note in samples.notes)
+@pytest.mark.parametrize("labels", [["EU", "AS"] * 20 + ["NA"] * 2, ["walk", "run", "null"] * 9])
+def test_what_may_be_a_class_or_none_is_refused_until_an_option_decides(read, labels):
+    text = "v,class\n" + "".join(f"{n * 7 % 5},{label}\n" for n, label in enumerate(labels))
+    word = labels[-1]
+    with pytest.raises(InputError, match=f"--literal {word} .* --missing {word} "):
+        read(text)
+    assert list(read(text, literal=word).y) == labels
+    assert list(read(text, missing=word).y) == [label for label in labels if label != word]
+
+
+def test_a_few_absent_labels_are_dropped(read):
+    assert len(read("v,class\n" + "1,case\n2,control\n3,case\n" * 5 + "4,NA\n" * 2).y) == 15
+
+
+def test_a_code_for_no_value_is_remembered(read):
+    trained = read("v,class\n1,a\n-999,b\n3,b\n", missing="-999").schema
+    np.testing.assert_equal(list(read("v\n-999.0\n2\n", trained=trained).X["v"]), [np.nan, 2])
 
 
 def test_a_literal_is_a_class_or_category_but_still_no_number(read):

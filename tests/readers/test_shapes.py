@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reproduce.core.errors import InputError
+from reproduce.readers import Request, read_samples
 
 RNG = np.random.default_rng(0)
 VALUES = RNG.normal(size=(6, 4)).round(2)
@@ -109,18 +110,25 @@ def test_a_fault_in_long_format_is_named(read, row, message):
         read(LONG + "".join(STEPS) + row, series="trial", time="t")
 
 
-def test_long_format_without_its_options_gets_their_names(read):
+def test_steps_taken_as_samples_stay_with_their_series(read):
     rows = (f"r{n},{t},{RNG.normal()},{n % 2}\n" for n in range(6) for t in range(4))
     text = "trial,t,v,y\n" + "".join(rows)
-    with pytest.raises(InputError, match="--series 'trial' --time 't'"):
-        read(text)
-    frame = pd.read_csv(io.StringIO(text))
-    for other in (frame[::-1].rename(columns={"t": "ms"}), frame.assign(t=np.arange(24) / 8)):
-        with pytest.raises(InputError, match="--series 'trial' --time"):
-            read(other.to_csv(index=False))
-    assert list(read(text, groups="trial").X) == ["t", "v"]
-    assert list(read(text, keep="trial").X) == ["trial", "t", "v"]
-    assert any("'trial'" in n and "--series" in n for n in read(text, ignore="t").notes)
+    samples = read(text)
+    assert (list(samples.X), list(samples.groups)) == (
+        ["t", "v"],
+        [f"r{n // 4}" for n in range(24)],
+    )
+    kept = read(text, keep="trial")
+    assert (list(kept.X), kept.groups) == (["trial", "t", "v"], None)
+
+
+def test_a_row_for_each_measurement_is_refused_with_advice_that_works(read):
+    long = TIDY.assign(sample=list("abcdef")).melt(["sample", "label"], var_name="feature")
+    for options in ({}, {"series": "sample", "time": "feature"}):
+        with pytest.raises(InputError, match="Pivot it"):
+            read(long.to_csv(index=False), **options)
+    wide = long.pivot(index=["sample", "label"], columns="feature", values="value")
+    np.testing.assert_array_equal(read_samples(wide).X[TIDY.columns[:4]], VALUES)
 
 
 def test_a_feature_that_decides_the_class_is_no_series(read):
@@ -145,7 +153,7 @@ def test_labels_from_a_sheet_of_samples(read, tmp_path):
     with pytest.raises(InputError, match="--target: 'stage', 'batch'"):
         read(text, transpose=True, labels=path)
     path.write_text("".join(f"T{n},{n % 2}\n" for n in range(6)))
-    with pytest.raises(InputError, match=r"start with 'T0'.*not this file's samples, 'S1'"):
+    with pytest.raises(InputError, match=r"name 'T0'.*not this file's samples, 'S1'"):
         read(text, transpose=True, labels=path)
 
 
@@ -219,6 +227,17 @@ def test_arff(read):
     )
     assert list(samples.y) == ["a b", "é", "é"]
     assert read(ARFF.replace("toy", "a toy: -C 1")).schema == samples.schema
+    for strict, lenient in (
+        ("?,3,1970-01-03,é", "?,3,1970-01-03,é % why, it's late"),
+        ("?,3,1970-01-03,é", "? 3\t1970-01-03 é"),
+        ("?,3,1970-01-03,é", "?,3,1970-01-03,é,"),
+        ("?,3,1970-01-03,é", "?,3,1970-01-03,é,{5}"),
+        ("kind {", "kind{"),
+        ("1970-01-0", "70/01/0"),
+    ):
+        text = ARFF.replace(strict, lenient)
+        text = text.replace("yyyy-MM-dd", "yy/MM/dd") if "/" in lenient else text
+        pd.testing.assert_frame_equal(read(text).X, samples.X)
     for broken in ("?,3,1970-01-03,5%", "?,3,é", "x,3,1970-01-03,é"):
         with pytest.raises(InputError, match="Line 10 does not fit"):
             read(ARFF.replace("?,3,1970-01-03,é", broken))
@@ -241,6 +260,28 @@ def test_parquet_reads_as_the_same_table_in_csv(read):
     assert coded.schema.types[-1] == "text"
     with pytest.raises(InputError, match="damaged"):
         read(frame.to_parquet()[:-20])
+
+
+def test_a_dataframe_and_stata_read_as_the_same_table(read):
+    frame = TIDY.rename(columns=lambda name: name.replace(":", "_"))
+    sources = [read_samples(frame), read_samples(frame, Request(target="label"))]
+    for version in (114, 118):
+        frame.to_stata(stream := io.BytesIO(), write_index=False, version=version)
+        sources.append(read(stream.getvalue()))
+    sources.append(read(frame.assign(id=list("abcdef")).set_index("id", drop=False).to_parquet()))
+    sources.append(read_samples(frame.iloc[:, ::-1], Request(trained=sources[-1].schema)))
+    for samples in sources:
+        np.testing.assert_array_equal(samples.X, VALUES)
+        assert list(samples.y) == list("xy" * 3)
+    with pytest.raises(InputError, match="a path, a list of paths or a DataFrame"):
+        read_samples(VALUES)
+
+
+def test_lists_in_cells_are_named_as_the_cause(read):
+    content = TIDY.assign(tags=[[1, 2]] * 6).to_parquet()
+    with pytest.raises(InputError, match=r"'tags' holds lists.*--ignore"):
+        read(content)
+    np.testing.assert_array_equal(read(content, ignore="tags").X, VALUES)
 
 
 def test_parquet_with_two_levels_of_names_and_labels_as_bytes(read):

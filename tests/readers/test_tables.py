@@ -63,6 +63,11 @@ TWINS = {
     "titles": "Survey of 2024\nExported,2024-06-01\n,,,,,\n" + CLEAN,
     "two-row header": ",size,,place,,\n" + CLEAN,
     "units": f"{HEAD}\n,cm,g,,,\n{BODY}",
+    "roles and types": f"{HEAD}\nd,c,c,d,t,d\n,,,,,class\n{BODY}",
+    "comments": f'#a,b,c,d,e,f\n#1,1,1,1,1,1\n! 5" tall\n{HEAD}\n#types,c,c,d,t,d\n{BODY}# end\n',
+    "header as a comment": f"# made by hand\n#{CLEAN}".replace("#id", "#Sample ID"),
+    "ids like comments": CLEAN.replace("\n1", "\n#1"),
+    "tabs and blanks": CLEAN.replace(",,", ",NA,").replace(",", "\t", 9).replace(",", "  "),
     "totals": CLEAN + "Total,5.25,6085.25,,,\nSource: our survey\n",
     "empty rows and columns": CLEAN.replace("\n", ",\n\n,,,,,,\n"),
     "separator line": "sep=;\n" + GERMAN,
@@ -93,7 +98,7 @@ def test_what_is_dropped_filled_or_guessed_is_reported(read):
     )
     for part in ("windows-1252", "above the table", "'class' as the labels", "no label: line 8"):
         assert part in notes
-    for part in ("'id', which looks like an identifier", "decimal marks", "1 cell in 'Länge'"):
+    for part in ("'id', which identifies the rows", "decimal marks", "1 cell in 'Länge'"):
         assert part in notes
 
 
@@ -116,7 +121,9 @@ def test_what_is_dropped_filled_or_guessed_is_reported(read):
         (CLEAN.encode("utf-16")[:-1], "is not .* text"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
         (workbook()[:500], "cut short"),
-        (bytes(range(256)) * 4, "no format"),
+        (bytes(range(256)) * 4, "no format.*CSV.*DataFrame"),
+        (b"$FL2@(#) SPSS DATA FILE" + bytes(40) + b"\x99\xff", "no format.*CSV.*DataFrame"),
+        ('[{"a": 1, "b": 2},\n{"a": 3, "b": 4}]', "no format.*CSV.*DataFrame"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 60 else "",
 )
@@ -158,7 +165,31 @@ def test_row_numbers_are_no_feature(read):
 
 def test_labels_have_one_spelling(read):
     assert list(read("x,y\n1,1\n2,1.0\n3,+1\n4,-1\n").y) == ["1", "1", "1", "-1"]
+    assert list(read("x,y\n1,3E2\n2,30E1\n3,2.0e+00\n").y) == ["3E2", "30E1", "2"]
     assert set(read("x,y\n1,cat\n2,cat\n3,cat\n4,Cat\n5,AA\n6,aa\n").y) == {"cat", "AA", "aa"}
+
+
+def test_the_last_column_is_no_target_if_it_is_evidently_a_feature(read):
+    rng = np.random.default_rng(0)
+    markers = pd.DataFrame(rng.integers(3, size=(30, 4)), columns=["rs1", "rs2", "rs3", "rs4"])
+    sick = rng.integers(2, size=30)
+
+    def target(name, **last):
+        frame = pd.concat([pd.Series(sick, name=name), markers], axis=1).assign(**last)
+        return read(frame.to_csv(index=False)).schema.target
+
+    assert target("PHENOTYPE") == "PHENOTYPE"
+    assert target("condition", weight=rng.normal(size=30)) == "condition"
+    assert target("condition", died=sick[::-1]) == "died"
+    for name, last in (("sick", {}), ("phenotype", {"sex": sick[::-1]})):
+        with pytest.raises(InputError, match="--target"):
+            target(name, **last)
+
+
+def test_a_header_may_mark_the_target(read):
+    rows = "".join(f"{'ab'[n % 2]}\t{'uv'[n % 3 > 0]}\t{'pq'[n % 5 > 1]}\n" for n in range(12))
+    samples = read("fate\tsex\tdeck\nd\td\td\nclass\t\t\n" + rows)
+    assert (list(samples.y), list(samples.X)) == (list("ab" * 6), ["sex", "deck"])
 
 
 def test_a_cyrillic_windows_file(read):
@@ -199,6 +230,9 @@ def test_written_numbers_come_back(read, values, delimiter, mark, end, encoding)
 SAMPLES = [
     CLEAN,
     GERMAN,
+    "#note\n#id,v,class\n#t,c,d\na,<1.5,x\nb,(2),y\nc,nd,x\n",
+    ",a,b,c,class\na,1,0,0,x\nb,0,1,0,y\nc,0,0,1,x\n",
+    "@relation r\n@attribute v real\n@attribute c {a,b}\n@data\n1,a\n{0 2,1 b}\n",
     "1 1:0.5 3:2\n-1 qid:2 2:1 # note\n1\n",
     "@timeStamps true\n@classLabel true a b\n@data\n(0,1),(1,?):(0,2):a\n(0,3):(2,4):b\n",
     "@classLabel true a b\n@data\n1,2,?:3,4,5:a\n1:2:b\n",
