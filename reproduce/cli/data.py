@@ -9,7 +9,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     parser = commands.add_parser(
         "data",
         help="list or download the book's data sets",
-        description="Data sets lie in REPRODUCE_DATA, else in your cache folder.",
+        description="Data sets lie in REPRODUCE_DATA, else in your user data folder.",
     )
     actions = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
     listing = actions.add_parser("list", help="show which sets are present, and in which copy")

@@ -1,10 +1,8 @@
 """``reproduce gpu``. It runs from a plain checkout, without most of the package's dependencies."""
 
 import argparse
-import os
 import time
 from contextlib import ExitStack
-from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -37,15 +35,13 @@ def _gpu(options: argparse.Namespace) -> int:
     deadline = time.time() + 60 * options.minutes
 
     from reproduce.batch.gpu import check_device, missing_runs, write_archive
-    from reproduce.core.files import data_folder, rerun_folder
+    from reproduce.core.files import data_folder
     from reproduce.runs.deadline import TimedWorker, compute_in_time
     from reproduce.runs.planning import results_folder
     from reproduce.runs.runner import describe
     from reproduce.runs.workers import count_workers
 
     n_workers = count_workers(options.jobs)
-    if not find_spec("platformdirs"):  # which knows the user's cache folder
-        os.environ.setdefault("REPRODUCE_CACHE", str(rerun_folder() / ".cache"))
     folder = results_folder(options.results_dir, "smoke" if options.smoke else "paper", False)
     runs, absent = missing_runs(options.device, folder, options.smoke)
     if absent:

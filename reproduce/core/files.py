@@ -1,9 +1,11 @@
 """Where files live, and how they are written. Imports nothing numerical."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -29,7 +31,9 @@ def _folder(variable: str, default: Callable[[], Path]) -> Path:
 
 
 def _user_folder(kind: str) -> Path:
-    import platformdirs  # not at the top: `reproduce gpu` runs without it
+    if checkout() and not find_spec("platformdirs"):  # `reproduce gpu` runs without it
+        return rerun_folder() / f".{kind}"
+    import platformdirs
 
     return getattr(platformdirs, f"user_{kind}_path")("reproduce")
 
@@ -40,8 +44,42 @@ def cache_folder() -> Path:
 
 
 def data_folder() -> Path:
-    """The data sets: ``REPRODUCE_DATA``, else ``data`` in the cache folder."""
-    return _folder("REPRODUCE_DATA", lambda: cache_folder() / "data")
+    """The data sets: ``REPRODUCE_DATA``, else ``data`` in the user's data folder."""
+    return _folder("REPRODUCE_DATA", _default_data_folder)
+
+
+def _default_data_folder() -> Path:
+    """Earlier versions kept the sets in the cache folder, so any that lie there are moved out."""
+    old, new = cache_folder() / "data", _user_folder("data").resolve() / "data"
+    if old.is_dir() and old.resolve() != new.resolve():
+        try:
+            new.parent.mkdir(parents=True, exist_ok=True)
+        except OSError:  # there is nowhere to move them
+            return old
+        _move(old, new, old)
+    return new
+
+
+def _move(old: Path, new: Path, root: Path) -> None:
+    """Move what ``new`` lacks. Nothing is overwritten, and an interrupted move loses nothing."""
+    if old.is_symlink() and not os.path.lexists(new):
+        inside = old.resolve().is_relative_to(root)
+        new.symlink_to(os.path.relpath(old.resolve(), old.parent) if inside else old.resolve())
+    elif old.is_dir() and not old.is_symlink():
+        new.mkdir(exist_ok=True)
+        for entry in sorted(old.iterdir()):
+            _move(entry, new / entry.name, root)
+    elif os.path.lexists(new):
+        return
+    else:
+        try:
+            os.link(old, new)
+        except OSError:  # as between two disks
+            with replacing(new) as scratch:
+                shutil.copyfile(old, scratch)
+    remove = old.unlink if old.is_symlink() or old.is_file() else old.rmdir
+    with suppress(OSError):  # it may be read-only, or hold what could not move
+        remove()
 
 
 def rerun_folder() -> Path:
