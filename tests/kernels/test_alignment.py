@@ -145,7 +145,7 @@ def test_cache_is_keyed_by_the_inputs(computations):
 def test_a_damaged_or_impossible_cache_is_done_without(computations, monkeypatch):
     X = ragged(0)
     expected = AlignmentKernels().fit_transform(X)
-    (entry,) = cache_folder().rglob("output.pkl")
+    (entry,) = cache_folder().rglob("*.npz")
     entry.write_bytes(entry.read_bytes()[:200])
     np.testing.assert_array_equal(AlignmentKernels().fit_transform(X), expected)
     monkeypatch.setenv("REPRODUCE_CACHE", str(entry))
