@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -16,6 +17,10 @@ from reproduce.core.files import write_text
 FORMAT_VERSION = 1
 
 Record = dict[str, Any]
+
+# The measures that tables average, and the most that each can be.
+_PERCENTAGES = ("accuracy", "balanced_accuracy", "majority_rate", "mean_average_precision")
+_MOST = dict.fromkeys(_PERCENTAGES, 100.0) | dict.fromkeys(("n_train", "seconds"), math.inf)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,12 @@ def read_record(path: Path) -> Record:
     for field in fields(Run):
         if not isinstance(record.get(field.name), int if field.name == "seed" else str):
             raise InputError(f"The record {path} is damaged (no valid {field.name}). {remedy}")
+    # A timing has no accuracy, but a record with a balanced one must have the plain one.
+    measures = {"accuracy": None} | record if "balanced_accuracy" in record else record
+    for name in sorted(_MOST.keys() & measures.keys()):
+        value = measures[name]
+        if not (type(value) in (int, float) and 0 <= value <= _MOST[name]):
+            raise InputError(f"The record {path} is damaged (its {name} is {value!r}). {remedy}")
     return record
 
 

@@ -48,6 +48,15 @@ def test_an_unreadable_record_is_named(tmp_path, text, message):
         read_record(tmp_path / "bad.json")
 
 
+@pytest.mark.parametrize("accuracy", [991, -1, "97.5", None, True, [90], float("nan"), "absent"])
+def test_an_impossible_accuracy_is_refused_by_its_file(tmp_path, accuracy):
+    record = new_record(RUN, {"balanced_accuracy": 90.0})
+    record |= {} if accuracy == "absent" else {"accuracy": accuracy}
+    with pytest.raises(InputError, match=rf"{RUN.path(tmp_path).name} is damaged \(its accuracy"):
+        read_record(write_record(record, tmp_path))
+    assert read_record(write_record(timing := new_record(RUN, {"seconds": 2}), tmp_path)) == timing
+
+
 def test_committed_records_lie_where_their_keys_say():
     paths = list(committed_results().rglob("*.json"))
     assert paths
