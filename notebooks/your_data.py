@@ -59,6 +59,7 @@ ucr = False  # whether each row is a label and then a series
 encoding = ""  # the text's encoding, such as cp1250; empty to guess it
 class_weight = "auto"  # balanced makes all classes count equally; auto does so if they are unequal
 max_minutes = None  # refuse a job that would take longer on one core; None for 30
+folds = "auto"  # shuffled or stretches; auto keeps related rows together
 
 # %% [markdown]
 # ## Read the file
@@ -72,8 +73,10 @@ source, new, label_file, report_file, model_file, predictions_file = (
     Path(str(name)).expanduser() if name else None
     for name in (path, new_path, labels, report_out, model_out, predictions_out)
 )
-for output in (report_file, model_file, predictions_file):
-    check_output(output, source, new, label_file)
+outputs = [report_file, model_file, predictions_file]
+for index, output in enumerate(outputs):
+    others = outputs[:index] + outputs[index + 1 :]
+    check_output(output, source, new, label_file, Path(str(views)) if views else None, *others)
 if source is None:
     source = write_example(cache_folder() / scale / "wine.csv", 4 if scale == "smoke" else 1)
 
@@ -118,6 +121,7 @@ options = {
     "max_memory": max_memory,
     "max_minutes": max_minutes,
     "class_weight": class_weight,
+    "folds": folds,
 }
 selection = select(
     samples, method=method if method in SELECTORS else "LMMK", max_kernels=max_kernels, **options

@@ -7,7 +7,7 @@ from reproduce.apply.builders import Builder, is_tabular, new_builder
 from reproduce.apply.costs import NETWORK_CACHE, Job
 from reproduce.apply.imbalance import choose_class_weight, majority_note
 from reproduce.apply.model import Model
-from reproduce.apply.rows import groups_of, in_order, labels_of, subsample, training_rows
+from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe, Trained
 from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks.scoring import scores
@@ -49,6 +49,7 @@ def fit_model(
     progress: bool = False,
     class_weight: str | None = "auto",
     max_minutes: float | None = None,
+    folds: str = "auto",
 ) -> Model:
     """Train a method, and add to ``samples.notes``.
 
@@ -56,7 +57,8 @@ def fit_model(
     ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features without views.
     ``max_kernels`` limits the kernels that LMMK's methods keep. ``class_weight`` is
     ``"balanced"``, None, or ``"auto"`` for the first if the classes are clearly unequal. A job that
-    would take over ``max_minutes`` on one core, by default 30, is refused.
+    would take over ``max_minutes`` on one core, by default 30, is refused. ``folds`` is
+    ``"shuffled"``, ``"stretches"``, or ``"auto"`` to keep related rows together.
     """
     labels, method, schema = labels_of(samples), training.method_name(method), samples.schema
     params, notes = params or {}, samples.notes
@@ -74,7 +76,10 @@ def fit_model(
     )
     if method == "LMKL-Net":
         _check_network(given, max_memory)
-    rows = training_rows(samples, in_order(samples), max_rows, recipe.balanced, notes)
+    samples, order, description = arranged(samples, folds)
+    if given is None or isinstance(given, LMMKSVM | DLKAuto):
+        notes.append(f"The folds for tuning are {description}.")
+    rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), rbf, given)
     job.check(max_memory, max_minutes, progress)
 

@@ -42,11 +42,16 @@ def majority_score(y: Array, balanced: bool) -> float:
     return 1 / len(sizes) if balanced else max(sizes) / len(y)
 
 
-def majority_note(method: str, score: float, y: Array, balanced: bool, where: str) -> list[str]:
-    """A note if a score from 0 to 1 on these labels is within chance of the majority class's."""
+def majority_note(
+    method: str, score: float, y: Array, balanced: bool, where: str, error: float = 0
+) -> list[str]:
+    """A note if a score from 0 to 1 on these labels is within chance of the majority class's.
+
+    ``error`` is the score's standard error, if it may be above that of independent samples.
+    """
     sizes, floor = np.array(list(Counter(y).values())), majority_score(y, balanced)
     n_effective = len(sizes) ** 2 / np.sum(1 / sizes) if balanced else len(y)
-    error = np.sqrt(floor * (1 - floor) / n_effective)
+    error = max(error, np.sqrt(floor * (1 - floor) / n_effective))
     if score == 1 or score > floor + _STANDARD_ERRORS * error:
         return []
     return [

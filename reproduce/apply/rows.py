@@ -1,17 +1,20 @@
-"""Which rows a job uses, chosen so that their order in the file makes no difference."""
+"""Which rows a job uses, and which of them belong together."""
 
-import warnings
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 from reproduce.core.errors import InputError
 from reproduce.core.estimator import encode_labels
-from reproduce.core.folds import Split, balanced_sample, stratified_folds, stratified_split
+from reproduce.core.folds import Split, balanced_sample, stratified_folds, stratified_sample
+from reproduce.core.related import related_rows, stack_as_table
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_number
 from reproduce.readers import Samples
+
+_SUMMARY_STEPS = 4
 
 
 def labels_of(samples: Samples) -> Array:
@@ -55,13 +58,47 @@ def in_order(samples: Samples) -> Array:
     return np.lexsort([*groups, _ranks(labels_of(samples)), *_content_keys(samples)])
 
 
+def _as_table(samples: Samples) -> Any:
+    """Columns in which copies are equal, and samples that are alike are close."""
+    X, kind = samples.X, samples.schema.kind
+    match kind:
+        case "series":
+            return np.array([_summary(np.nan_to_num(one)) for one in X])
+        case "images":
+            return X[min(X)].reshape(len(labels_of(samples)), -1)
+        case "kernels" | "distances":
+            return stack_as_table(X, distances=kind == "distances")
+    return X
+
+
+def _summary(series: Array) -> Array:
+    """Each channel's mean, spread, and values at a few steps."""
+    steps = np.linspace(0, series.shape[1] - 1, _SUMMARY_STEPS).astype(int)
+    return np.column_stack([series.mean(axis=1), series.std(axis=1), series[:, steps]]).ravel()
+
+
+def arranged(samples: Samples, option: str = "auto") -> tuple[Samples, Array, str]:
+    """The samples with all related rows in ``groups``; :func:`in_order`; and how that makes folds.
+
+    ``option`` is the value of ``--folds``.
+    """
+    labels, order = encode_labels(labels_of(samples))[1], in_order(samples)
+    groups, description = related_rows(
+        _as_table(samples), labels, samples.groups, option, clock=samples.clock
+    )
+    if groups is not None:
+        groups[order] = pd.factorize(groups[order])[0]  # names that the file's order cannot change
+    if samples.grouped_by:
+        description = description.replace("subjects", f"values of {samples.grouped_by!r}")
+    return replace(samples, groups=groups), order, description
+
+
 def subsample(y: Array, rows: Array, most: int | None, rare_first: bool = False) -> Array:
-    """At most ``most`` of these rows, with the classes' own shares or else the most even ones."""
+    """At most ``most`` of these rows: stratified but for rare classes, or as even as can be."""
     if most is None or len(rows) <= most:
         return rows
-    if rare_first:
-        return rows[balanced_sample(encode_labels(y[rows])[1], most, 0)]
-    return rows[stratified_split(y[rows], most, 0)[0]]
+    sample = balanced_sample if rare_first else stratified_sample
+    return rows[sample(encode_labels(y[rows])[1], most, 0)]
 
 
 def training_rows(
@@ -74,19 +111,13 @@ def training_rows(
     rows = subsample(y, rows, max_rows, rare_first)
     if len(rows) < len(y):
         notes.append(
-            f"Training uses a stratified subsample of {len(rows):,} of the {len(y):,} samples"
-            f"{', with rare classes kept first' if rare_first else ''}; --max-rows changes that."
+            f"Training uses a stratified subsample of {len(rows):,} of the {len(y):,} samples, "
+            "which keeps rare classes; --max-rows changes that."
         )
     return rows
 
 
 def folds(y: Array, groups: Array | None, n_folds: int) -> list[Split]:
-    """Stratified folds that keep each group whole."""
-    if groups is None or len(set(groups)) < 2:
-        return stratified_folds(y, n_folds, 0)
-    n_folds = min(n_folds, len(set(groups)))
-    stratify = np.unique(y, return_counts=True)[1].max() >= n_folds
-    splitter = StratifiedGroupKFold(n_folds) if stratify else GroupKFold(n_folds)
-    with warnings.catch_warnings():  # other threads share the filter, so it must be narrow
-        warnings.filterwarnings("ignore", "The least populated class")
-        return [split for split in splitter.split(y, y, groups) if len(split[1])]
+    """Stratified folds that keep each group whole, if there are two to part."""
+    several = groups is not None and len(set(groups)) > 1
+    return stratified_folds(y, n_folds, 0, groups if several else None)

@@ -14,15 +14,16 @@ from tqdm import tqdm
 from reproduce.apply import training
 from reproduce.apply.costs import SELECTOR_THREADS, Job
 from reproduce.apply.fitting import note_shortcuts
-from reproduce.apply.imbalance import choose_class_weight, majority_note
+from reproduce.apply.imbalance import choose_class_weight
+from reproduce.apply.judging import Judge
 from reproduce.apply.model import blocks, shares
 from reproduce.apply.rivals import ADDITIVE, Rivals
-from reproduce.apply.rows import folds, groups_of, in_order, labels_of, subsample, training_rows
+from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe
-from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
-from reproduce.core.folds import Split
+from reproduce.core.folds import Split, stratified_folds
 from reproduce.core.interrupts import in_threads
+from reproduce.core.related import unit_name
 from reproduce.core.stack import Array
 from reproduce.lmmk import LMMKSelector, stability
 from reproduce.lmmk.tuning import can_train
@@ -35,7 +36,6 @@ _FOLDS = 5
 _MOST_TESTED = 2000  # in a fold
 _RESAMPLES, _FEWEST_RESAMPLES = 40, 10
 _THREADS = 4  # the memory check allows for this many copies of a resample
-_FAR_AHEAD = 10  # points of accuracy
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Selection:
     stability: dict[str, float] = field(default_factory=dict)
     n_resamples: int = 0
     class_weight: str | None = None
+    folds: str = "shuffled"
 
     def stable(self) -> list[str]:
         """The kernels that most resamples selected, with or without a weight in the final fit."""
@@ -96,28 +97,32 @@ def select(
     progress: bool = False,
     class_weight: str | None = "auto",
     max_minutes: float | None = None,
+    folds: str = "auto",
 ) -> Selection:
     """Tune LMMK and fit its weights, and score that whole procedure by outer cross-validation.
 
     Scales, fillings and hyper-parameters are learnt again in each fold, from its training part.
     ``method`` is LMMK, LMMK+SVM or LMMK+auto, and ``max_kernels`` the most that it may keep.
-    ``class_weight`` and ``max_minutes`` are as in :func:`fit_model`.
+    ``class_weight``, ``max_minutes`` and ``folds`` are as in :func:`fit_model`.
     """
     method = training.method_name(method, training.SELECTORS)
     training.check_max_kernels(max_kernels, method)
     y, names, notes = labels_of(samples), samples.schema.names, list(samples.notes)
     recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, y, notes))
     max_rows = max(MAX_ROWS, 6 * len(set(y))) if max_rows is None else max_rows
-    order = in_order(samples)
+    samples, order, description = arranged(samples, folds)
     rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), selecting=True)
     job.check(max_memory, max_minutes, progress)
-    outer = [
-        (train, subsample(y, test, _MOST_TESTED)) for train, test in _outer_folds(samples, order)
-    ]
-    truth = np.concatenate([y[test] for _, test in outer])
-    if any(len(test) == _MOST_TESTED for _, test in outer) and len(truth) < len(y):
-        notes.append(f"Accuracy is measured on a stratified subsample of {len(truth):,} samples.")
+    whole = _outer_folds(samples, order, description)
+    outer = [(train, subsample(y, test, _MOST_TESTED)) for train, test in whole]
+    held, tested = (np.concatenate([test for _, test in each]) for each in (whole, outer))
+    truth, judge = y[tested], Judge(y[held], y[tested], groups_of(samples, tested))
+    if len(tested) < len(held):
+        notes.append(
+            f"Accuracy is measured on a subsample of {len(truth):,} samples, which keeps rare "
+            "classes. Each class counts by its share of the file."
+        )
     if samples.schema.kind == "images" and len(rows) == len(y):
         samples = _as_distances(samples, progress)
 
@@ -138,11 +143,8 @@ def select(
     predicted = {
         name: np.concatenate([labels[name] for labels, _ in outcomes]) for name in outcomes[0][0]
     }
-    scored = {
-        name: {k: float(v) for k, v in scores(truth, labels).items() if k.endswith("accuracy")}
-        for name, labels in predicted.items()
-    }
-    notes += _judgement(scored, truth, recipe)
+    scored = {name: judge.scores(labels) for name, labels in predicted.items()}
+    notes += judge.notes(predicted[method], scored, recipe)
     own, lmmk = scored.pop(method), trained.estimator
     scored.pop(ADDITIVE, None)
     weights, classes = shares(names, lmmk.weights_), lmmk.classes_.tolist()
@@ -159,7 +161,7 @@ def select(
         weights={name: float(f"{weight:.6g}") for name, weight in weights.items()},
         folds_selected={name: kept[name] for name in weights},
         params=_params(lmmk),
-        path=_path(trained.cv_results),
+        path=_path(trained),
         confusion=confusion_matrix(truth, predicted[method], labels=classes).tolist(),
         notes=notes,
         method=method,
@@ -167,27 +169,8 @@ def select(
         stability={name: often[name] for name in weights if often},
         n_resamples=len(resampled.weights) if resampled else 0,
         class_weight=recipe.class_weight,
+        folds=description,
     )
-
-
-def _judgement(scored: dict[str, dict[str, float]], truth: Array, recipe: Recipe) -> list[str]:
-    """What the held-out scores say of the selection."""
-    method, own = recipe.method, scored[recipe.method]
-    if notes := majority_note(method, own["balanced_accuracy"] / 100, truth, True, "when held out"):
-        return [f"{notes[0]} That is little better than guessing, so its weights mean little."]
-    if not recipe.balanced:
-        notes = majority_note(method, own["accuracy"] / 100, truth, False, "when held out")
-    if ADDITIVE in scored:
-        metric = "balanced_accuracy" if recipe.balanced else "accuracy"
-        lead = own[metric] - max(scored[name][metric] for name in (ADDITIVE, "SVM-ave"))
-        if lead >= max(_FAR_AHEAD, 100 / len(truth) ** 0.5):
-            notes.append(
-                f"LMMK's nearest neighbours are {lead:.0f} points ahead of an SVM on the same "
-                "kernels, which can only add up their separate effects. So the selected ones "
-                "probably act together: judge them jointly, and use a classifier that allows for "
-                "interactions."
-            )
-    return notes
 
 
 def _params(lmmk: Any) -> dict[str, Any]:
@@ -219,6 +202,7 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.S
 
     On a stack λ has a floor: the one that predicts best may be so small that noise always stays.
     """
+    groups = np.arange(len(y)) if groups is None else groups  # or they would be looked for again
     try:
         if isinstance(lmmk, LMMKSelector):
             found = lmmk.stability(X, y, groups=groups, n_resamples=_RESAMPLES)
@@ -240,7 +224,7 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.S
         return None
     if len(found.weights) < _FEWEST_RESAMPLES:
         warnings.warn(
-            f"There are too few {'samples' if groups is None else 'groups'} to resample: with only "
+            f"There are too few {unit_name(groups)} to resample: with only "
             f"{len(found.weights)} different halves, noise could be selected in all.",
             stacklevel=2,
         )
@@ -248,15 +232,14 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.S
     return found
 
 
-def _outer_folds(samples: Samples, order: Array) -> list[Split]:
+def _outer_folds(samples: Samples, order: Array, description: str) -> list[Split]:
     y, groups = labels_of(samples)[order], groups_of(samples, order)
-    if groups is not None and len(set(groups)) < 2:
-        raise InputError("--groups names only one group, so none can be held out.")
-    splits = folds(y, groups, _FOLDS)
+    splits = stratified_folds(y, _FOLDS, 0, groups)
     if not all(can_train(y[train]) for train, _ in splits):
+        remedy = f" The folds are {description}; --folds shuffled takes the rows as independent."
         raise InputError(
-            f"There are too few {'samples' if groups is None else 'groups'} to hold any out: what "
-            "is left must have two classes, one of them with two samples."
+            f"There are too few {unit_name(groups)} to hold any out: what is left must have two "
+            f"classes, one of them with two samples.{'' if groups is None else remedy}"
         )
     return [(order[train], order[test]) for train, test in splits]
 
@@ -282,14 +265,19 @@ def _one_fold(
     return predicted, (lmmk.weights_ > 0).astype(int)
 
 
-def _path(tried: dict[str, Array] | None) -> list[dict[str, float]]:
-    if tried is None:
+def _path(trained: training.Trained) -> list[dict[str, float]]:
+    if (tried := trained.cv_results) is None:
         return []
+    columns = tried["mean_n_selected"], tried["mean_test_score"]
+    if isinstance(trained.estimator, LMMKSelector):
+        points = [(trained.estimator.lam_ratio, *point) for point in zip(*columns, strict=True)]
+    else:
+        points = np.column_stack([tried["lam_ratio"], *columns])[tried["on_path"]].tolist()
     return [
         {
-            "lam_ratio": float(tried["lam_ratio"][index]),
-            "n_selected": round(float(tried["mean_n_selected"][index]), 2),
-            "accuracy": round(100 * float(tried["mean_test_score"][index]), 4),
+            "lam_ratio": ratio,
+            "n_selected": round(float(n_selected), 2),
+            "accuracy": round(100 * float(score), 4),
         }
-        for index in np.flatnonzero(tried["on_path"])
+        for ratio, n_selected, score in points
     ]

@@ -4,7 +4,7 @@ import argparse
 from contextlib import nullcontext
 from pathlib import Path
 
-from reproduce.cli.training import add_training_options, ending_at_once
+from reproduce.cli.training import add_training_options, ending_at_once, training_options
 from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
 
 # These factorise matrices of all the samples, in calls during which Python sees no Ctrl-C.
@@ -56,20 +56,11 @@ def _fit(options: argparse.Namespace) -> None:
     check_output(options.out, *options.file, options.labels)
     method = method_name(options.method)
     check_max_kernels(options.max_kernels, method)
+    params = {name: parse_value(value) for name, value in options.parameters}
+    shared = training_options(options)
     with reading(options) as samples:
         with ending_at_once() if method in _IN_LAPACK else nullcontext():
-            model = fit_model(
-                samples,
-                method,
-                {name: parse_value(value) for name, value in options.parameters},
-                kernels=options.kernels,
-                max_kernels=options.max_kernels,
-                max_rows=options.max_rows,
-                max_memory=options.max_memory,
-                progress=True,
-                class_weight=options.class_weight,
-                max_minutes=options.max_minutes,
-            )
+            model = fit_model(samples, method, params, kernels=options.kernels, **shared)
         save_model(model, options.out)
     print(
         f"Trained {method} on {model.n_train:,} samples in "

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reproduce.cli.training import add_training_options
+from reproduce.cli.training import add_training_options, training_options
 from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
 
 if TYPE_CHECKING:
@@ -48,17 +48,9 @@ def _select(options: argparse.Namespace) -> None:
     check_output(options.report, *options.file, options.labels)
     method = method_name(options.method, SELECTORS)
     check_max_kernels(options.max_kernels, method)
+    shared = training_options(options)
     with reading(options) as samples:
-        selection = select(
-            samples,
-            method=method,
-            max_kernels=options.max_kernels,
-            max_rows=options.max_rows,
-            max_memory=options.max_memory,
-            progress=True,
-            class_weight=options.class_weight,
-            max_minutes=options.max_minutes,
-        )
+        selection = select(samples, method=method, **shared)
         samples.notes = selection.notes
     print(json.dumps(asdict(selection), indent=2) if options.json else _summary(selection))
     if options.report:
@@ -88,6 +80,7 @@ def _summary(selection: "Selection") -> str:
         f"{selection.method} selected {n_selected} of {len(selection.weights)}:\n"
         f"{columns([['name', 'weight', 'folds', 'resamples'], *kept])}\n"
         f"{selection.stability_summary()}\n\n"
+        f"The folds are {selection.folds}.\n"
         f"Held out, in {selection.n_folds} folds:\n"
         f"{columns([['method', 'accuracy', 'balanced'], *scores])}"
     )

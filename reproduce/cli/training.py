@@ -4,10 +4,20 @@ import argparse
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from reproduce.core.errors import InputError
 
 
 def add_training_options(parser: argparse.ArgumentParser) -> None:
-    """Add the weighing of classes and the limit on time."""
+    """Add the kind of folds, the weighing of classes and the limit on time."""
+    parser.add_argument(
+        "--folds",
+        choices=("auto", "shuffled", "stretches"),
+        default="auto",
+        help="take all rows as independent, or hold out stretches of the file (default: keep "
+        "subjects and copies together, and use stretches if neighbouring rows are alike)",
+    )
     parser.add_argument(
         "--class-weight",
         choices=("auto", "balanced", "none"),
@@ -20,6 +30,14 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="refuse a job that would take longer on one core (default: 30)",
     )
+
+
+def training_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords that ``select`` and ``fit_model`` share."""
+    if options.groups and options.folds == "shuffled":
+        raise InputError("--folds shuffled would part the rows that --groups keeps together.")
+    names = ("folds", "class_weight", "max_kernels", "max_rows", "max_memory", "max_minutes")
+    return {name: getattr(options, name) for name in names} | {"progress": True}
 
 
 @contextmanager

@@ -65,7 +65,12 @@ def prepare(run: Run) -> Callable[[], Record]:
         else:
             limit = LIMIT if run.method == LIMITED else None
             found = lmmk_stability(
-                Ks, y, max_kernels=limit, n_resamples=4 if smoke else 40, random_state=run.seed
+                Ks,
+                y,
+                groups=np.arange(len(y)),  # the protocol halves the samples at random
+                max_kernels=limit,
+                n_resamples=4 if smoke else 40,
+                random_state=run.seed,
             )
             kept = found.stable()
             details = {"frequencies": found.frequencies, "bound": found.false_selection_bound()}

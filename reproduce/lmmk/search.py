@@ -77,8 +77,6 @@ class LMMKCV(BaseLMMK):
         As in :class:`LMMK`.
     """
 
-    scoring: Any = None  # for models that were pickled without it
-
     def __init__(
         self,
         n_neighbors: Sequence[int] = (1, 2, 3, 4, 5),
@@ -110,7 +108,7 @@ class LMMKCV(BaseLMMK):
         self.scoring = scoring
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKCV":
-        """Tune on a square training stack, then fit. ``groups`` goes to a splitter in ``cv``."""
+        """Tune on a square training stack, then fit. Each of ``groups`` stays in one fold."""
         self.__dict__.pop("weights_", None)  # a failed refit must not leave a half-new model
         solve = self._checked_solver()
         ks, mus, ratios = self._grids()

@@ -6,13 +6,12 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_consistent_length, check_random_state
 from threadpoolctl import threadpool_limits
 
-from reproduce.core.estimator import encode_labels
-from reproduce.core.folds import stratified_folds, stratified_split
+from reproduce.core.folds import stratified_folds, stratified_sample
 from reproduce.core.interrupts import in_threads
+from reproduce.core.related import group_codes, related_rows, stack_as_table, unit_name
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.lmmk.estimator import LMMK
@@ -96,11 +95,13 @@ def lmmk_stability(
         A square kernel stack of shape (n, n, n_kernels), and its labels.
     groups : array of shape (n,), optional
         Each sample's subject, session or the like. A half is then a random half of the groups.
+        By default copies of a sample stay together, and if samples that follow each other are
+        alike, the groups are stretches of them. ``np.arange(n)`` takes all as independent.
     n_resamples : int
         The most halves. None is used twice, so two groups give only 2, and four give 6: too few
         to tell noise from signal.
     max_samples : int, optional
-        A larger half is cut to a stratified sample of this size, to save time.
+        A larger half is cut to a sample of this size, which keeps rare classes, to save time.
     lam_ratio : float in [0, 1)
         λ as a share of each half's own λ_max.
     max_kernels, n_neighbors, mu, impostors, n_rounds, class_weight
@@ -129,7 +130,9 @@ def lmmk_stability(
     whole, solve = model._checked(X, y)
     if max_samples is not None:
         check_number("max_samples", max_samples, len(model.classes_) + 1, integer=True)
-    if groups is not None:
+    if groups is None:
+        groups = related_rows(stack_as_table(whole.Ks), whole.labels).groups
+    else:
         check_consistent_length(whole.labels, groups)
         groups = group_codes(groups)
 
@@ -145,14 +148,6 @@ def lmmk_stability(
     return Stability(np.array(found))
 
 
-def group_codes(groups: Any) -> Array:
-    """Each sample's group as a number."""
-    groups = column_or_1d(groups)
-    if (missing := pd.isna(groups)).any():
-        raise ValueError(f"groups has no value at row {missing.argmax()} (counted from 0).")
-    return encode_labels(groups.astype(object))[1]
-
-
 def random_halves(
     labels: Array, groups: Array | None, max_samples: int | None, rng: np.random.RandomState
 ) -> Iterator[Array]:
@@ -161,23 +156,19 @@ def random_halves(
     n_failures, found = 0, False
     while n_failures < _PATIENCE:
         seed = rng.randint(2**31)
-        if groups is None:
-            pair = [train for train, _ in stratified_folds(labels, 2, seed)]
-        else:
-            first = rng.permutation(groups.max() + 1)[groups] % 2 == 0
-            pair = [np.flatnonzero(first), np.flatnonzero(~first)] if groups.any() else []
+        pair = [train for train, _ in stratified_folds(labels, 2, seed, groups)]
         n_failures += 1
         for rows in pair:
             if rows.tobytes() in seen:
                 continue
             seen.add(rows.tobytes())
             if max_samples is not None and len(rows) > max_samples:
-                rows = rows[stratified_split(labels[rows], max_samples, seed)[0]]
+                rows = rows[stratified_sample(labels[rows], max_samples, seed)]
             if can_train(labels[rows]):
                 n_failures, found = 0, True
                 yield rows
     if not found:
         raise CannotResampleError(
-            f"There are too few {'samples' if groups is None else 'groups'} to resample: a half "
-            "must have two classes, one of them with two samples."
+            f"There are too few {unit_name(groups)} to resample: a half must have two classes, one "
+            "of them with two samples."
         )

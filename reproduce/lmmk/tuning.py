@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
-from sklearn.utils import check_random_state
+from sklearn.utils import check_consistent_length, check_random_state
 
 from reproduce.core.folds import Split, stratified_folds
+from reproduce.core.related import group_codes
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_number
 
@@ -40,13 +41,13 @@ def usable_folds(cv: Any, labels: Array, groups: Any, random_state: Any) -> list
     if not isinstance(cv, Integral):
         splitter = check_cv(cv, labels, classifier=True)
         folds = list(splitter.split(labels[:, None], labels, groups))
-    elif groups is not None:
-        raise ValueError("groups needs a splitter that uses them, such as cv=GroupKFold().")
     else:
         check_number("cv", cv, 2, integer=True)
         seed = random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
         check_number("random_state", seed, 0, integer=True)
-        folds = stratified_folds(labels, int(cv), int(seed))
+        check_consistent_length(labels, groups)
+        codes = None if groups is None else group_codes(groups)
+        folds = stratified_folds(labels, int(cv), int(seed), codes)
     return [(train, held) for train, held in folds if len(held) and can_train(labels[train])]

@@ -112,8 +112,8 @@ def accuracy_section(selection: Selection) -> Html:
     ]
     note = (
         f"{selection.n_tested:,} samples, each predicted once in {selection.n_folds}-fold "
-        "cross-validation by a model that was scaled, tuned and trained without it. Balanced "
-        "accuracy is the mean over the classes."
+        "cross-validation by a model that was scaled, tuned and trained without it. The folds "
+        f"are {selection.folds}. Balanced accuracy is the mean over the classes."
     )
     return table(["Method", "Accuracy, %", "Balanced accuracy, %"], rows, note, "Held-out accuracy")
 

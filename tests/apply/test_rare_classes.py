@@ -69,6 +69,15 @@ def test_select_finds_the_events_and_their_cause(load, monkeypatch):
     assert result.baselines["SVM-ave"]["balanced_accuracy"] > 65
 
 
+def test_a_subsample_for_testing_keeps_the_events_and_the_true_shares(load, monkeypatch):
+    monkeypatch.setattr(selection, "_RESAMPLES", 10)
+    monkeypatch.setattr(selection, "_MOST_TESTED", 40)
+    y = np.arange(1000) % 50 == 0
+    result = select(load(patients(1000, 0).assign(event=y * 1)), max_rows=40, class_weight="none")
+    assert np.sum(result.confusion, axis=1).tolist() == [180, 20]
+    assert result.baselines["majority class"] == {"accuracy": 98, "balanced_accuracy": 50}
+
+
 def test_when_classes_are_unequal():
     sizes = [(30, 10), (29, 10), (30, 30, 1), (30, 30, 2)]
     found = [are_unequal(np.repeat(range(len(each)), each)) for each in sizes]

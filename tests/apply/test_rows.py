@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reproduce.apply import Samples, Schema, fit_model, select, selection
-from reproduce.apply.rows import in_order, subsample
+from reproduce.apply.rows import arranged, in_order, subsample
 
 Y = np.arange(24) % 2
 X = np.random.default_rng(0).normal(size=(24, 3)).round(1) + np.outer(Y, [2.5, 2, 0])
@@ -35,9 +35,18 @@ def test_a_model_is_the_same_for_shuffled_rows(load, kind):
     assert sum(a.values()) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("kind", ["table", "libsvm", "series", "kernels"])
+def test_copies_of_any_kind_of_sample_are_one_group(load, kind):
+    source = np.random.default_rng(1).permutation(np.arange(40) % 24)
+    samples, _, description = arranged(load(content(kind, source)), "auto")
+    np.testing.assert_array_equal(pd.factorize(samples.groups)[0], pd.factorize(source)[0])
+    assert "(16 in all)" in description
+
+
 def test_so_is_all_that_select_reports(load, monkeypatch):
     monkeypatch.setattr(selection, "_RESAMPLES", 10)
-    table = content("table", np.arange(24)).assign(who=np.arange(24) // 2 % 6)
+    source = np.arange(27) % 24  # with three copies
+    table = content("table", source).assign(who=source // 2 % 6)
     for groups in (None, "who"):
         a, b = (
             select(load(rows, groups=groups))
@@ -64,6 +73,6 @@ def test_rows_that_tie_are_alike_in_everything(rows):
 
 def test_a_subsample_can_keep_rare_classes_first():
     y, rows = np.repeat(["a", "b", "c"], [90, 24, 6]), np.arange(120)
-    for rare_first, sizes in ((False, [30, 8, 2]), (True, [17, 17, 6])):
+    for rare_first, sizes in ((False, [29, 8, 3]), (True, [17, 17, 6])):
         kept = subsample(y, rows, 40, rare_first)
         assert np.unique(y[kept], return_counts=True)[1].tolist() == sizes

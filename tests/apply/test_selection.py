@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reproduce.apply import select, selection, training
+from reproduce.apply import fit_model, select, selection, training
 from reproduce.apply.builders import TableBuilder
 from reproduce.core.errors import InputError
 from reproduce.report.selection import selection_page
@@ -37,8 +37,28 @@ def test_groups_stop_a_subjects_rows_from_giving_each_other_away(load):
     subjects = pd.DataFrame({"x": np.arange(16.0), "class": ["a", "b"] * 8})
     table = subjects.assign(who=[f"s{i}" for i in range(16)]).loc[np.arange(64) % 16]
     table["x"] += rng.normal(size=64) / 100
-    assert select(load(table.drop(columns="who"))).accuracy > 90
-    assert select(load(table)).accuracy < 60
+    assert select(load(table), folds="shuffled").accuracy > 90
+    result = select(load(table))
+    assert result.accuracy < 60 and "each of 16 " in result.folds
+
+
+@pytest.mark.parametrize(("jitter", "words"), [(0, "each copy of a row"), (0.1, "stretches")])
+def test_related_rows_of_noise_score_as_noise_with_no_option(load, jitter, words):
+    rng, source = np.random.default_rng(0), np.arange(160) // 4
+    X = rng.normal(size=(40, 5))[source] + jitter * rng.normal(size=(160, 5))
+    samples = load(pd.DataFrame(X, columns=list("abcde")).assign(y=source % 2))
+    result = select(samples)
+    assert words in result.folds and words in selection_page(result, "noise.csv")
+    assert max(each["accuracy"] for each in result.scores().values()) < 70
+    assert any("no better than" in note for note in result.notes)
+    fit_model(samples, "kNN-ave")
+    assert any(words in note for note in samples.notes) and "no better than" in samples.notes[-1]
+
+
+def test_a_class_that_is_one_subject_cannot_be_tested(load, table):
+    table["site"] = np.where(table["class"] == "a", "t", table["site"])
+    with pytest.raises(InputError, match=r"too few groups.*--folds shuffled"):
+        select(load(table, groups="site"))
 
 
 @pytest.mark.parametrize("method", ["LMMK", "lmmk+svm"])

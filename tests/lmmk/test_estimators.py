@@ -248,8 +248,9 @@ def test_search_takes_groups(stack):
     by_splitter = LMMKCV(**SMALL_GRID | {"cv": GroupKFold(2)}).fit(*stack, groups=groups)
     listed = LMMKCV(**SMALL_GRID | {"cv": list(GroupKFold(2).split(groups, groups=groups))})
     assert by_splitter.best_score_ == listed.fit(*stack).best_score_
-    with pytest.raises(ValueError, match="GroupKFold"):
-        LMMKCV().fit(*stack, groups=groups)
+    models = (LMMKCV(**SMALL_GRID | {"cv": cv}) for cv in (4, GroupKFold(4)))
+    counted, split = (model.fit(*stack, groups=groups).best_score_ for model in models)
+    assert counted == pytest.approx(split)
 
 
 @pytest.mark.parametrize("model", [LMMK(), LMMKCV(), LMMKSVM()], ids=repr)
