@@ -72,7 +72,7 @@ def stratified_sample(labels: Array, size: int, seed: int | None) -> Array:
     Each class keeps 100 members, or all that it has, if a quarter of an equal share allows that.
     """
     sizes = np.bincount(labels)
-    least = min(_ASSURED, size // (4 * np.count_nonzero(sizes)))
+    least = min(_ASSURED, size // (4 * len(set(labels))))
     rare = (sizes * size / len(labels) < np.minimum(sizes, least))[labels]
     first, rest = np.flatnonzero(rare), np.flatnonzero(~rare)
     n_first = np.bincount(labels[first]).clip(max=least).sum()

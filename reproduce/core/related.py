@@ -72,6 +72,7 @@ def related_rows(
     orders = [np.arange(len(units))] + ([] if clock is None else [np.argsort(clock, kind="stable")])
     # Each unit stands where its first row does.
     orders = [order[np.sort(np.unique(units[order], return_index=True)[1])] for order in orders]
+    rows: Array | None
     if folds == "stretches":
         rows, reason = orders[-1], "as asked"
     else:

@@ -99,7 +99,7 @@ def read_record(path: Path) -> Record:
     # A timing has no accuracy, but a record with a balanced one must have the plain one.
     measures = {"accuracy": None} | record if "balanced_accuracy" in record else record
     for name in sorted(_MOST.keys() & measures.keys()):
-        value = measures[name]
+        value: Any = measures[name]
         if not (type(value) in (int, float) and 0 <= value <= _MOST[name]):
             raise InputError(f"The record {path} is damaged (its {name} is {value!r}). {remedy}")
     return record
