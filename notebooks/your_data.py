@@ -22,6 +22,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from reproduce.apply import Request, fit_model, load_samples, save_model, select
 from reproduce.apply.example import write_example
 from reproduce.apply.outputs import check_output, predictions_csv
@@ -32,12 +34,13 @@ from reproduce.core.validation import check_choice
 from reproduce.report import selection as show
 
 # %% tags=["parameters"]
-path = ""  # your file or folder of images; empty for the wine data
+path = ""  # your file, a list of files, or a folder of images; empty for the wine data
 target = ""  # the column of labels; empty to guess it
-groups = ""  # a column whose values each stay in one fold
+groups = ""  # a column whose values each stay in one fold; empty to look for one
 ignore = ""  # comma-separated columns to leave out
 keep = ""  # comma-separated columns to use although they look like identifiers
 literal = ""  # comma-separated classes or categories, such as NA, that only look missing
+missing = ""  # comma-separated texts or numbers, such as -999, that stand for a missing value
 labels = ""  # a file of labels, if your file has none
 distances = False  # whether a stack holds distances
 sheet = ""  # a workbook's sheet; empty for the largest
@@ -46,7 +49,7 @@ max_rows = None  # train on a stratified subsample of this size
 max_memory = None  # the memory limit in GB
 max_kernels = None  # the most columns, channels or descriptors that LMMK may keep
 method = "LMMK"  # the method to train after selecting; LMMK+SVM also does the selecting
-new_path = ""  # a file to predict; empty for the first file, to show the output
+new_path = ""  # what to predict; empty for `path`, to show the output
 report_out = ""  # where to write the HTML report, if anywhere
 model_out = ""  # where to save the model, if anywhere
 predictions_out = ""  # where to write the predictions as CSV, if anywhere
@@ -69,16 +72,19 @@ folds = "auto"  # shuffled or stretches; auto keeps related rows together
 # %%
 check_choice("scale", scale, ("smoke", "book", "paper"))
 method = method_name(str(method))
-source, new, label_file, report_file, model_file, predictions_file = (
-    Path(str(name)).expanduser() if name else None
-    for name in (path, new_path, labels, report_out, model_out, predictions_out)
+sources, new = (
+    [Path(str(name)).expanduser() for name in np.ravel(given) if name] for given in (path, new_path)
 )
-outputs = [report_file, model_file, predictions_file]
+label_file, view_file, *outputs = (
+    Path(str(name)).expanduser() if name else None
+    for name in (labels, views, report_out, model_out, predictions_out)
+)
 for index, output in enumerate(outputs):
     others = outputs[:index] + outputs[index + 1 :]
-    check_output(output, source, new, label_file, Path(str(views)) if views else None, *others)
-if source is None:
-    source = write_example(cache_folder() / scale / "wine.csv", 4 if scale == "smoke" else 1)
+    check_output(output, *sources, *new, label_file, view_file, *others)
+report_file, model_file, predictions_file = outputs
+if not sources:
+    sources = [write_example(cache_folder() / scale / "wine.csv", 4 if scale == "smoke" else 1)]
 
 # %% [markdown]
 # A `Request` says how to read a file. The first one holds what the file to predict needs too; the
@@ -98,6 +104,7 @@ training = replace(
     ignore=listed(ignore),
     keep=listed(keep),
     literal=listed(literal),
+    missing=listed(missing),
     labels=label_file,
     distances=as_bool("distances", distances),
     views=str(views) or None,
@@ -107,7 +114,7 @@ training = replace(
     ucr=as_bool("ucr", ucr),
     encoding=str(encoding) or None,
 )
-samples = load_samples(source, training)
+samples = load_samples(sources, training)
 
 # %% [markdown]
 # ## Select
@@ -127,7 +134,9 @@ selection = select(
     samples, method=method if method in SELECTORS else "LMMK", max_kernels=max_kernels, **options
 )
 if report_file:
-    write_text(report_file, show.selection_page(selection, source.name))
+    write_text(
+        report_file, show.selection_page(selection, ", ".join(each.name for each in sources))
+    )
 show.notes_section(selection.notes)
 
 # %% [markdown]
@@ -168,7 +177,7 @@ limit = max_kernels if method in SELECTORS else None
 model = fit_model(samples, method, max_kernels=limit, **options)
 if model_file:
     save_model(model, model_file)
-new_samples = load_samples(new or source, replace(reading, trained=model.schema))
+new_samples = load_samples(new or sources, replace(reading, trained=model.schema))
 predictions = model.predict(new_samples)
 if predictions_file:
     write_text(predictions_file, predictions_csv(predictions))

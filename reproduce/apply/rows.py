@@ -89,7 +89,7 @@ def arranged(samples: Samples, option: str = "auto") -> tuple[Samples, Array, st
     if groups is not None:
         groups[order] = pd.factorize(groups[order])[0]  # names that the file's order cannot change
     if samples.grouped_by:
-        description = description.replace("subjects", f"values of {samples.grouped_by!r}")
+        description = description.replace("subject", repr(samples.grouped_by))
     return replace(samples, groups=groups), order, description
 
 

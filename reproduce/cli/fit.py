@@ -4,7 +4,12 @@ import argparse
 from contextlib import nullcontext
 from pathlib import Path
 
-from reproduce.cli.training import add_training_options, ending_at_once, training_options
+from reproduce.cli.training import (
+    add_training_options,
+    ending_at_once,
+    training_files,
+    training_options,
+)
 from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
 
 # These factorise matrices of all the samples, in calls during which Python sees no Ctrl-C.
@@ -53,7 +58,7 @@ def _fit(options: argparse.Namespace) -> None:
     from reproduce.apply.training import check_max_kernels, method_name
     from reproduce.batch.grid import parse_value
 
-    check_output(options.out, *options.file, options.labels)
+    check_output(options.out, *training_files(options))
     method = method_name(options.method)
     check_max_kernels(options.max_kernels, method)
     params = {name: parse_value(value) for name, value in options.parameters}

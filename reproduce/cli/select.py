@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reproduce.cli.training import add_training_options, training_options
+from reproduce.cli.training import add_training_options, training_files, training_options
 from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _select(options: argparse.Namespace) -> None:
     from reproduce.core.files import write_text
     from reproduce.core.text import tidy
 
-    check_output(options.report, *options.file, options.labels)
+    check_output(options.report, *training_files(options))
     method = method_name(options.method, SELECTORS)
     check_max_kernels(options.max_kernels, method)
     shared = training_options(options)

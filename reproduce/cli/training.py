@@ -4,6 +4,7 @@ import argparse
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from reproduce.core.errors import InputError
@@ -30,6 +31,12 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="refuse a job that would take longer on one core (default: 30)",
     )
+
+
+def training_files(options: argparse.Namespace) -> list[Path | None]:
+    """Every file that training may read. ``--views`` is a file, or else a separator."""
+    views = Path(options.views) if options.views and Path(options.views).is_file() else None
+    return [*options.file, options.labels, views]
 
 
 def training_options(options: argparse.Namespace) -> dict[str, Any]:

@@ -65,7 +65,7 @@ def related_rows(
     whole = [f"each copy of a row with its original ({n_copies:,} in all)"] if n_copies else []
     if subjects is not None:
         subjects = group_codes(subjects)
-        whole.insert(0, f"the rows of each of {subjects.max() + 1:,} subjects together")
+        whole.insert(0, f"the rows of each subject together ({subjects.max() + 1:,} in all)")
         units = _joined(subjects, units)
     keeping = f", and keep {' and '.join(whole)}" if whole else ""
 

@@ -20,7 +20,7 @@ def files(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("out", ["v.csv", "soft", "hard", "here/v.csv", "absent/../v.csv"])
 def test_no_spelling_of_an_input_is_an_output(out, capsys):
-    assert main(["fit", "a.csv", "--labels", "v.csv", "--out", out]) == 1
+    assert main(["fit", "a.csv", "--views", "v.csv", "--out", out]) == 1
     assert "would be overwritten" in capsys.readouterr().err
 
 

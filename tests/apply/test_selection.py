@@ -39,7 +39,7 @@ def test_groups_stop_a_subjects_rows_from_giving_each_other_away(load):
     table["x"] += rng.normal(size=64) / 100
     assert select(load(table), folds="shuffled").accuracy > 90
     result = select(load(table))
-    assert result.accuracy < 60 and "each of 16 " in result.folds
+    assert result.accuracy < 60 and "each 'who' together (16 in all)" in result.folds
 
 
 @pytest.mark.parametrize(("jitter", "words"), [(0, "each copy of a row"), (0.1, "stretches")])
