@@ -3,11 +3,9 @@ root: book/index
 parts:
   - caption: Start
     chapters:
-      - file: book/claims
+      - file: book/install
       - file: notebooks/quickstart
-      - file: book/your_files
-      - file: book/selecting
-      - file: notebooks/your_data
+      - file: book/claims
   - caption: LMMK
     chapters:
       - file: book/lmmk
@@ -37,6 +35,11 @@ parts:
       - file: book/verdicts
       - file: book/errata
       - file: book/bibliography
+  - caption: Your own data
+    chapters:
+      - file: book/your_files
+      - file: book/selecting
+      - file: notebooks/your_data
   - caption: Beyond the papers
     chapters:
       - file: notebooks/beyond_classifiers
@@ -49,7 +52,6 @@ parts:
       - file: notebooks/beyond_gate
   - caption: Manual
     chapters:
-      - file: book/install
       - file: book/data
       - file: book/rerun
       - file: book/gpu

@@ -12,13 +12,13 @@ dependencies:
   - h5py>=3.11
   - hatchling>=1.27
   - hypothesis>=6.100
-  - ipykernel>=6.29
+  - ipykernel>=6.17
+  - jinja2>=3.1
   - joblib>=1.4
   - jupyter-book>=1.0.4,<2
   - jupyter-cache>=1.0
-  - jupyter_client>=8.6
+  - jupyter_client>=7.4.9
   - jupytext>=1.16
-  - liac-arff>=2.5
   - matplotlib-base>=3.9
   - mypy>=1.11
   - myst-nb>=1.1
@@ -46,6 +46,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.14
   - sphinx>=7
+  - statsmodels>=0.14
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=4.45
@@ -57,5 +58,6 @@ dependencies:
       - import-linter>=2.18
       - opencv-python-headless>=4.10
       - playwright>=1.48
+      - scikit-posthocs>=0.20
       - sphinx-mathjax-offline>=0.0.2
       - -e .

@@ -101,6 +101,7 @@ worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 # Accuracy is the mean ± standard deviation over the runs, and "kernels" is the mean count of
 # non-zero weights. "LMMK's lead" is its paired difference from that row. The two LMMK rows are the
 # [two readings of the impostors](../book/lmmk.md#which-impostors); the paper has a single row.
+# You can [add a row for your own method](../book/extending.md#your-method-in-the-books-tables).
 
 # %% tags=["hide-input"]
 lmmk_mts.table4(results)

@@ -11,7 +11,7 @@ _HOMES = {
     **dict.fromkeys(("lmmk_path", "lmmk_stability"), "lmmk"),
     "LMKLNet": "lmklnet",
     "DLKAuto": "baselines.auto",
-    "load_task": "benchmarks",
+    **dict.fromkeys(("Task", "load_task"), "benchmarks"),
     "compare": "report.compare",
 }
 

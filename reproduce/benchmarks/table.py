@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from reproduce.benchmarks import methods
-from reproduce.benchmarks.guests import guest_runs
+from reproduce.benchmarks.guests import book_splits, guest_runs
 from reproduce.benchmarks.loading import load_protocol, shared_task
 from reproduce.benchmarks.networks import trains_network
 from reproduce.benchmarks.task import Protocol, Task
@@ -67,8 +67,9 @@ class TaskExperiment(Experiment):
             groups[self.protocol(cell), cell.scale].append(cell)
         runs: dict[Run, GuestRun] = {}
         for (protocol, scale), group in groups.items():
+            splits = book_splits(protocol, [cell.seed for cell in group], scale)
             for name, estimator in estimators.items():
-                guests = guest_runs(name, estimator, protocol, [cell.seed for cell in group], scale)
+                guests = guest_runs(name, estimator, splits)
                 runs |= dict(
                     zip((replace(cell, method=name) for cell in group), guests, strict=True)
                 )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from scipy.io import savemat
@@ -14,7 +14,7 @@ from reproduce.core.errors import InputError
 from reproduce.core.files import replacing
 from reproduce.core.folds import Split, stratified_split
 from reproduce.core.stack import Array, Stack, combine
-from reproduce.core.validation import check_choice, check_number
+from reproduce.core.validation import as_stack, check_choice, check_number
 from reproduce.datasets import Dataset, load, locate
 
 #: The training stack, the test stack, and a name for each kernel.
@@ -76,6 +76,29 @@ class Protocol(ABC):
         return Task(*parts, train, test, tuple(map(str, names)), self, seed, scale)
 
 
+@dataclass(frozen=True)
+class Given(Protocol):
+    """The protocol of a task whose split and kernels are a user's own."""
+
+    kernels = "given"
+
+    dataset: str = "your data"
+    only_split: bool = False
+
+    @property
+    def one_split(self) -> bool:
+        return self.only_split
+
+    def samples(self) -> NoReturn:
+        raise InputError(f"A task on {self.dataset} holds its kernels, and cannot make others.")
+
+    def split(self, seed: int) -> NoReturn:
+        self.samples()
+
+    def _stacks(self, data: Dataset, train: Array, test: Array, seed: int) -> NoReturn:
+        self.samples()
+
+
 def cached_while_data_stays(function: _Function) -> _Function:
     """Keep the last value of ``function(dataset, ...)``, until the set's files change."""
     latest = lru_cache(maxsize=1)(lambda _files, *arguments: function(*arguments))
@@ -104,6 +127,8 @@ def at_most(n: int | None, rows: Array, y: Array, seed: int) -> Array:
 class Task:
     """One split of one data set, as kernel stacks: what stands behind a run of any table.
 
+    To make one from your own stacks, give the first four attributes. The others are optional.
+
     Attributes
     ----------
     Ks_train : stack of shape (n_train, n_train, n_kernels)
@@ -122,25 +147,45 @@ class Task:
         Where whole subjects are held out, tuning must hold them out too, with these.
     facts : dict
         What the protocol has to say about this split. Every record of the task repeats it.
+    name : str
+        What to call the data set, in place of the protocol's name for it.
+    X_train, X_test : matrices with a row for each sample, or None
+        Your samples' columns, for a classifier that takes no kernels.
     """
 
     Ks_train: Any
     y_train: Array
     Ks_test: Any
     y_test: Array
-    train: Array
-    test: Array
-    kernel_names: tuple[str, ...]
-    protocol: Protocol
+    train: Any = None
+    test: Any = None
+    kernel_names: tuple[str, ...] = ()
+    protocol: Protocol = field(default_factory=Given)
     seed: int = 0
     scale: str = "book"
     folds: list[Split] | None = None
     facts: Mapping[str, Any] = field(default_factory=dict)
+    name: str = ""
+    X_train: Any = None
+    X_test: Any = None
+
+    def __post_init__(self) -> None:
+        n_train, n_test = len(self.y_train), len(self.y_test)
+        if self.train is None:
+            object.__setattr__(self, "train", np.arange(n_train))
+        if self.test is None:
+            object.__setattr__(self, "test", n_train + np.arange(n_test))
+        if len(self.kernel_names):
+            return
+        for part in ("Ks_train", "Ks_test"):
+            object.__setattr__(self, part, as_stack(getattr(self, part)))
+        names = (f"kernel {index + 1}" for index in range(self.Ks_train.shape[2]))
+        object.__setattr__(self, "kernel_names", tuple(names))
 
     @property
     def dataset(self) -> str:
         """The data set's name."""
-        return self.protocol.dataset
+        return self.name or self.protocol.dataset
 
     @property
     def nbytes(self) -> int:

@@ -54,6 +54,7 @@ _LIMITS = {
     **dict.fromkeys(("SimpleMKL", "Lasso-MKL", "Can-MKL", "GS-MKL"), _Limits(500, 1000, 2000)),
     **dict.fromkeys(("SPG-GMKL", "LMKL", "Lp-MKL", "OBSCURE", "UFO-MKL"), _Limits(500, 1500, 4000)),
 }
+_OTHER_LIMITS = _Limits(1500, 3000)
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,12 @@ class Tuned:
     score: float | None = None
 
 
-def _limits(name: str) -> _Limits:
+def _limits(name: str | Baseline) -> _Limits:
+    if isinstance(name, Baseline):  # those of its nearest class that the tables have
+        limits = {BASELINES[known]: each for known, each in _LIMITS.items()}
+        return next(filter(None, map(limits.get, type(name).__mro__)), _OTHER_LIMITS)
     check_choice("name", name, [*BASELINES, *_ALIASES])
-    return _LIMITS.get(_ALIASES.get(name, name), _Limits(1500, 3000))
+    return _LIMITS.get(_ALIASES.get(name, name), _OTHER_LIMITS)
 
 
 def new_baseline(name: str, seed: int | None) -> Baseline:
@@ -161,7 +165,7 @@ def best_params(name: str, Ks: Stack, y: Array, seed: int) -> dict[str, Any]:
 
 
 def tune(
-    name: str,
+    name: str | Baseline,
     Ks: Stack,
     y: Array,
     seed: int | None = 0,
@@ -172,10 +176,11 @@ def tune(
 ) -> Tuned:
     """Cross-validate a baseline's grid on these training samples, and fit the best point.
 
-    ``folds``, pairs of (train, validation) positions, replace the stratified ones. ``max_tuning``
-    lowers the most samples that the search sees. A finished ``search`` replaces it altogether.
+    The baseline is given by its name in the tables, or as an object, which is cloned. ``folds``,
+    pairs of (train, validation) positions, replace the stratified ones. ``max_tuning`` lowers the
+    most samples that the search sees. A finished ``search`` replaces it altogether.
     """
-    model = new_baseline(name, seed)
+    model = new_baseline(name, seed) if isinstance(name, str) else clone(name)
     if class_weight is not None:
         model.set_params(class_weight=class_weight)
     limits = _limits(name)
@@ -187,14 +192,14 @@ def tune(
 
 
 class TunedBaseline(StackClassifier):
-    """A baseline, by its name in the tables, that calls :func:`tune` when it is fitted.
+    """A baseline, or its name in the tables, that calls :func:`tune` when it is fitted.
 
     ``search``, if given, is called for the search, in place of one on the samples of ``fit``.
     """
 
     def __init__(
         self,
-        name: str,
+        name: str | Baseline,
         random_state: int | None = 0,
         cv: Sequence[Split] | None = None,
         search: Callable[[], Search] | None = None,

@@ -34,10 +34,15 @@ def to_csv(frame: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
+def latex_text(text: object) -> str:
+    """Text that LaTeX prints as it stands."""
+    return str(text).translate(_LATEX)
+
+
 def _latex_field(value: object) -> str:
     if pd.isna(value):
         return ""
-    return f"${value}$" if isinstance(value, Number) else str(value).translate(_LATEX)
+    return f"${value}$" if isinstance(value, Number) else latex_text(value)
 
 
 def to_latex(frame: pd.DataFrame, caption: str = "") -> str:

@@ -3,7 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
-from importlib import invalidate_caches
+from importlib import invalidate_caches, reload
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -23,7 +23,10 @@ def _import(address: str) -> Any:
     if (here := str(Path.cwd())) not in sys.path:  # as in a notebook, also for `reproduce run`
         sys.path.append(here)
     invalidate_caches()
+    module = sys.modules.get(name := address.partition(":")[0])
     try:
+        if module and getattr(module.__spec__, "origin", "") == str(Path(here, f"{name}.py")):
+            reload(module)  # it may have been edited since an earlier call
         found = resolve_name(address)
         return found() if isinstance(found, type) or not hasattr(found, "fit") else found
     except Exception as error:  # a reader's module can fail in any way

@@ -17,6 +17,8 @@ from reproduce.runs.records import Run, read_records
 
 SCALES = ("smoke", "book", "paper")
 DEVICES = ("cpu", "cuda", "mps")
+#: Each paper has its own name for this method, and either picks it.
+_SYNONYMS = {"SVM-ave": "uniform", "UNIFORM": "svm-ave"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Study:
 
     def begin(self) -> None:
         """Note the start of the work, which also shows early that the folder can be written."""
+        for run in set(self.pending) & set(self.guests.values()):  # none must be resumed from
+            run.path(self.folder).unlink(missing_ok=True)
         if self.marker is not None and not self.marker.exists():
             write_text(self.marker, "An unfinished rerun. Delete this file to start it afresh.\n")
         elif self.pending:
@@ -65,12 +69,13 @@ def _unique(names: Iterable[str]) -> list[str]:
 
 def pick(parameter: str, text: str | Sequence[str] | None, known: Iterable[str]) -> list[str]:
     """The known names that a comma-separated list picks, in any case; all if it is empty."""
-    spelling = {name.lower(): name for name in known}
+    known = _unique(known)
+    spelling = {_SYNONYMS[name]: name for name in known if name in _SYNONYMS}
+    spelling |= {name.lower(): name for name in known}
     for name in listed(text):
         if name.lower() not in spelling:
-            names = ", ".join(spelling.values())
-            raise InputError(f"Unknown name {name!r} in {parameter}. Known: {names}.")
-    return _unique(spelling[name.lower()] for name in listed(text) or spelling)
+            raise InputError(f"Unknown name {name!r} in {parameter}. Known: {', '.join(known)}.")
+    return _unique(spelling[name.lower()] for name in listed(text) or known)
 
 
 def names_on_page(experiment: str, scale: str) -> tuple[list[str], list[str]]:
@@ -196,4 +201,7 @@ def plan_study(
     guests = spec.guest_runs(own, cells) if own else {}
     pending = [*wanted, *guests.values()]
     study = Study(experiment, scale, folder, planned, pending, absent, guests=guests)
-    return _without_impossible(_without_finished(study, again=rerun == "all"), spec)
+    study = _without_finished(study, again=rerun == "all")
+    if rerun != "missing":  # nothing can tell whether a reader's code has changed
+        study = replace(study, pending=list(dict.fromkeys([*study.pending, *guests.values()])))
+    return _without_impossible(study, spec)

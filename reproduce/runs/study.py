@@ -121,7 +121,7 @@ def run_study(
         ``"all"`` computes every run again.
     estimators
         Your own classifiers, as comma-separated ``module:Class``. Each gets a row in the page's
-        table. Their missing runs are computed whatever ``rerun`` says.
+        table. They are computed again on every call, unless ``rerun`` is ``"missing"``.
 
     Notes
     -----

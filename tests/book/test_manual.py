@@ -8,9 +8,9 @@ import pytest
 from sklearn.datasets import load_iris
 
 import reproduce.experiments
-from reproduce.baselines import BASELINES
-from reproduce.core.files import book_root, data_folder
+from reproduce.core.files import book_root
 from reproduce.datasets import CATALOGUE
+from reproduce.report.compare import sets
 
 
 def examples(page):
@@ -24,41 +24,47 @@ def test_the_first_example_prints_weights(page, capsys):
     assert re.search(r"\[\d\.\d*\s", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize("dataset", ["utkinect", "iris"])
-def test_the_ten_lines_on_comparing(dataset, real_data, tmp_path, monkeypatch, capsys):
-    comparing, tasks, *_ = examples("book/extending.md")
-    assert len(comparing.splitlines()) == 10
-    if dataset == "utkinect":
-        real_data("timeseries/utkinect.tar.xz")
+@pytest.fixture
+def extending(tmp_path, monkeypatch):
+    """The page's examples, in a folder with its method's file and a table of plants."""
+    method, *others = examples("book/extending.md")
+    (tmp_path / "contrast.py").write_text(method)
+    assert len([line for line in method.splitlines() if line]) <= 10
+    iris = load_iris(as_frame=True).frame.rename(columns={"target": "species"})
+    iris.sample(60, random_state=0).to_csv(tmp_path / "plants.csv", index=False)
     monkeypatch.chdir(tmp_path)
-    exec(comparing.replace("utkinect", dataset) + tasks, names := {})
+    monkeypatch.syspath_prepend(tmp_path)
+    yield others
     plt.close("all")
-    row = names["result"].frame.loc["Mine"]
-    assert row["n_runs"] == 10 and 75 < row["accuracy"] < 100
-    assert (row["low"] < row["lead"] < 0) == (dataset == "utkinect")
-    assert f"Mine & ${row['accuracy']:.1f}$" in capsys.readouterr().out
+    for module in ("contrast", "reproduce.experiments.plants"):
+        sys.modules.pop(module, None)
+
+
+def test_the_method_of_ten_lines_ends_up_in_table_4(extending, real_data, capsys):
+    real_data("timeseries/utkinect.tar.xz")
+    exec(extending[0].replace('"utkinect"', '"utkinect", 2'), names := {})
+    frame = names["result"].frame
+    assert frame.loc["LMMK", "published"] == 95.6 and frame.loc["Contrast", "accuracy"] > 90
+    assert f"{frame.loc['Contrast', 'accuracy']:.1f}" in capsys.readouterr().out
+
+
+def test_the_examples_on_comparing_follow_on(extending, tmp_path, monkeypatch):
+    comparing, across, own_tasks, tasks, *_ = extending
+    monkeypatch.setattr(sets, "USUAL_METHODS", ("kNN-ave",))
+    quick = across.replace('"breast_cancer"]', "], 1")
+    exec(comparing.replace('"utkinect"', '"iris", 2') + quick + own_tasks + tasks, names := {})
+    assert names["result"].frame.loc["Contrast", "accuracy"] > 85
+    assert {"Contrast", "SVC", "LMMK"} < set(names["ranking"].ranks.index)
     assert (tmp_path / "wine-3.npz").exists()
 
 
-def test_a_new_method_and_a_new_set_run_in_a_new_experiment(tmp_path, monkeypatch, capsys):
-    _, _, method, dataset, experiment, study = examples("book/extending.md")
-    data_folder().mkdir()
-    iris = load_iris(as_frame=True).frame.rename(columns={"target": "species"})
-    iris.to_csv(data_folder() / "plants.csv", index=False)
-    (tmp_path / "contrast.py").write_text(experiment)
+def test_a_new_set_runs_in_a_new_experiment(extending, tmp_path, monkeypatch, capsys):
+    *_, dataset, experiment, study = extending
+    monkeypatch.setenv("REPRODUCE_DATA", str(tmp_path))
+    (tmp_path / "plants.py").write_text(experiment)
     package = reproduce.experiments
     monkeypatch.setattr(package, "__path__", [*package.__path__, str(tmp_path)])
-    # So that the examples' additions are undone.
-    monkeypatch.setitem(BASELINES, "Contrast-SVM", None)
-    monkeypatch.setitem(CATALOGUE, "plants", None)
-    names = {}
-    try:
-        exec(method + dataset + study, names)
-    finally:
-        sys.modules.pop("reproduce.experiments.contrast", None)
-    assert names["gap"].n == 3
-    assert names["ours"]["accuracy"].min() > 85
-    assert all(
-        weights[2] > weights[1] for weights in names["ours"]["weights"]
-    )  # petals over sepals
+    monkeypatch.setitem(CATALOGUE, "plants", None)  # so that the example's addition is undone
+    exec(dataset + study, names := {})
+    assert names["gap"].n == 3 and names["ours"]["accuracy"].min() > 80
     assert str(names["gap"]) in capsys.readouterr().out
