@@ -129,6 +129,11 @@ def default_folder() -> Path:
     return cache_folder() / "descriptors"
 
 
+def learning_rows(train: Array) -> Array:
+    """The images, of those allowed, from which vocabularies are learnt."""
+    return np.sort(np.random.default_rng(0).permutation(train)[:N_LEARNING])
+
+
 def _learn(
     images: _Images,
     names: Sequence[str] | None,
@@ -137,7 +142,7 @@ def _learn(
     root: Path,
     crew: _Crew,
 ) -> Vocabularies:
-    rows = np.sort(np.random.default_rng(0).permutation(train)[:N_LEARNING]).tolist()
+    rows = learning_rows(train).tolist()
 
     def learn(name: str, descriptor: "Descriptor") -> dict[str, Array]:
         return remembered(
