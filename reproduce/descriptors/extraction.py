@@ -15,15 +15,23 @@ import numpy as np
 from filelock import FileLock
 from joblib import Parallel, delayed
 from joblib import hash as fingerprint
+from scipy.linalg import issymmetric
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from reproduce.core.errors import InputError
 from reproduce.core.files import cache_folder, replacing
 from reproduce.core.stack import Array
+from reproduce.core.store import remembered
 from reproduce.core.validation import check_choice, check_n_jobs
-from reproduce.descriptors.images import Source, check_sources, content_of, load_image, name_of
-from reproduce.descriptors.store import digest, remembered
+from reproduce.descriptors.images import (
+    Source,
+    check_sources,
+    content_of,
+    digest,
+    load_image,
+    name_of,
+)
 
 if TYPE_CHECKING:
     from reproduce.descriptors.classic import Descriptor
@@ -287,9 +295,11 @@ def compare(
 
 
 def _stored(path: Path, count: int) -> Array | None:
-    with suppress(OSError, ValueError, EOFError):
+    """A cached matrix, unless it is damaged: each distance is there twice, and must agree."""
+    with suppress(Exception):  # damage can raise anything
         matrix = np.load(path, mmap_mode="c")
-        return matrix if matrix.shape == (count, count) else None
+        whole = (matrix.shape, matrix.dtype) == ((count, count), np.float32)
+        return matrix if whole and issymmetric(matrix) and not matrix.diagonal().any() else None
     return None
 
 

@@ -1,5 +1,6 @@
 """Loading an image as a viewer would show it."""
 
+import hashlib
 import os
 import warnings
 from collections.abc import Iterable
@@ -18,6 +19,11 @@ Source = str | os.PathLike[str] | bytes
 LONGEST_SIDE = 300
 # Not EPS, which Pillow would hand to Ghostscript.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "WEBP", "PPM", "AVIF")
+
+
+def digest(contents: Iterable[bytes]) -> str:
+    """The name in the cache of these files' contents, in this order."""
+    return hashlib.sha256(b"".join(hashlib.sha256(c).digest() for c in contents)).hexdigest()
 
 
 def check_sources(images: Iterable[Source]) -> list[Source]:

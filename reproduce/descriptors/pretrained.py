@@ -17,15 +17,16 @@ from tqdm import tqdm
 from reproduce.core.errors import InputError
 from reproduce.core.files import cache_folder
 from reproduce.core.stack import Array
+from reproduce.core.store import remembered
 from reproduce.descriptors.images import (
     LONGEST_SIDE,
     Source,
     check_sources,
     content_of,
+    digest,
     load_image,
     name_of,
 )
-from reproduce.descriptors.store import digest, remembered
 
 DINOV2, RESNET = "facebook/dinov2-small", "microsoft/resnet-50"
 SIZE = 168

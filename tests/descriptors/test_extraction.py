@@ -113,6 +113,16 @@ def test_a_damaged_or_unwritable_cache_is_done_without(tmp_path):
     np.testing.assert_array_equal(without["HOG"], sound)
 
 
+@pytest.mark.parametrize("damage", [(b"<f4", b">f4"), (b"?", b"=")], ids=["header", "values"])
+def test_a_cached_matrix_of_the_right_size_can_be_damaged_too(damage, tmp_path):
+    sound = np.array(distance_matrices(IMAGES, ["HOG"], cache_dir=tmp_path)["HOG"])
+    (file,) = tmp_path.rglob("HOG.npy")
+    assert damage[0] in (content := file.read_bytes())
+    file.write_bytes(content.replace(*damage, 1))
+    again = distance_matrices(IMAGES, ["HOG"], cache_dir=tmp_path)["HOG"]
+    np.testing.assert_array_equal(again, sound)
+
+
 def test_every_unreadable_image_is_named_before_any_is_described(counted, tmp_path):
     (tmp_path / "cut.png").write_bytes(IMAGES[0][:60])
     with pytest.raises(InputError, match=r"(?s)cut\.png cannot.*Image 8 cannot"):
