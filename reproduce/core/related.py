@@ -4,7 +4,8 @@ The rules are the same for testing, tuning and resampling:
 
 1. Copies of a row stay together, and so do the rows of a subject.
 2. With no subjects, if rows that follow each other are alike, each class is cut into stretches.
-3. Other rows are independent.
+3. Failing that, if many rows have near copies, these stay together.
+4. Other rows are independent.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
+from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import column_or_1d
 
 from reproduce.core.estimator import encode_labels
@@ -22,14 +24,17 @@ from reproduce.core.validation import check_choice
 FOLDS = ("auto", "shuffled", "stretches")
 N_STRETCHES = 5
 
-# Neighbours are alike if their squared distance, over that of any two rows of their class, is below
-# the first of these over all columns, or below the second in any one measurement.
-_ALIKE = np.array([0.7, 0.3])
+# Neighbours are alike if any of three figures is below its limit here: their squared distance over
+# that of any two rows of their class; the same in one measurement; and the share of rows to which
+# some other row is nearer.
+_ALIKE = np.array([0.7, 0.3, 0.6])
 _STANDARD_ERRORS, _DRAWS = 4, 40
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_ENTRIES, _MOST_PAIRS = 500, 32, 2**22, 2000
 _FEW_VALUES = 10  # a column with no more is discrete
 _SORTED_PARTS, _SORTED_FLOOR = 6, 0.1
 _ECHO = 0.9  # a column that correlates so with a sorted one is as good as sorted
+_GAP_BY_CHANCE, _GAP_LIMITS = 1 / 16, (0.5, 0.8)
+_NEAR_SHARE, _MOST_NEAR, _PROBES = 0.4, 20, 200
 _LANDMARKS = 16
 
 
@@ -61,29 +66,35 @@ def related_rows(
     patterns, ranks = _patterns(X), _ranks(X)
     alone = len(labels) + np.arange(len(labels))
     units = pd.factorize(np.where(_are_copies(ranks, patterns, labels), patterns, alone))[0]
-    n_copies = len(units) - units.max() - 1
-    whole = [f"each copy of a row with its original ({n_copies:,} in all)"] if n_copies else []
+    whole = {"each copy of a row with its original": len(units) - units.max() - 1}
     if subjects is not None:
         subjects = group_codes(subjects)
-        whole.insert(0, f"the rows of each subject together ({subjects.max() + 1:,} in all)")
-        units = _joined(subjects, units)
-    keeping = f", and keep {' and '.join(whole)}" if whole else ""
+        whole = {"the rows of each subject together": subjects.max() + 1} | whole
+        joined = _components(subjects, units)  # unless that leaves little to hold out
+        units = joined if np.bincount(joined).max() <= len(units) / 2 else subjects
+
+    def in_stretches(rows: Array, reason: str) -> Relation:
+        stretches = np.empty(len(rows), dtype=int)
+        stretches[units[rows]] = _stretches(ranks[rows], labels[rows], n_stretches)
+        return Relation(stretches[units], f"stretches of the rows, {reason}{_keeping(whole)}")
 
     orders = [np.arange(len(units))] + ([] if clock is None else [np.argsort(clock, kind="stable")])
     # Each unit stands where its first row does.
     orders = [order[np.sort(np.unique(units[order], return_index=True)[1])] for order in orders]
-    rows: Array | None
     if folds == "stretches":
-        rows, reason = orders[-1], "as asked"
-    else:
-        alike = (rows for rows in orders if _neighbours_are_alike(ranks, labels, patterns, rows))
-        rows = next(alike, None) if subjects is None else None
-        reason = "since those that follow each other are alike"
-    if rows is None:
-        return Relation(units if whole else None, f"shuffled{keeping}")
-    stretches = np.empty(len(rows), dtype=int)
-    stretches[units[rows]] = _stretches(ranks[rows], labels[rows], n_stretches)
-    return Relation(stretches[units], f"stretches of the rows, {reason}{keeping}")
+        return in_stretches(orders[-1], "as asked")
+    if subjects is None:
+        for rows in orders:
+            if _neighbours_are_alike(ranks, labels, patterns, rows):
+                return in_stretches(rows, "since those that follow each other are alike")
+        near = _near_copies(ranks[orders[0]], labels[orders[0]])
+        whole["each near copy with its original"], units = len(near) - near.max() - 1, near[units]
+    return Relation(units if any(whole.values()) else None, f"shuffled{_keeping(whole)}")
+
+
+def _keeping(whole: dict[str, int]) -> str:
+    kept = " and ".join(f"{what} ({number:,} in all)" for what, number in whole.items() if number)
+    return kept and f", and keep {kept}"
 
 
 def group_codes(groups: Any) -> Array:
@@ -185,12 +196,43 @@ def _are_copies(ranks: Array, patterns: Array, labels: Array) -> Array:
     return (twins > 3 * expected[patterns]) & (expected[patterns] < 2)
 
 
-def _joined(subjects: Array, copies: Array) -> Array:
-    """Subjects that share a row become one, unless that would leave little to hold out."""
-    n = len(subjects)
-    links = sparse.coo_array((np.ones(n), (subjects, n + copies)), shape=(2 * n, 2 * n))
-    joined = connected_components(links, directed=False)[1][subjects]
-    return pd.factorize(joined if np.bincount(joined).max() <= n / 2 else subjects)[0]
+def _components(first: Array, second: Array) -> Array:
+    """For each pair of codes, its component, if pairs that share either code are joined."""
+    size = max(first.max(), second.max()) + 1
+    links = sparse.coo_array((np.ones(len(first)), (first, size + second)), shape=[2 * size] * 2)
+    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
+
+
+def _near_copies(ranks: Array, labels: Array) -> Array:
+    """A number for each row, shared by a few rows that a gap parts from all the others.
+
+    Chance makes some such rows, so they count only if there are many, in several measurements.
+    """
+    rows, most = np.arange(len(labels)), np.minimum(_sizes(labels) // 4 - 1, _MOST_NEAR)
+    if most.max() < 1 or np.sum(_n_values(ranks) > _FEW_VALUES) < 3:
+        return rows
+    search = NearestNeighbors(n_neighbors=most.max() + 2, algorithm="brute").fit(ranks)
+
+    probes = np.argsort(ranks @ np.random.default_rng(0).random(ranks.shape[1]))
+    probes = probes[:: 1 + len(rows) // _PROBES]
+    # In D dimensions, a neighbour is within r of the next one's distance with a chance of r ** D,
+    # and the k-th is about 2 ** (-1 / D) of the 2k-th's distance away.
+    distances = search.kneighbors(ranks[probes])[0] + 1e-12
+    halving = np.median(distances[:, (most.max() + 1) // 2] / distances[:, -1])
+    gap = np.clip(halving ** -np.log2(_GAP_BY_CHANCE), *_GAP_LIMITS)
+
+    def near(asked: Array) -> tuple[Array, Array]:
+        """Each row's neighbours, from itself on, and which of them come before the last gap."""
+        distances, neighbours = search.kneighbors(ranks[asked])
+        places = np.arange(most.max() + 1)
+        gaps = (distances[:, :-1] < gap * distances[:, 1:]) & (places <= most[asked, None])
+        return neighbours[:, :-1], places <= (gaps * places).max(axis=1, keepdims=True)
+
+    if near(probes)[1][:, 1].mean() < _NEAR_SHARE:
+        return rows
+    neighbours, linked = near(rows)
+    first, second = np.append(rows, np.nonzero(linked)[0]), np.append(rows, neighbours[linked])
+    return _components(first, second)[rows]
 
 
 def _neighbours_are_alike(ranks: Array, labels: Array, patterns: Array, rows: Array) -> bool:
@@ -219,14 +261,26 @@ def _neighbours_are_alike(ranks: Array, labels: Array, patterns: Array, rows: Ar
         return False
     start, size = np.searchsorted(peers, peers[firsts]), _sizes(peers)[firsts]
     others = start + (firsts - start + rng.integers(1, size, (_DRAWS, len(size)))) % size
-    own = ranks[firsts]
-    squares = floor + np.array([np.square(own - ranks[b]).mean(0) for b in (firsts + 1, *others)])
+    own, squares, distances = ranks[firsts], [], []
+    for partners in (firsts + 1, *others):
+        differences = np.square(own - ranks[partners])
+        squares.append(floor + differences.mean(axis=0))
+        distances.append(differences.sum(axis=1))
+    return _first_is_low(np.array(squares), np.array(distances), _n_values(ranks) > _FEW_VALUES)
+
+
+def _first_is_low(squares: Array, distances: Array, measured: Array) -> bool:
+    """Judge the first pairing of the rows against the others, which are random.
+
+    Each has its mean squared difference for each column, and its squared distance for each row.
+    """
     usual = squares[1:].mean(axis=0)
     if not usual.any():
         return False
-    measured = (usual > 0) & (_n_values(ranks) > _FEW_VALUES)
+    measured = measured & (usual > 0)
     lowest = np.min(squares[:, measured] / usual[measured], axis=1, initial=1)
-    found, *by_chance = np.column_stack([squares.sum(axis=1) / usual.sum(), lowest])
+    beaten = np.mean(distances > distances.min(axis=0), axis=1)
+    found, *by_chance = np.column_stack([squares.sum(axis=1) / usual.sum(), lowest, beaten])
     unlikely = np.mean(by_chance, axis=0) - _STANDARD_ERRORS * np.std(by_chance, axis=0)
     return bool((found < np.minimum(_ALIKE, unlikely)).any())
 
@@ -243,7 +297,8 @@ def _sort_keys(ranks: Array, labels: Array) -> Array:
         changes, by_chance = fewer + more, np.count_nonzero(random_steps, axis=0)
         needed = _n_values(ranks + 2 * blocks[:, None]) - 1 - np.sum(~inside)
         # Categories may be sorted in any order, and a few sorted files may have been joined.
-        in_runs = discrete & (changes <= np.minimum(5 * needed, 0.75 * by_chance))
+        once = changes <= np.minimum(needed, 0.75 * by_chance)
+        in_runs = discrete & (once | (changes <= np.minimum(5 * needed, by_chance / 5)))
         new = (by_chance >= _FEW_VALUES) & (in_runs | (fewer <= more / 10))
         if not new.any():
             return keys

@@ -80,6 +80,7 @@ def test_sorting_by_columns_relates_no_rows(load):
     orders = [np.arange(len(y)), np.lexsort(X.T), np.lexsort((X[:, 2], X[:, 1] > X[:, 1].mean()))]
     for order in [*orders, *np.argsort(X[:, :4], axis=0).T, np.argsort(-X[:, 2])]:
         assert not are_stretches(X[order], y[order])
+    assert "near" not in related_rows(X, y).description
     order = np.argsort(X[::3, 2])
     assert not are_stretches(stack_as_table(kernels(X[::3][order])), y[::3][order])
 
@@ -97,6 +98,26 @@ def test_stretches_are_cut_between_unnamed_subjects(seed, shape):
     assert 3 <= len(set(groups)) <= 5
     assert not parted(who, groups)
     assert all((np.diff(groups[y == label]) >= 0).all() for label in (0, 1))
+
+
+@given(seeds, st.sampled_from([(40, 2), (20, 5), (10, 15)]))
+def test_shuffled_they_are_found_as_near_copies(seed, shape):
+    rng = np.random.default_rng(seed)
+    X, y, who = patients(rng, *shape, noise=0.02)
+    order = rng.permutation(len(y))
+    groups = related_rows(X[order], y[order]).groups
+    assert parted(who[order], groups) <= 1 and len(set(groups)) >= 0.8 * shape[0]
+
+
+def test_a_slight_likeness_in_many_columns_counts():
+    rng, who = np.random.default_rng(0), np.arange(80) // 2
+    X = rng.normal(size=(40, 200))[who] + 1.2 * rng.normal(size=(80, 200))
+    assert are_stretches(X, who % 2)
+
+
+def test_small_classes_that_lie_far_apart_are_no_near_copies():
+    X, _, who = patients(np.random.default_rng(0), 6, 12, noise=0.02)
+    assert related_rows(X, who).groups is None
 
 
 @given(seeds)
