@@ -127,6 +127,7 @@ def test_a_recording_is_found_by_its_order_or_its_clock(seed):
     y, order = time // 25 % 2, rng.permutation(300)
     assert are_stretches(np.column_stack([time, X]), y)
     assert are_stretches(np.column_stack([X[:, 0], rng.normal(size=(300, 20))]), y)
+    assert are_stretches(X, y, subjects=time.clip(min=1))  # ids that repeat by accident
     assert not are_stretches(X[order], y[order])
     by_clock = related_rows(X[order], y[order], clock=time[order]).groups
     np.testing.assert_array_equal(by_clock, related_rows(X, y).groups[order])
