@@ -29,7 +29,8 @@ _TIME_NAME = re.compile(
     r"([ _.]?[(\[]?([mnµu]?s|sec(ond)?s?|min(ute)?s?|h|hours?|days?|utc)[)\]]?)?"
 )
 _MOST = 0.8  # of the steps
-_JITTER = 0.15  # of a clock's step
+# Shares of a clock's step. The gaps in one long sorted measurement vary by far more than either.
+_JITTER, _SLACK = 0.15, 0.5
 _NEIGHBOURS = 20  # a measurement that had so many values one apart would repeat some
 _AGES = (10, 120)  # or scores; a numbering starts lower or ends higher
 _LONG = 10**5
@@ -83,28 +84,39 @@ def _is_serial(values: Array, name: str, first: bool) -> bool:
         return False
     if SERIAL_NAME.fullmatch(name) and (first or name != "X"):
         return True
-    n, low, high = len(values), values.min(), values.max()
+    low, high = values.min(), values.max()
     crowded = (gaps == 1).sum() >= _NEIGHBOURS and not _AGES[0] < low < high < _AGES[1]
     if crowded or (np.diff(values) == 1).mean() > _MOST:
         return True
     # Else it takes three of four signs, since a file may be sorted by a measurement too.
     long = low >= _LONG and len(f"{low:.0f}") == len(f"{high:.0f}")
-    spread = values.std() / (high - low) * (n - 1) / (n + 1) * np.sqrt(12)  # 1 if uniform
-    flat = abs(spread - 1) < 1.2 / np.sqrt(n) and gaps.max() < gaps.mean() * (np.log(n) + 4)
-    return sum([first, bool((np.diff(values) > 0).all()), bool(long), bool(flat)]) >= 3
+    return sum([first, bool((np.diff(values) > 0).all()), bool(long), is_flat(values)]) >= 3
+
+
+def is_flat(values: Array) -> bool:
+    """Whether values are spread as evenly as a uniform sample: no bell, no tail and no gap."""
+    n, gaps = len(values), np.diff(np.sort(values))
+    spread = values.std() / np.ptp(values) * (n - 1) / (n + 1) * np.sqrt(12)  # 1 if uniform
+    return bool(abs(spread - 1) < 1.2 / np.sqrt(n) and gaps.max() < gaps.mean() * (np.log(n) + 4))
 
 
 def is_clock(recordings: Sequence[Array], name: str = "", dated: bool = False) -> bool:
     """Whether a column keeps the time, given its finite values in each recording.
 
-    It does if it ticks, or holds Unix times. If it is ``dated`` or named as a time, it is enough
-    that it seldom goes back, or would tick once sorted.
+    It does if it ticks, holds Unix times, or runs on through the recordings. If it is ``dated`` or
+    named as a time, it is enough that it seldom goes back, or would tick once sorted.
     """
     values = np.concatenate(recordings)
     steps = np.concatenate([np.diff(each) for each in recordings])
     if len(steps) < MIN_ROWS - 1 or not np.ptp(values):
         return False
-    if _STAMP_NAME.fullmatch(name) or _are_unix_times(values) or _ticks(steps):
+    if _STAMP_NAME.fullmatch(name) or _are_unix_times(values):
+        return True
+    if len(recordings) > 1 and (steps > 0).all():  # it may run on from one to the next
+        starts = sorted(filter(len, recordings), key=lambda each: each[0])
+        if (np.diff(np.concatenate(starts)) > 0).all() or re.search("(?i)time|clock", name):
+            return True
+    if _ticks(steps, _SLACK if len(recordings) == 1 and len(steps) > 3 * MIN_ROWS else _JITTER):
         return True
     if not (dated or _TIME_NAME.fullmatch(name)):
         return False
@@ -113,10 +125,10 @@ def is_clock(recordings: Sequence[Array], name: str = "", dated: bool = False) -
     return bool(one_way or _ticks(np.diff(np.sort(values))))
 
 
-def _ticks(steps: Array) -> bool:
+def _ticks(steps: Array, jitter: float = _JITTER) -> bool:
     """Whether all steps go one way, and most are of one size."""
     usual = np.median(steps)
-    return bool((steps * usual > 0).all() and (abs(steps / usual - 1) < _JITTER).mean() > _MOST)
+    return bool((steps * usual > 0).all() and (abs(steps / usual - 1) < jitter).mean() > _MOST)
 
 
 def _are_unix_times(values: Array) -> bool:

@@ -63,7 +63,9 @@ def is_missing(cell: str) -> bool:
 
 
 def _unqualified(cell: str) -> tuple[str, str]:
-    """The sign of a limit such as ``<0.7``, or the bracket of ``(0.44)``, and the rest."""
+    """The sign of a limit such as ``<0.7``, or the bracket of ``(0.44)``, and the number."""
+    if cell.endswith("-") and cell[:1].isdigit():  # as ledgers write it
+        return "-", "-" + cell[:-1]
     found = _QUALIFIED.fullmatch(cell)
     return (found[1] or found[3], found[2] or found[4]) if found else ("", cell)
 

@@ -24,9 +24,12 @@ def numbers_rows(column: Column) -> bool:
     return any(list(column.cells) == [*map(str, range(start, start + n))] for start in (0, 1))
 
 
-def id_columns(table: Table) -> list[Column]:
-    """The columns that could hold ids: by name, as words that seldom repeat, or as serials."""
-    found = []
+def id_columns(table: Table, other: Table | None = None) -> list[Column]:
+    """The columns that could hold ids: by name, as words that seldom repeat, or as serials.
+
+    Numbers that an ``other`` table has too also count.
+    """
+    found = _shared_numbers(table, other) if other else []
     for column in table.columns.values():
         first = column is table.first
         if column.name == SAMPLE_ID or SERIAL_NAME.fullmatch(column.name):
@@ -41,14 +44,40 @@ def id_columns(table: Table) -> list[Column]:
     return found
 
 
+def _shared_numbers(table: Table, other: Table) -> list[Column]:
+    """Whole numbers that never repeat, and recur in the other's like-named or first column."""
+    found = []
+    for column in table.columns.values():
+        twin = other.columns.get(column.name, other.first if column is table.first else None)
+        if twin and column.plain is not None and not (column.plain % 1).any():
+            cells = set(column.cells)
+            shared = 2 * len(cells.intersection(twin.cells)) > len(cells) == len(column.cells)
+            found += [column] if shared and not numbers_rows(twin) else []
+    return found
+
+
+def _respelt(column: Column, model: Column) -> Column:
+    """Ids in the other column's capitals and punctuation, which R changes in a header."""
+
+    def form(cell: str) -> str:
+        return re.sub(r"[ _-]", ".", cell.casefold())
+
+    exact = set(model.cells)
+    spelling = {form(cell): cell for cell in exact.difference(column.cells)}
+    return replace(
+        column, cells=[c if c in exact else spelling.get(form(c), c) for c in column.cells]
+    )
+
+
 def matching_ids(ours: list[Column], theirs: list[Column]) -> tuple[Column, Column] | None:
-    """The two columns that share the most ids, if that is most of one's.
+    """The two columns that share the most ids, if that is most of one's, in the first's spelling.
 
     Row numbers are a last resort, since any two files have some in common.
     """
     real = all(any(not numbers_rows(column) for column in side) for side in (ours, theirs))
     best, most = None, (False, 0)
-    for pair in product(ours, theirs):
+    for one, other in product(ours, theirs):
+        pair = one, _respelt(other, one)
         a, b = (set(column.cells) - {""} for column in pair)
         shared, fewer = len(a & b), min(len(a), len(b))
         counted = any(map(numbers_rows, pair))
@@ -100,14 +129,14 @@ def join_views(tables: dict[str, Table], request: Request, notes: list[str]) -> 
         }
     targets = {name.casefold() for name in ([request.target] if request.target else LABEL_NAMES)}
     columns = {key.name: key} if key else {}
-    keys = list(columns)
+    keys, reserved = list(columns), {key.name, *key.cells} if key else set()
     views, nominal = {view: list[str]() for view in tables}, set()
     for view, table in tables.items():
         for name, column in table.columns.items():
             differ = any(other.cells != column.cells for other in owners[name])
             if differ and not trained and name.casefold() in targets:
                 raise InputError(f"The files disagree on some samples' {name!r}. Keep it in one.")
-            clash = differ or (key is not None and name == key.name)
+            clash = differ or name in reserved
             joined = f"{view}:{name}"
             joined = joined if (joined in prefixed if trained else clash) else name
             if joined not in columns:
@@ -153,14 +182,14 @@ def _aligned(
     tables: dict[str, Table], training: bool, notes: list[str]
 ) -> tuple[dict[str, Table], Column | None]:
     """The tables with their rows in one order and without their ids, and those ids."""
-    candidates = {view: id_columns(table) for view, table in tables.items()}
-    (lead, ours), *others = candidates.items()
+    (lead, first), *others = tables.items()
     keys: dict[str, Column] = {}
-    for view, theirs in others:
-        if pair := matching_ids([keys[lead]] if keys else ours, theirs):
+    for view, table in others:
+        ours = [keys[lead]] if keys else id_columns(first, table)
+        if pair := matching_ids(ours, id_columns(table, first)):
             keys[lead], keys[view] = pair
     if len(keys) < len(tables):
-        real = {view: c for view, found in candidates.items() for c in found if not numbers_rows(c)}
+        real = {view: c for view, t in tables.items() for c in id_columns(t) if not numbers_rows(c)}
         sizes = [len(table.first.cells) for table in tables.values()]
         if len(real) > 1 or len(set(sizes)) > 1:
             shown = "".join(f" {view} has {listing(c.cells, 3)}." for view, c in real.items())
@@ -178,7 +207,7 @@ def _aligned(
     notes.append(f"Joined the files by {keys[lead].name!r}.")
     aligned = {}
     for view, table in tables.items():
-        columns = {k: c for k, c in table.columns.items() if c is not keys[view]}
+        columns = {k: c for k, c in table.columns.items() if k != keys[view].name}
         aligned[view] = replace(table, columns=columns).take(rows[view])
     return aligned, replace(keys[lead].take(rows[lead]), cells=ids)
 

@@ -88,7 +88,9 @@ def without_comments(rows: list[Row], known: set[str], notes: list[str]) -> list
     recurs = any(c and c in other for c, *other in zip(first, *below, strict=True))
     headless = len(first) == width and (recurs or 2 * sum(map(is_number, first)) >= width)
     ids = len(plain) == 1 or sum(line > start for line in marked) > len(plain)
-    headless &= not (ids or known & {cell.casefold() for cell in first[1:]})
+
+    def hits(cells: list[str]) -> int:
+        return len(known & {cell.casefold() for cell in cells})
 
     def is_comment(line: int, cells: list[str]) -> bool:
         if line < start and cells[0] == "#" and len(cells) == width + 1:  # as NumPy writes names
@@ -96,7 +98,7 @@ def without_comments(rows: list[Row], known: set[str], notes: list[str]) -> list
         if len(cells) < width or not any(cells[1:] or [ids]):
             return True
         if line < start:
-            return not (headless or ids)
+            return not (ids or hits(cells) > hits(first) or (headless and not hits(first[1:])))
         return cells[0][1:2] == " " or not (ids or any(map(is_number, cells[1:])))
 
     comments = {line for line, cells in rows if line in marked and is_comment(line, cells)}
@@ -113,9 +115,10 @@ def transposed_table(grid: Grid, known: set[str], ignore: Sequence[str], notes: 
     every = [*without_comments(others, known, notes), *asked]
     width = Counter(len(cells) for _, cells in every[-100:]).most_common(1)[0][0]
     rows = [row for row in every if any(row[1][1:]) or row[1][0].casefold() in known]
+    rows = [row for row in rows if row[1][0].casefold() not in {"total", "sum"} - known]
     rows = [row for row in rows if len(row[1]) >= min(width - 1, 3)]
     if skipped := sorted({line for line, _ in every} - {line for line, _ in rows}):
-        notes.append(f"Skipped line {listing(skipped)}, which looks like a title or a remark.")
+        notes.append(f"Skipped line {listing(skipped)}, which looks like a title or a total.")
     if not rows:
         raise InputError("It has no rows of data.")
     if len(first := rows[0][1]) == width - 1:  # R writes no name above its row names
@@ -217,12 +220,12 @@ def _describes_columns(data: list[Row], numeric: list[int], above: list[Row]) ->
     numbers, words = _tally(cells, numeric)
     if numbers or not below:
         return False
-    if words > (len(numeric) > 2):
+    if words > (len(numeric) > 2) or set(cells) == {"", "-"}:
         return True
     columns = zip(cells, *(other for other in below if len(other) >= len(cells)), strict=False)
     given = [(cell, set(other)) for cell, *other in columns if not is_missing(cell)]
     few = sum(2 * len(other) <= len(below) for _, other in given)
-    return few > (not above) and not any(cell in other for cell, other in given)
+    return few + 2 * words > (not above) and not any(cell in other for cell, other in given)
 
 
 def _tally(cells: list[str], numeric: list[int]) -> tuple[int, int]:

@@ -8,12 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from reproduce.core.identifiers import CLOCK, IDENTIFIER, MIN_ROWS, bookkeeping_columns, is_clock
+from reproduce.core.identifiers import (
+    CLOCK,
+    IDENTIFIER,
+    MIN_ROWS,
+    bookkeeping_columns,
+    is_clock,
+    is_flat,
+)
 from reproduce.core.stack import Array
 from reproduce.readers.samples import Request, Samples, listing, present, require
 
 _LABEL = "spells the label again"
 _COPIES = 10  # more columns of numbers that follow the classes are their markers, not their copies
+_MANY_ROWS = 60  # fewer do not show whether numbers are spread evenly
 _CHANCE = 0.01  # that any column of a table follows the classes by accident
 
 
@@ -36,6 +44,7 @@ def find_leaks(samples: Samples, request: Request) -> set[str]:
     numbers = frame.select_dtypes("number")
     names = list(numbers)
     found = {names[i]: why for i, why in bookkeeping_columns(numbers.to_numpy(), names).items()}
+    found |= dict.fromkeys(_dealt_by_class(numbers, samples.y), IDENTIFIER)
     found |= dict.fromkeys(_clocks(samples, present(request.keep, schema.columns)), CLOCK)
     found |= dict.fromkeys(_label_copies(frame, samples.y, schema.target or ""), _LABEL)
     for reason in (IDENTIFIER, CLOCK, _LABEL):
@@ -75,6 +84,23 @@ def _clocks(samples: Samples, kept: list[str]) -> list[str]:
             stamps = len(days) >= MIN_ROWS and (days % 1).any() and np.ptp(days) > 1
             found += [name] if stamps or is_clock([days], dated=True) else []
     return [name for name in found if name not in kept]
+
+
+def _dealt_by_class(numbers: pd.DataFrame, y: Array) -> list[str]:
+    """Serial numbers of one length, spread evenly, of which each class took the next stretch.
+
+    The classes of a measurement would overlap, or else lie apart.
+    """
+    codes, found = pd.factorize(y)[0], []
+    low, high = numbers.min(), numbers.max()
+    serial = (low >= 100) & (high < 10 * low) & (low % 1 == 0) & (high % 1 == 0)
+    for name in numbers.columns[serial] if len(y) >= _MANY_ROWS else ():
+        values = numbers[name].to_numpy()
+        order = np.argsort(values)
+        gaps, borders = np.diff(values[order]), np.diff(codes[order]) != 0
+        if gaps.all() and borders.sum() == codes.max() > 0 and not (values % 1).any():
+            found += [name] if is_flat(values) and gaps[borders].max() < 5 * gaps.mean() else []
+    return found
 
 
 def _label_copies(frame: pd.DataFrame, y: Array, target: str) -> list[str]:

@@ -15,16 +15,17 @@ from reproduce.readers.samples import Request, Samples, Schema, listing
 
 def square_columns(table: Table, names: list[str], request: Request) -> dict[str, list[str]]:
     """For each file, which of these columns belongs to each row; nothing if they are features."""
-    if request.transpose is False or request.views or request.series:
+    features = request.transpose is False or request.views or request.series
+    if not request.distances and (features or len(names) < len(table.first.cells)):
         return {}
     n, free, found = len(table.first.cells), set(names), {}
+    ids = _ids(table)
     for view, own in (table.views or {"": names}).items():
-        own = [name for name in own if name in free]
+        own = [name for name in own if name in free and not (ids and name == ids.name)]
         by_id = {name.removeprefix(f"{view}:"): name for name in own}
-        if set(table.first.cells) <= by_id.keys() and len(set(table.first.cells)) == n > 2:
-            found[view] = [by_id[cell] for cell in table.first.cells]
+        if ids and set(ids.cells) <= by_id.keys() and len(set(ids.cells)) == n > 2:
+            found[view] = [by_id[cell] for cell in ids.cells]
             continue
-        own = own[1:] if len(own) == n + 1 else own
         values = [table.columns[name].plain for name in own] if len(own) == n > 2 else [None]
         symmetric = all(each is not None for each in values) and is_symmetric(np.array(values))
         if symmetric or (request.distances and len(own) == n):
@@ -32,6 +33,11 @@ def square_columns(table: Table, names: list[str], request: Request) -> dict[str
     if request.distances and len(found) < max(len(table.views), 1):
         raise InputError(f"Distances must be square, {n} x {n}, with the same ids on both sides.")
     return found if len(found) == max(len(table.views), 1) else {}
+
+
+def _ids(table: Table) -> Column | None:
+    """The column that names the rows."""
+    return next((c for c in id_columns(table) if c.name not in table.aside), None)
 
 
 def read_matrices(
@@ -45,8 +51,8 @@ def read_matrices(
     schema = Schema(
         kind, names, len(first), against=tuple(n.removeprefix(f"{view}:") for n in first)
     )
-    if table.first.name not in first:
-        schema = replace(schema, identifier=table.first.name)
+    if ids := _ids(table):
+        schema = replace(schema, identifier=ids.name)
     notes.append(f"Read it as {kind} between the samples; --no-transpose takes them as features.")
     return Samples(schema, _stack(columns, table, request, notes), None, notes=notes)
 

@@ -33,8 +33,8 @@ def with_labels(table: Table, request: Request, notes: list[str]) -> Table:
     labels, rows = _open(request, notes)
     ours = [table.named(request.series, "--series")] if request.series else id_columns(table)
     sheet = _sheet(rows, {cell for column in ours for cell in column.cells})
-    if sheet and not request.series and sheet.first.name in table.columns and sheet.header:
-        ours.append(table.columns[sheet.first.name])
+    if sheet and not request.series:
+        ours = id_columns(table, sheet)
     if sheet is None or not (pair := matching_ids(ours, _keys(sheet))):
         units = ours[0].cells if request.series else range(len(table.first.cells))
         places, distinct = pd.factorize(pd.Series(units))
@@ -57,7 +57,9 @@ def with_labels(table: Table, request: Request, notes: list[str]) -> Table:
     if absent := [name for name in dict.fromkeys(key.cells) if name not in rows_of]:
         notes.append(f"--labels has no line for {listing(absent)}.")
     others = [
-        c for k, c in sheet.columns.items() if k not in table.columns and c not in (theirs, column)
+        c
+        for k, c in sheet.columns.items()
+        if k not in table.columns and k not in (theirs.name, column.name)
     ]
     order = [rows_of.get(name, -1) for name in key.cells]
     added = {c.name: c.take(order) for c in (*others, replace(column, name=_LABELS))}
@@ -84,7 +86,7 @@ def _open(request: Request, notes: list[str]) -> tuple[list[str], list[Row]]:
         return [" ".join(cells) for _, cells in rows], rows
     text = text_of(content, request, notes)
     if head := _CLS.match(text):
-        names, labels = head[1].split(), text[head.end() :].split()
+        names, labels = head[1].split(), tidy(text[head.end() :]).split()
         codes = {str(code): name for code, name in enumerate(names)}
         coded = set(labels) <= codes.keys() and not set(labels) <= set(names)
         return [codes[label] for label in labels] if coded else labels, []
@@ -121,11 +123,15 @@ def _keys(sheet: Table) -> list[Column]:
 
 def _labels_in(sheet: Table, key: Column | None, request: Request, notes: list[str]) -> Column:
     others = [
-        name for name, column in sheet.columns.items() if column is not key and any(column.cells)
+        name
+        for name, column in sheet.columns.items()
+        if not (key and name == key.name) and any(column.cells)
     ]
     named = present([request.target] if request.target else LABEL_NAMES, others)
     if len(others) == 1:
         return sheet.columns[others[0]]
+    if not others:
+        raise InputError("--labels has ids, but no labels beside them.")
     if not named:
         raise InputError(f"Name one of --labels' columns with --target: {listing(others, 40)}.")
     notes.append(f"Took the labels from column {named[0]!r} of --labels.")

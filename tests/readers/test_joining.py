@@ -37,6 +37,7 @@ def save(tmp_path):
         Y[::-1].reset_index().iloc[:, ::-1].to_csv(index=False),
         Y[::-1].rename("class").reset_index().to_csv(),
         Y[::-1].to_csv().replace("dx\n", "dx\n#types,categorical\n") + "S3,a\nS99,c\n",
+        Y[::-1].rename(str.lower).to_csv(),
         Y.set_axis(range(1, 13)).to_csv(),
         Y.reset_index(drop=True).to_csv(),
         "# by hand\n" + "\n".join(Y),
@@ -51,6 +52,16 @@ def test_labels_are_joined_by_whichever_column_or_header_holds_the_ids(read, sav
         samples = read(text, labels=labels, transpose=transpose)
         assert list(samples.y) == list(Y)
         np.testing.assert_array_equal(samples.X[list(RNA)], RNA)
+
+
+def test_ids_may_be_any_numbers_that_both_files_have(save):
+    numbers = pd.Index(np.random.default_rng(1).permutation(12) ** 3 + 5, name="tube")
+    rna = save("rna.csv", RNA.set_axis(numbers).to_csv())
+    cnv = save("cnv.csv", CNV.assign(tube=numbers)[::-1].to_csv(index=False))
+    labels = save("y", Y.set_axis(numbers)[::-1].to_csv(header=False))
+    samples = read_samples([rna, cnv], Request(labels=labels))
+    np.testing.assert_array_equal(samples.X, np.hstack([RNA, CNV]))
+    assert list(samples.y) == list(Y)
 
 
 def test_two_labels_for_one_id_are_refused(read, save):
@@ -72,7 +83,8 @@ def test_subjects_may_come_with_the_labels_and_labels_with_the_subjects(read, sa
 
 def test_a_gene_table_skips_its_remarks_and_can_lose_its_annotation(read, save):
     genes = RNA.T.assign(Chr=1, Length=[500, 700]).iloc[:, [12, 13, *range(12)]]
-    text = "!title,x\n!tissue,,," + ",".join(Y) + "\n" + genes.to_csv() + "!end\n"
+    text = "!title,x\n!tissue,,," + ",".join(Y) + "\n" + genes.to_csv()
+    text += "Total" + ",1" * 14 + "\n!end\n"
     options = {"labels": save("y", "\n".join(Y)), "transpose": True}
     with pytest.raises(InputError, match=r"'Length'.*--ignore"):
         read(text, **options)

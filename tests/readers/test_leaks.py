@@ -26,6 +26,8 @@ DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.sort(RNG.integers(300, si
         {"label_0": 1 * (Y == 0)},
         {"strain": np.where(Y == 0, "wt", "ko"), "drug": np.where(Y == 1, "on", "off")},
         {"record_no": RNG.permutation(60) * 37 + 5000 * Y},
+        {"tag": np.sort(RNG.choice(range(20_000, 90_000), 60, replace=False))[::-1]},
+        {"ticks": RNG.uniform(0.6, 1.4, 60).cumsum()},
         {"seen": DAYS},
         {"seen": DAYS[::-1] + pd.to_timedelta(RNG.integers(10**7, size=60), "s")},
         {"ticks": np.arange(60) / 8},
@@ -100,7 +102,8 @@ def test_series_lose_their_clocks_and_keep_their_subjects(read):
     steps = NOISE[["m0", "label"]].assign(
         take=[f"r{n}" for n in WHO],
         wall=np.arange(60) / 50 + 7 * WHO,
-        rising=RNG.exponential(size=60).cumsum(),
+        rising=RNG.exponential(size=(15, 4)).cumsum(axis=1).ravel(),
+        uptime=RNG.exponential(size=60).cumsum(),
         arm=2 * Y,
         subject=WHO % 5,
     )

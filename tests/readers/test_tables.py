@@ -63,6 +63,8 @@ TWINS = {
     "titles": "Survey of 2024\nExported,2024-06-01\n,,,,,\n" + CLEAN,
     "two-row header": ",size,,place,,\n" + CLEAN,
     "units": f"{HEAD}\n,cm,g,,,\n{BODY}",
+    "no units": f"{HEAD}\n,-,-,,,\n{BODY}",
+    "one unit": f"{HEAD}\n,cm,,,,\n{BODY}",
     "roles and types": f"{HEAD}\nd,c,c,d,t,d\n,,,,,class\n{BODY}",
     "comments": f'#a,b,c,d,e,f\n#1,1,1,1,1,1\n! 5" tall\n{HEAD}\n#types,c,c,d,t,d\n{BODY}# end\n',
     "header as a comment": f"# made by hand\n#{CLEAN}".replace("#id", "#Sample ID"),
