@@ -31,10 +31,9 @@ def _for_training(samples: Samples, request: Request) -> Samples:
         missing=tuple(request.missing),
         encoding=request.encoding,
     )
-    if samples.grouped_by and request.groups is None:
-        notes.append(
-            f"Took the subjects from {samples.grouped_by!r}; --groups names another column."
-        )
+    if (subjects := samples.grouped_by) and request.groups is None:
+        role = "" if subjects in samples.schema.columns else ", which is then no feature"
+        notes.append(f"Took the subjects from {subjects!r}{role}; --groups names another column.")
     leaks = find_leaks(samples, request)
     if request.views:
         samples = _in_views(samples, _views(list(samples.X), leaks, request, notes))

@@ -10,11 +10,11 @@ from pathlib import Path
 from scipy.optimize import linear_sum_assignment
 
 from reproduce.core.errors import InputError
-from reproduce.core.identifiers import SERIAL_NAME, bookkeeping_columns
+from reproduce.core.identifiers import MIN_ROWS, SERIAL_NAME, bookkeeping_columns
 from reproduce.core.text import tidy
 from reproduce.readers.cells import Column
 from reproduce.readers.layout import SAMPLE_ID, Table
-from reproduce.readers.samples import LABEL_NAMES, Request, Schema, count, listing
+from reproduce.readers.samples import LABEL_NAMES, Request, Schema, count, listing, present
 from reproduce.readers.subjects import is_identifier
 
 
@@ -37,9 +37,8 @@ def id_columns(table: Table, other: Table | None = None) -> list[Column]:
         elif column.plain is None:
             fits = 2 * len(set(column.cells)) > len(column.cells) and column.guess_type() == "text"
         else:
-            fits = first and (
-                numbers_rows(column) or bool(bookkeeping_columns(column.plain[:, None]))
-            )
+            values = column.plain[:, None]
+            fits = first and (numbers_rows(column) or bool(bookkeeping_columns(values)))
         found += [column] if fits or is_identifier(column, first and table.header) else []
     return found
 
@@ -50,9 +49,10 @@ def _shared_numbers(table: Table, other: Table) -> list[Column]:
     for column in table.columns.values():
         twin = other.columns.get(column.name, other.first if column is table.first else None)
         if twin and column.plain is not None and not (column.plain % 1).any():
-            cells = set(column.cells)
-            shared = 2 * len(cells.intersection(twin.cells)) > len(cells) == len(column.cells)
-            found += [column] if shared and not numbers_rows(twin) else []
+            n, cells = len(column.cells), set(column.cells)
+            shared = len(cells.intersection(twin.cells))
+            enough = shared == n or (len(cells) == n and shared > max(n / 2, MIN_ROWS))
+            found += [column] if enough and not numbers_rows(twin) else []
     return found
 
 
@@ -64,9 +64,8 @@ def _respelt(column: Column, model: Column) -> Column:
 
     exact = set(model.cells)
     spelling = {form(cell): cell for cell in exact.difference(column.cells)}
-    return replace(
-        column, cells=[c if c in exact else spelling.get(form(c), c) for c in column.cells]
-    )
+    cells = [cell if cell in exact else spelling.get(form(cell), cell) for cell in column.cells]
+    return replace(column, cells=cells)
 
 
 def matching_ids(ours: list[Column], theirs: list[Column]) -> tuple[Column, Column] | None:
@@ -118,36 +117,20 @@ def join_views(tables: dict[str, Table], request: Request, notes: list[str]) -> 
     if trained and len(trained.files) == len(tables):
         tables = _as_trained(tables, trained, notes)
     tables, key = _aligned(tables, trained is None, notes)
-    owners: dict[str, list[Column]] = {}
-    for table in tables.values():
-        for name, column in table.columns.items():
-            owners.setdefault(name, []).append(column)
-    prefixed = set(trained.columns) if trained else set()
-    if trained and trained.kind != "table":  # each file has a column for each training sample
-        prefixed = {
-            f"{view}:{name}" for view in tables for name in owners if name != trained.target
-        }
-    targets = {name.casefold() for name in ([request.target] if request.target else LABEL_NAMES)}
+    prefixed = _to_predict(tables, trained) if trained else _clashing(tables, key, request)
     columns = {key.name: key} if key else {}
-    keys, reserved = list(columns), {key.name, *key.cells} if key else set()
-    views, nominal = {view: list[str]() for view in tables}, set()
+    keys, views, nominal = list(columns), {view: list[str]() for view in tables}, set()
     for view, table in tables.items():
         for name, column in table.columns.items():
-            differ = any(other.cells != column.cells for other in owners[name])
-            if differ and not trained and name.casefold() in targets:
-                raise InputError(f"The files disagree on some samples' {name!r}. Keep it in one.")
-            clash = differ or name in reserved
-            joined = f"{view}:{name}"
-            joined = joined if (joined in prefixed if trained else clash) else name
-            if joined not in columns:
-                columns[joined] = replace(column, name=joined)
-                views[view].append(joined)
-                keys += (
-                    [joined]
-                    if is_identifier(column, table.header and column is table.first)
-                    else []
-                )
-                nominal |= {joined} if name in table.nominal else set()
+            joined = f"{view}:{name}" if (view, name) in prefixed else name
+            if joined in columns:
+                continue
+            columns[joined] = replace(column, name=joined)
+            views[view].append(joined)
+            if is_identifier(column, table.header and column is table.first):
+                keys.append(joined)
+            if name in table.nominal:
+                nominal.add(joined)
     first = next(iter(tables.values()))
     return Table(
         columns,
@@ -158,6 +141,31 @@ def join_views(tables: dict[str, Table], request: Request, notes: list[str]) -> 
         skipped={name for table in tables.values() for name in table.skipped},
         views=views,
     )
+
+
+def _clashing(
+    tables: dict[str, Table], key: Column | None, request: Request
+) -> set[tuple[str, str]]:
+    """The views and names of the columns that need a prefix. A copy of another is read once."""
+    seen: dict[str, Sequence[str]] = {}
+    names = {key.name, *key.cells} if key else set()  # a matrix has a column for each id
+    for table in tables.values():
+        names |= {k for k, c in table.columns.items() if seen.setdefault(k, c.cells) != c.cells}
+    if labels := present(
+        [request.target] if request.target else LABEL_NAMES, [*names & seen.keys()]
+    ):
+        raise InputError(f"The files disagree on some samples' {labels[0]!r}. Keep it in one.")
+    return set(product(tables, names))
+
+
+def _to_predict(tables: dict[str, Table], trained: Schema) -> set[tuple[str, str]]:
+    """The same for a model, which must get no column from another view's file."""
+    pairs = [(view, name) for view, table in tables.items() for name in table.columns]
+    if trained.kind != "table":
+        return {(view, name) for view, name in pairs if name != trained.target}
+    views = zip(trained.names, trained.views, strict=False)
+    homes = {column: view for view, columns in views for column in columns if view in tables}
+    return {(v, name) for v, name in pairs if f"{v}:{name}" in homes or homes.get(name, v) != v}
 
 
 def _as_trained(tables: dict[str, Table], trained: Schema, notes: list[str]) -> dict[str, Table]:

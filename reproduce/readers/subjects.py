@@ -39,9 +39,8 @@ def is_identifier(column: Column, first: bool) -> bool:
         return True
     if SUBJECT_NAME.fullmatch(column.name):  # but not yes and no, or a few school subjects
         values = set(column.cells)
-        return len(values) > (
-            2 if all(re.search(r"\d", value) for value in values) else 4
-        ) and _is_whole(column)
+        numbered = all(re.search(r"\d", value) for value in values)
+        return len(values) > (2 if numbered else 4) and _is_whole(column)
     unnamed = first and column.name in ("column 1", "X", "...1")
     serial = unnamed or (SERIAL_NAME.fullmatch(column.name) and column.name != "X")
     return bool(serial) and len(set(column.cells)) == len(column.cells) >= 10 and _is_whole(column)
@@ -61,12 +60,9 @@ def with_subjects(
         return replace(samples, grouped_by=table.named(request.groups, "--groups").name)
     taken = {samples.schema.target, table.target, request.series, request.time}
     taken |= set(present(request.keep, list(table.columns)))
-    numbers = (
-        samples.X.select_dtypes("number") if samples.schema.kind == "table" else pd.DataFrame()
-    )
-    column = _subjects(
-        [column for column in columns if column.name not in taken], numbers, samples.y
-    )
+    rows = samples.X if samples.schema.kind == "table" else pd.DataFrame()
+    numbers, free = rows.select_dtypes("number"), [c for c in columns if c.name not in taken]
+    column = _subjects(free, numbers, samples.y)
     if column is None:
         return samples
     samples = replace(samples, groups=(groups := _groups(column)), grouped_by=column.name)
@@ -83,13 +79,10 @@ def find_subjects(frame: pd.DataFrame, y: Array) -> tuple[Hashable, Array] | Non
     numbers = frame.select_dtypes("number").rename(columns=str).reset_index(drop=True).astype(float)
     names, lines = {str(name): name for name in frame}, range(1, len(frame) + 1)
     measured = set(numbers.columns[(numbers % 1 > 0).any()])
-    columns = [
-        Column(
-            name, [*map(as_cell, frame[key].astype(object).where(frame[key].notna(), None))], lines
-        )
-        for name, key in names.items()
-        if name not in measured
-    ]
+    columns = []
+    for name in (name for name in names if name not in measured):
+        values = frame[names[name]].astype(object)
+        columns.append(Column(name, [*map(as_cell, values.where(values.notna(), None))], lines))
     column = _subjects(columns, numbers, np.asarray(y))
     return None if column is None else (names[column.name], _groups(column))
 
@@ -140,10 +133,12 @@ def _claim(column: Column, numbers: pd.DataFrame, y: Array) -> int:
         return 0
     stems = len(set(column.cells)) == len(keys)
     named = not stems and _is_named(column.name)
+    pure = len({pair for pair in zip(keys, y, strict=True) if pair[0]}) == len(sizes)
+    if pure and len(sizes) == len(set(y)):  # the subjects are the classes
+        return 0
     if named and SUBJECT_NAME.fullmatch(column.name) and is_identifier(column, first=False):
         return 3
-    many = len(sizes) >= max(6, 2 * len(set(y)))
-    if many and len({pair for pair in zip(keys, y, strict=True) if pair[0]}) == len(sizes):
+    if pure and len(sizes) >= max(6, 2 * len(set(y))):
         repeated = sizes.total() >= 1.5 * len(sizes) and len(sizes) >= 10
         spellings = {re.sub(r"\d+", "0", key) for key in sizes}
         coded = len(spellings) == 1 and re.search(r"^[^\W\d].*0", spellings.pop())  # P01, P02

@@ -103,7 +103,9 @@ def test_files_are_views_whatever_the_order_of_their_rows(save, order, numbered)
     assert samples.schema.names == ("rna", "cnv")
     assert samples.schema.views == (("rna:TP53", "EGFR"), ("cnv:TP53", "MYC"))
     np.testing.assert_array_equal(samples.X, np.hstack([RNA, CNV]))
-    new = read_samples([write("b", CNV[1:]), write("a", RNA)], Request(trained=samples.schema))
+    new = read_samples(
+        [write("b", CNV[1:]), write("a", RNA.assign(MYC=0))], Request(trained=samples.schema)
+    )
     expected = np.hstack([RNA, CNV[1:].reindex(IDS)])
     np.testing.assert_array_equal(new.X.set_axis(new.ids).loc[IDS], expected)
 

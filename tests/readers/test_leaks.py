@@ -23,6 +23,7 @@ DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.sort(RNG.integers(300, si
     [
         {"arm": np.array(list("CTU"))[Y]},
         {"arm": np.where(np.arange(60) % 7, 10.0 - Y, np.nan)},
+        {"speaker": 7 + Y},
         {"label_0": 1 * (Y == 0)},
         {"strain": np.where(Y == 0, "wt", "ko"), "drug": np.where(Y == 1, "on", "off")},
         {"record_no": RNG.permutation(60) * 37 + 5000 * Y},
@@ -36,7 +37,7 @@ DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.sort(RNG.integers(300, si
 def test_a_leak_is_left_out_unless_it_is_kept(columns):
     frame = NOISE.assign(**columns)
     samples = read_samples(frame)
-    assert list(samples.X) == list(NOISE)[:6]
+    assert (list(samples.X), samples.groups) == (list(NOISE)[:6], None)
     assert list(read_samples(NOISE, Request(trained=samples.schema)).X) == list(samples.X)
     assert list(read_samples(frame, Request(keep=list(columns))).X)[6:] == list(columns)
 
