@@ -15,6 +15,8 @@ from reproduce.core.stack import Array
 IDENTIFIER, CLOCK = "identifies the rows", "keeps the time"
 #: In fewer rows, any pattern may be chance.
 MIN_ROWS = 10
+#: No serial number is larger, nor a Unix time in nanoseconds.
+LARGEST = 1e19
 #: These names suffice.
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|unnamed: 0|#|row[ _.]?names?)|.*[a-z]I[dD]")
 #: These names need values that fit them.
@@ -74,7 +76,7 @@ def _suspects(X: Array, names: Sequence[str]) -> list[int]:
     varied = np.diff(np.sort(start, axis=0), axis=0).astype(bool).mean(axis=0) > 0.5
     named = np.array([bool(_TIME_NAME.fullmatch(n) or _STAMP_NAME.fullmatch(n)) for n in names])
     suspect = named | (varied & (ordered | serial)) | (start.max(axis=0) > _UNIX_TIMES[0])
-    return list(compress(range(len(names)), suspect))
+    return list(compress(range(len(names)), suspect & (abs(start).max(axis=0) < LARGEST)))
 
 
 def _is_serial(values: Array, name: str, first: bool) -> bool:

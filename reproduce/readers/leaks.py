@@ -11,6 +11,7 @@ from scipy.special import gammaln
 from reproduce.core.identifiers import (
     CLOCK,
     IDENTIFIER,
+    LARGEST,
     MIN_ROWS,
     bookkeeping_columns,
     is_clock,
@@ -93,7 +94,7 @@ def _dealt_by_class(numbers: pd.DataFrame, y: Array) -> list[str]:
     """
     codes, found = pd.factorize(y)[0], []
     low, high = numbers.min(), numbers.max()
-    serial = (low >= 100) & (high < 10 * low) & (low % 1 == 0) & (high % 1 == 0)
+    serial = (low >= 100) & (high < LARGEST) & (high / 10 < low) & (low % 1 == 0) & (high % 1 == 0)
     for name in numbers.columns[serial] if len(y) >= _MANY_ROWS else ():
         values = numbers[name].to_numpy()
         order = np.argsort(values)

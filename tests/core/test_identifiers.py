@@ -38,6 +38,7 @@ def verdict(values, name="v", place=0):
         (np.sort(RNG.lognormal(11, 0.5, N).round()), "income", 0, None),
         (np.sort(RNG.random(N)), "reaction_time", 0, None),
         (RNG.gamma(3, size=N), "time", 0, None),
+        (1e200 * RNG.normal(size=N), "v", 0, None),
         (np.arange(N) % 10, "dose", 0, None),
     ],
 )
