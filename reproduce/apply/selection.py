@@ -143,6 +143,9 @@ def select(
     predicted = {
         name: np.concatenate([labels[name] for labels, _ in outcomes]) for name in outcomes[0][0]
     }
+    # The whole file's largest class: that of a training part tends to be rare in its fold.
+    largest = Counter(sorted(y)).most_common(1)[0][0]
+    predicted[MAJORITY] = np.full(len(truth), largest, dtype=object)
     scored = {name: judge.scores(labels) for name, labels in predicted.items()}
     notes += judge.notes(predicted[method], scored, recipe)
     own, lmmk = scored.pop(method), trained.estimator
@@ -249,7 +252,6 @@ def _one_fold(
 ) -> tuple[dict[str, Array], Array]:
     """Each method's predictions for the held-out rows, and 1 for each kernel that LMMK kept."""
     (train, test), labels = split, labels_of(samples)
-    largest = Counter(sorted(labels[train])).most_common(1)[0][0]
     train = subsample(labels, train, max_rows, recipe.balanced)
     y, groups = labels[train], groups_of(samples, train)
     builder = recipe.new_builder(samples)
@@ -261,7 +263,6 @@ def _one_fold(
         for block in blocks(builder, samples.X, test, lmmk)
     ]
     predicted = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    predicted[MAJORITY] = np.full(len(test), largest, dtype=object)
     return predicted, (lmmk.weights_ > 0).astype(int)
 
 
