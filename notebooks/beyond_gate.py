@@ -88,7 +88,7 @@ y, (train, test) = protocol.samples().y, protocol.split(seed=0)
 # Compute one kernel for each view, and train the network.
 
 # %%
-kernels = ViewKernels(protocol.views)
+kernels = ViewKernels(protocol.views, scale=False)
 Ks_train, Ks_test = kernels.fit_transform(X_train), kernels.transform(X_test)
 model = LMKLNet(gate="agreement", epochs=50, device=device, random_state=0).fit(Ks_train, y[train])
 

@@ -72,7 +72,7 @@ from reproduce.kernels import FeatureKernels
 protocol = load_protocol(worked.dataset)
 data = protocol.samples()
 train, test = protocol.split(seed=0)
-kernels = FeatureKernels()
+kernels = FeatureKernels(scale=False)
 Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data.X[test])
 
 # %% [markdown]

@@ -86,7 +86,7 @@ train, test = protocol.split(seed=0)
 # Standardise the columns, and compute one kernel for each view.
 
 # %%
-kernels = make_pipeline(StandardScaler(), ViewKernels(protocol.views))
+kernels = make_pipeline(StandardScaler(), ViewKernels(protocol.views, scale=False))
 Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data.X[test])
 
 # %% [markdown]

@@ -87,7 +87,7 @@ train, test = protocol.split(seed=0)
 # up to all of it. The result is a stack, of samples by training samples by kernels.
 
 # %%
-bank = RBFBank().fit(data.X[train])
+bank = RBFBank(scale=False).fit(data.X[train])
 Ks_train, Ks_test = bank.transform(data.X[train]), bank.transform(data.X[test])
 Ks_train.shape
 

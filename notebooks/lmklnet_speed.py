@@ -73,7 +73,7 @@ from reproduce.kernels import RBFBank
 rng = np.random.default_rng(0)
 X = rng.random((15_000 if worked.real else 2_000, 16))
 y = (X @ rng.normal(size=(16, 26))).argmax(axis=1)
-Ks = RBFBank().fit_transform(X)
+Ks = RBFBank(scale=False).fit_transform(X)
 
 # %% [markdown]
 # Train the exact network and one with 500 anchors, and divide the times of their epochs. The ratio

@@ -86,7 +86,7 @@ from reproduce.benchmarks.timed_fit import synthetic
 from reproduce.kernels import RBFBank
 
 X, y = synthetic(n_samples=400, n_classes=10, seed=0)
-bank = RBFBank().fit(X[:200])
+bank = RBFBank(scale=False).fit(X[:200])
 Ks_train, Ks_test = bank.transform(X[:200]), bank.transform(X[200:])
 
 # %% [markdown]

@@ -90,7 +90,7 @@ train, test = protocol.split(seed=0)
 # Compute one kernel for each column, and fit LMMK. The first two weights are those of the pattern.
 
 # %%
-kernels = FeatureKernels()
+kernels = FeatureKernels(scale=False)
 Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data.X[test])
 model = LMMKCV(random_state=0).fit(Ks_train, data.y[train])
 model.weights_.round(2)

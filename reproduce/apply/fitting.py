@@ -1,9 +1,20 @@
 """From samples to a trained model: what ``fit`` does."""
 
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from reproduce.apply import training
-from reproduce.apply.builders import Builder, is_tabular, new_builder
+from reproduce.apply.builders import (
+    Builder,
+    InUse,
+    RowBuilder,
+    TableBuilder,
+    is_tabular,
+    new_builder,
+)
 from reproduce.apply.costs import NETWORK_CACHE, Job
 from reproduce.apply.imbalance import choose_class_weight, majority_note
 from reproduce.apply.model import Model
@@ -25,12 +36,12 @@ _UNTUNED = "With -p, λ is not tuned, so noise may keep much weight."
 def note_shortcuts(
     samples: Samples, builder: Builder, trained: Trained, n_train: int, notes: list[str]
 ) -> None:
-    """Say so if any training value was clipped, or LMMK was tuned on only some of the samples."""
-    clipped = getattr(builder, "clipped", getattr(trained.estimator, "clipped_", ()))
-    if len(clipped):
+    """Say so if any training value was wild, or LMMK was tuned on only some of the samples."""
+    reader = builder.kernels.encoder_ if isinstance(builder, TableBuilder) else trained.estimator
+    if len(clipped := getattr(reader, "clipped_", ())):
         notes.append(
-            "Clipped values that lie far outside the rest of their column, in "
-            f"{listing(samples.schema.names[index] for index in clipped)}. If they stand for "
+            "Drew in values that lie far outside the rest of their column, in "
+            f"{listing(samples.schema.columns[index] for index in clipped)}. If they stand for "
             "missing values, empty those cells."
         )
     if trained.y is not None and (n := len(trained.y)) < n_train:
@@ -99,9 +110,30 @@ def fit_model(
     del X
     note_shortcuts(samples, builder, trained, len(rows), notes)
     names = tuple(builder.kernels.get_feature_names_out()) if rbf else schema.names
-    model = Model(method, schema, names, builder, trained.estimator, len(rows))
+    inclusion = np.array([np.sum(y == c) / np.sum(labels == c) for c in trained.estimator.classes_])
+    model = Model(method, schema, names, builder, trained.estimator, len(rows), inclusion)
     notes += _majority_note(model, samples, rows, trained, recipe.balanced)
-    return model
+    return model if rbf else _narrowed(model, samples, rows)
+
+
+def _narrowed(model: Model, samples: Samples, rows: Array) -> Model:
+    """The model without the columns, channels or kernels that have no weight."""
+    estimator, schema = model.estimator, model.schema
+    if hasattr(estimator, "kernel_weights") or schema.kind == "images":
+        return model  # a gate reads every kernel, and an image has every descriptor
+    by_selector = isinstance(model.builder, RowBuilder)
+    used = estimator.get_support() if by_selector else estimator.weights_ > 0
+    used[0] |= not used.any()
+    if used.all():
+        return model
+    views = () if by_selector else schema.views
+    groups = compress(views or [[name] for name in schema.columns], used)
+    samples = samples.only(name for group in groups for name in group)
+    builder: Builder = model.builder
+    if not by_selector:  # no kernel depends on another's columns
+        builder = new_builder(replace(samples.schema, views=tuple(compress(views, used))))
+        builder.fit(samples.X, rows)
+    return replace(model, schema=samples.schema, builder=InUse(builder, used, schema.columns))
 
 
 def _check_network(network: Any, max_memory: float | None) -> None:

@@ -3,17 +3,12 @@
 from collections import Counter
 
 import numpy as np
-from scipy import linalg
 
+from reproduce.core.conforming import check_similarities, check_symmetric
 from reproduce.core.errors import InputError
-from reproduce.core.stack import Array
 from reproduce.readers import Samples
 from reproduce.readers.cells import to_number
 from reproduce.readers.samples import count, listing
-
-_SPECTRUM_SAMPLES = 2000
-# Negative eigenvalues, as shares of the centred kernel's norm: refused, and worth a note.
-_INDEFINITE, _ROUNDING = 1e-2, 1e-5
 
 
 def check_labels(samples: Samples) -> None:
@@ -57,71 +52,19 @@ def check_labels(samples: Samples) -> None:
 
 def check_stack(samples: Samples, training: bool) -> None:
     """Require finite values and, for training, true kernels or true distances."""
-    distances = samples.schema.kind == "distances"
-    spreads, slight = [], []
     for index, name in enumerate(samples.schema.names):
         K = samples.X[:, :, index].astype(np.float64)
         if not np.isfinite(K).all():
             row, column = np.argwhere(~np.isfinite(K))[0] + 1
             raise InputError(f"{name!r} is {K[row - 1, column - 1]} at row {row}, column {column}.")
-        if not training or not (size := np.abs(K).max()):
+        if not training:
             continue
-        K /= size
-        gap = np.abs(K - K.T)
-        if gap.max() > 1e-3:
-            i, j = np.unravel_index(gap.argmax(), gap.shape)
-            raise InputError(
-                f"{name!r} is not symmetric: it has {size * K[i, j]:.4g} at row {i + 1}, column "
-                f"{j + 1}, and {size * K[j, i]:.4g} the other way round. Check that rows and "
-                "columns list the samples in one order, or repair it with (K + K.T) / 2."
-            )
-        hollow = np.abs(K.diagonal()).max() <= 1e-3
-        if distances and not (hollow and K.min() >= -1e-6):
+        check_symmetric(K[:, :, None], [repr(name)], np.arange(len(K)) + 1)
+        size = np.abs(K).max()
+        if samples.schema.kind == "kernels":
+            check_similarities(K[:, :, None], [repr(name)])
+        elif np.abs(K.diagonal()).max() > 1e-3 * size or K.min() < -1e-6 * size:
             raise InputError(
                 f"{name!r} is no matrix of distances, which has a zero diagonal and nothing "
                 "negative. If it is a kernel, leave out --distances."
             )
-        if distances:
-            continue
-        if hollow or K.diagonal().mean() < K.mean() - 1e-6:
-            raise InputError(
-                f"{name!r} holds distances, not similarities: each sample scores "
-                f"{'zero' if hollow else 'lower'} against itself. Pass --distances, which turns "
-                "distances D into the kernel exp(-D² / mean D²)."
-            )
-        spreads.append(size * (K.diagonal().mean() - K.mean()))
-        lowest = _negative_share(K, np.finfo(samples.X.dtype).eps)
-        if lowest > _INDEFINITE:
-            raise InputError(
-                f"{name!r} is indefinite: it has a negative eigenvalue of {lowest:.0%} of its "
-                "norm, so it is no inner product and squared distances can be negative. Repair "
-                "it by clipping the eigenvalues: w, U = np.linalg.eigh(K); "
-                "K = (U * w.clip(0)) @ U.T."
-            )
-        slight += [name] if lowest else []
-    if slight:
-        samples.notes.append(f"Slightly indefinite, and used as they are: {listing(slight)}.")
-    if (spreads := [spread for spread in spreads if spread > 0]) and max(spreads) > 10 * min(
-        spreads
-    ):
-        samples.notes.append(
-            f"The kernels' scales differ by a factor of {max(spreads) / min(spreads):.2g}. Each "
-            "is rescaled to the same mean distance, and weights refer to the rescaled kernels."
-        )
-
-
-def _negative_share(K: Array, eps: float) -> float:
-    """The most negative eigenvalue as a share of the norm; 0 if rounding explains it.
-
-    The kernel is centred first, since a constant part changes no distance and could hide the rest.
-    """
-    kept = np.linspace(0, len(K) - 1, min(len(K), _SPECTRUM_SAMPLES)).astype(int)
-    K = K[np.ix_(kept, kept)]
-    K = (K + K.T) / 2
-    K = K - K.mean(axis=0) - K.mean(axis=1, keepdims=True) + K.mean()
-    norm = np.linalg.norm(K)
-    try:  # ten times quicker than the eigenvalue
-        linalg.cholesky(K + (_ROUNDING * norm + len(K) * eps) * np.eye(len(K)))
-    except linalg.LinAlgError:
-        return float(-linalg.eigvalsh(K, subset_by_index=(0, 0))[0] / norm)
-    return 0.0

@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reproduce.apply.builders import Builder, TableBuilder
+from reproduce.apply.builders import Builder, InUse
 from reproduce.apply.imbalance import are_unequal, majority_note
+from reproduce.apply.loading import load_samples
 from reproduce.benchmarks.scoring import scores
 from reproduce.core.errors import InputError
+from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, Stack
+from reproduce.kernels.encoding import TableEncoder
 from reproduce.lmmk import LMMKSelector
-from reproduce.readers import Samples, Schema
+from reproduce.readers import Request, Samples, Schema
 from reproduce.readers.samples import listing, position
 
 _BLOCK_ENTRIES = 2**22
@@ -23,16 +26,18 @@ _BLOCK_ENTRIES = 2**22
 class Model:
     """A method's name, how its training file was read, its kernels' names, and its fitted parts.
 
-    ``estimator`` takes what ``builder.transform`` gives. ``n_train`` counts the samples that it
-    learnt from; it is None in a model that was saved without it.
+    ``schema`` has only the columns that the model uses. ``estimator`` takes what
+    ``builder.transform`` gives. ``n_train`` counts the samples that it learnt from, if that is
+    known, and ``inclusion`` is the share of each class's rows that they were.
     """
 
     method: str
     schema: Schema
     kernel_names: tuple[str, ...]
-    builder: Builder
+    builder: Any
     estimator: Any
     n_train: int | None = None
+    inclusion: Array | None = None
 
     def weights(self) -> dict[str, float]:
         """See :func:`shares`. Empty if the method weighs kernels sample by sample."""
@@ -40,15 +45,21 @@ class Model:
             return {}
         return shares(self.kernel_names, self.estimator.weights_)
 
-    def predict(self, samples: Samples) -> pd.DataFrame:
+    def predict(self, samples: Samples | pd.DataFrame) -> pd.DataFrame:
         """Each sample's ``prediction`` and, for each class, ``p(class)`` or ``score(class)``.
 
-        Methods that end in a margin have scores, and the others probabilities.
+        Methods that end in a margin have scores. The others have probabilities, which hold for the
+        training file's class shares; under class weights the prediction need not be the likeliest.
 
-        The samples come from ``load_samples(path, Request(trained=model.schema))``, or are the
-        training samples. The index is the file's identifier, or else counts the samples from 1.
-        This adds to ``samples.notes``.
+        The samples are a DataFrame, or come from ``load_samples(path, Request(trained=schema))``
+        with the model's schema, or are the training samples. The index is the DataFrame's own, or
+        the file's identifier, or else counts the samples from 1. This adds to ``samples.notes``.
         """
+        if not isinstance(samples, Samples):
+            frame = self.predict(load_samples(samples, Request(trained=self.schema)))
+            same = isinstance(samples, pd.DataFrame) and len(samples) == len(frame)
+            return frame.set_axis(samples.index) if same else frame
+        samples = samples.only(self.schema.columns)
         if not samples.schema.matches(self.schema):
             raise InputError(
                 "These samples were not read for this model, so their columns may differ from its "
@@ -65,13 +76,20 @@ class Model:
         return frame.set_axis(pd.Index(samples.ids, name=self.schema.identifier))
 
     def _predict_rows(self, X: Any, rows: Array) -> pd.DataFrame:
-        kind = "p" if hasattr(self.estimator, "predict_proba") else "score"
-        score = getattr(self.estimator, "predict_proba" if kind == "p" else "decision_function")
-        values = np.concatenate(list(map(score, blocks(self.builder, X, rows, self.estimator))))
-        values = np.column_stack([-values, values]) if values.ndim == 1 else values
-        classes = self.estimator.classes_
+        estimator = self.estimator
+        kind = "p" if hasattr(estimator, "predict_proba") else "score"
+        score = getattr(estimator, "predict_proba" if kind == "p" else "decision_function")
+        classes, parts, predicted = estimator.classes_, [], []
+        for block in blocks(self.builder, X, rows, estimator):
+            values = score(block)
+            parts.append(np.column_stack([-values, values]) if values.ndim == 1 else values)
+            weighted = kind == "p" and estimator.class_weight is not None
+            predicted.append(estimator.predict(block) if weighted else classes[parts[-1].argmax(1)])
+        values = np.concatenate(parts)
+        if kind == "p" and self.inclusion is not None:
+            values = unweighted(values, self.inclusion)
         columns = {f"{kind}({label})": values[:, index] for index, label in enumerate(classes)}
-        return pd.DataFrame({"prediction": classes[values.argmax(axis=1)], **columns})
+        return pd.DataFrame({"prediction": np.concatenate(predicted), **columns})
 
     def _note_accuracy(self, samples: Samples, predicted: Array) -> None:
         if samples.y is None:
@@ -107,14 +125,21 @@ class Model:
             samples.notes.append(f"Training never saw {listing(new)}; these labels count as wrong.")
 
     def _note_new_categories(self, samples: Samples) -> None:
-        if isinstance(self.builder, TableBuilder):
-            for name in self.builder.levels:
-                column = samples.X[name]
-                if new := sorted(set(column[self.builder.codes(name, column) < 0])):
-                    samples.notes.append(
-                        f"In column {name!r}, training never saw {listing(new)}; such values are "
-                        "equally far from every category."
-                    )
+        if self.schema.kind != "table":
+            return
+        for name, new in _encoder_of(self.builder, self.estimator).unseen(samples.X).items():
+            samples.notes.append(
+                f"In column {name!r}, training never saw {listing(new)}; such values are equally "
+                "far from every category."
+            )
+
+
+def _encoder_of(builder: Any, estimator: Any) -> TableEncoder:
+    """What reads the columns of a model of rows."""
+    builder = builder.builder if isinstance(builder, InUse) else builder
+    if hasattr(builder, "encoder"):
+        return builder.encoder
+    return (builder.kernels if hasattr(builder, "kernels") else estimator._kernels).encoder_
 
 
 def shares(names: tuple[str, ...], weights: Array) -> dict[str, float]:

@@ -5,8 +5,8 @@ string, or a list whose first item says what the rest are. An object is the name
 package's classes and its attributes. Loading imports nothing that the file names, calls no
 constructor and unpickles nothing.
 
-Attribute names are thus part of the format: renaming one needs a new version, and a step here
-that upgrades the old one.
+Attribute names are thus part of the format: renaming one needs a new version, and a step in
+``migrations`` that upgrades the old one.
 """
 
 import json
@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from reproduce.apply import migrations
 from reproduce.apply.builders import BUILDERS
 from reproduce.apply.model import Model
-from reproduce.apply.training import EncodedRows, SparseRows
 from reproduce.baselines import BASELINES
 from reproduce.baselines.auto import DLKAuto
 from reproduce.core.errors import InputError
@@ -27,15 +27,16 @@ from reproduce.core.files import replacing
 from reproduce.core.memory import check_memory
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
 from reproduce.kernels.columns import ColumnKernels
+from reproduce.kernels.encoding import TableEncoder
 from reproduce.lmmk import LMMK, LMMKSVM, LMMKAuto, LMMKSelector
 from reproduce.readers import Schema
 from reproduce.readers.variables import read_npy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 _ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
-_ALLOWED += [DLKAuto, LMMKAuto, LMMKSelector, ColumnKernels, EncodedRows, SparseRows]
+_ALLOWED += [DLKAuto, LMMKAuto, LMMKSelector, ColumnKernels, TableEncoder, migrations.EncodedFirst]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 
 
@@ -98,9 +99,12 @@ def load_model(path: str | Path, max_memory: float | None = None) -> Model:
                         f"The model {path} has format {manifest['format']}, but this version of "
                         f"reproduce reads up to {FORMAT_VERSION}. Upgrade reproduce."
                     )
-                model = _unpack(manifest["model"], archive)
+                old = manifest["format"] == 1
+                model = _unpack(manifest["model"], archive, migrations.RENAMED if old else {})
                 if not isinstance(model, Model) or not isinstance(model.schema, Schema):
                     raise ValueError("it holds something else")
+                if old:
+                    migrations.from_format_1(model)
                 return model
         except (InputError, MemoryError):
             raise
@@ -110,12 +114,12 @@ def load_model(path: str | Path, max_memory: float | None = None) -> Model:
             ) from None
 
 
-def _unpack(node: Any, archive: zipfile.ZipFile) -> Any:
+def _unpack(node: Any, archive: zipfile.ZipFile, renamed: dict[str, type]) -> Any:
     match node:
         case None | bool() | int() | float() | str():
             return node
         case ["list" | "tuple" | "objects" | "sparse" as kind, *rest]:
-            items = [_unpack(item, archive) for item in rest]
+            items = [_unpack(item, archive, renamed) for item in rest]
             if kind == "sparse":
                 matrix = sparse.csr_matrix(tuple(items[:3]), shape=items[3])
                 matrix.check_format(full_check=True)
@@ -124,7 +128,7 @@ def _unpack(node: Any, archive: zipfile.ZipFile) -> Any:
                 return np.fromiter(items, dtype=object, count=len(items))
             return items if kind == "list" else tuple(items)
         case ["dict", dict(entries)]:
-            return {key: _unpack(item, archive) for key, item in entries.items()}
+            return {key: _unpack(item, archive, renamed) for key, item in entries.items()}
         case ["array", str(name)]:
             with archive.open(name) as stream:
                 try:
@@ -132,7 +136,7 @@ def _unpack(node: Any, archive: zipfile.ZipFile) -> Any:
                 except InputError as error:
                     raise ValueError(f"{name}: {error}") from None
         case ["object", str(name), state]:
-            instance = object.__new__(_class_named(name))
-            vars(instance).update(_unpack(state, archive))
+            instance = object.__new__(renamed.get(name) or _class_named(name))
+            vars(instance).update(_unpack(state, archive, renamed))
             return instance
     raise ValueError("it has an unknown kind of entry")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reproduce.apply.builders import Builder, TableBuilder, is_tabular, new_builder
+from reproduce.apply.builders import Builder, RowBuilder, is_tabular, new_builder
 from reproduce.apply.rows import folds, subsample
 from reproduce.baselines import BASELINES
 from reproduce.baselines.auto import DLKAuto
@@ -33,7 +33,7 @@ _GRID: dict[str, Any] = {
     "mus": (0.5, 0.7),
     "lam_ratios": (0.0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.3),
 }
-_TUNED: dict[str, Any] = {"LMMK": {"lam": 0}, "LMMK+SVM": {"multi_class": "auto"}}
+_TUNED: dict[str, Any] = {"LMMK": {"lam": 0}}
 _TUNING_FOLDS = 4
 _ROWS_A_CLASS = 6
 
@@ -72,26 +72,10 @@ class Recipe:
 
     def new_builder(self, samples: Samples) -> Builder:
         """What makes the tuned method's input."""
-        if not self.by_selector(samples):
-            return new_builder(samples.schema)
-        if samples.schema.kind == "table":
-            return EncodedRows(rbf=False, views=samples.schema.views)
-        return SparseRows()
-
-
-class EncodedRows(TableBuilder):
-    """A table's rows for LMMKSelector: encoded, but not turned into a stack."""
-
-    fit, transform = TableBuilder.learn, TableBuilder.encode
-
-
-class SparseRows:
-    """LIBSVM rows for LMMKSelector, as they are."""
-
-    def fit(self, X: Any, rows: Array) -> Any:
-        return X[rows]
-
-    transform = fit
+        schema = samples.schema
+        return (
+            RowBuilder(schema.views or None) if self.by_selector(samples) else new_builder(schema)
+        )
 
 
 @dataclass(frozen=True)
@@ -119,14 +103,12 @@ def train_lmmk(
     n_jobs: int = -1,
 ) -> Trained:
     """One of ``SELECTORS``, tuned and fitted on what the builder made of the training rows."""
-    if not isinstance(builder, EncodedRows | SparseRows):
+    if not isinstance(builder, RowBuilder):
         return _train_on_stack(X, y, groups, recipe, progress)
-    feature_groups = None
-    if isinstance(builder, EncodedRows) and (builder.levels or builder.views):
-        feature_groups = builder.groups
     selector = LMMKSelector(
         max_features=recipe.max_kernels,
-        feature_groups=feature_groups,
+        feature_groups=builder.views,
+        keep="all",  # the reader has left out what should be
         cv=folds(y, groups, _TUNING_FOLDS),
         max_samples=None,
         n_jobs=n_jobs,

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.core.estimator import StackClassifier, class_weights
+from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, LazyStack, Stack
 from reproduce.core.validation import check_choice, check_number
 
@@ -28,7 +29,7 @@ class Baseline(StackClassifier):
 
     grid: ClassVar[Grid]
     weights_: Array
-    class_weight: Any = None
+    class_weight: Any = None  # for a subclass that has no such parameter
     _ranges: ClassVar[dict[str, dict[str, Any]]] = {
         **dict.fromkeys(("C", "tol", "sigma", "gamma", "ridge"), _POSITIVE),
         **dict.fromkeys(("max_iter", "epochs", "n_neighbors", "n_groups", "n_components"), _COUNT),
@@ -112,8 +113,8 @@ class VotingBaseline(Baseline):
     labels_: Array
 
     def predict_proba(self, Ks: Any) -> Array:
-        """Each class's share of the vote."""
-        return self._scores(self._check_predict(Ks))
+        """Each class's share of the vote. Class weights move only :meth:`predict`."""
+        return unweighted(self._scores(self._check_predict(Ks)), self._class_weights(self.labels_))
 
     def _vote_weights(self) -> Array | None:
         return None if self.class_weight is None else self._class_weights(self.labels_)

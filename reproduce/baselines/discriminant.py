@@ -19,8 +19,11 @@ from reproduce.baselines.descent import (
     simplex_bound,
     spectral_descent,
 )
+from reproduce.baselines.search import search_grid
+from reproduce.core.folds import stratified_folds
 from reproduce.core.neighbors import n_voters, vote
 from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks
+from reproduce.core.validation import check_number
 
 _NEIGHBORS = (1, 3, 5, 9)
 _STEP_LENGTHS = (1, 0.5, 0.25, 0.1, 0.01)
@@ -151,7 +154,7 @@ class DLK(_Discriminant):
 
     def __init__(
         self,
-        ridge: float = 1e-3,
+        ridge: float = 0.01,
         n_neighbors: int = 3,
         tol: float = 0.01,
         max_iter: int = 200,
@@ -303,7 +306,8 @@ class MKLTR(_Discriminant):
     Parameters
     ----------
     ridge
-        Added to the within-class scatter for each dimension, in the units of the kernels.
+        Added to the within-class scatter for each dimension, in the units of the kernels. No one
+        value suits most data, so ``"auto"`` takes the best of the grid in three folds: ``ridge_``.
     n_neighbors
         Voters in the discriminant space.
     tol
@@ -315,10 +319,13 @@ class MKLTR(_Discriminant):
     """
 
     grid: ClassVar[Grid] = {"ridge": (10.0, 1.0, 0.1, 1e-2, 1e-3, 1e-4), "n_neighbors": _NEIGHBORS}
+    _ranges: ClassVar = {
+        key: rule for key, rule in VotingBaseline._ranges.items() if key != "ridge"
+    }
 
     def __init__(
         self,
-        ridge: float = 1e-3,
+        ridge: float | str = "auto",
         n_neighbors: int = 3,
         tol: float = 0.01,
         max_iter: int = 200,
@@ -330,12 +337,22 @@ class MKLTR(_Discriminant):
         self.max_iter = max_iter
         self.class_weight = class_weight
 
+    def _fit(self, Ks: Stack, labels: Array) -> None:
+        self.ridge_: Any = self.ridge
+        if self.ridge == "auto":
+            folds = [fold for fold in stratified_folds(labels, 3, 0) if np.ptp(labels[fold[0]])]
+            model = MKLTR(tol=self.tol, max_iter=self.max_iter)
+            tried = search_grid(model, Ks, labels, folds) if folds else [({"ridge": 0.1}, 0.0)]
+            self.ridge_ = max(tried, key=lambda point: point[1])[0]["ridge"]
+        check_number("ridge", self.ridge_, 0, above=True)
+        super()._fit(Ks, labels)
+
     def _learn(self, Ks: Stack, classes: Classes) -> Result:
         ratio = 0.0
 
         def objective(weights: Array) -> Point:
             nonlocal ratio
-            point = trace_ratio(Ks, classes, self.ridge, weights, ratio, self.tol / 10)
+            point = trace_ratio(Ks, classes, self.ridge_, weights, ratio, self.tol / 10)
             ratio = point.value
             return point._replace(value=-point.value, gradient=-point.gradient)
 
@@ -343,7 +360,7 @@ class MKLTR(_Discriminant):
         if result.point.solution.shape[1] == classes.n_dimensions:
             return result
         K = combine(Ks, result.point.weights)
-        A, _ = fisher_directions(K, classes, self.ridge * (K.var(axis=0).sum() or 1))
+        A, _ = fisher_directions(K, classes, self.ridge_ * (K.var(axis=0).sum() or 1))
         return result._replace(point=result.point._replace(solution=A))
 
 

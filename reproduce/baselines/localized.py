@@ -87,7 +87,7 @@ class _Localized(SVMBaseline):
     tol: float
     max_iter: int
     random_state: Any
-    shrinkage: float = 0.0  # LMKL has none, and nor have older saved models
+    shrinkage: float = 0.0  # LMKL has none
 
     def kernel_weights(self, Ks: Any) -> Array:
         """Each sample's gates, of shape (n_samples, n_kernels). Rows sum to 1."""

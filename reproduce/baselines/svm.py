@@ -18,7 +18,7 @@ class SVMBaseline(MarginBaseline):
     """A baseline that ends in an SVM on the kernel ``Ks @ weights_``."""
 
     C: float
-    multi_class: str = "ovo"  # for models that were saved without it
+    multi_class: str = "ovo"  # for a subclass that has no such parameter
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -62,6 +62,6 @@ class OnKernel(StackClassifier):
     def predict(self, Ks: Any) -> Array:
         """The labels of new samples."""
         if self.name not in MACHINES:
-            return self.classes_[self.knn_.predict(Ks)]
+            return self.classes_[self.knn_.predict(self._check_predict(Ks))]
         K = self._check_predict(Ks)[:, self.machine_.support, 0] / self.unit_
         return self.classes_[self.machine_.scores(K).argmax(axis=1)]

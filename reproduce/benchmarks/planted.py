@@ -24,7 +24,7 @@ def planted_stack(*shape: int, seed: int = 0) -> tuple[Array, Array]:
     centres = rng.normal(size=(n_classes, n_kernels, 8)) * spread[:, None]
     X = (centres[y] + rng.normal(size=(n_samples, n_kernels, 8))).reshape(n_samples, -1)
     views = [slice(start, start + 8) for start in range(0, 8 * n_kernels, 8)]
-    return ViewKernels(views).fit_transform(X), y
+    return ViewKernels(views, scale=False).fit_transform(X), y
 
 
 def planted_series(

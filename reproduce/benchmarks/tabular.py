@@ -58,7 +58,7 @@ class Widths(Protocol):
         return at_most(self.n_train, train, data.y, seed), at_most(self.n_test, test, data.y, seed)
 
     def _stacks(self, data: Dataset, train: Array, test: Array, seed: int) -> Stacks:
-        bank = RBFBank().fit(data.X[train])
+        bank = RBFBank(scale=False).fit(data.X[train])
         names = list(bank.get_feature_names_out())
         return bank.transform(data.X[train]), bank.transform(data.X[test]), names
 
@@ -74,12 +74,12 @@ class Widths(Protocol):
 
 @dataclass(frozen=True)
 class Columns(Protocol):
-    """One Gaussian kernel for each column, on a stratified random split.
+    """One Gaussian kernel for each column, on the official split or else a stratified random one.
 
     Attributes
     ----------
     n_train
-        Training samples; None for half.
+        Training samples; None for the official part, or half.
     n_test
         The most test samples; None for all the rest.
     n_columns
@@ -105,9 +105,17 @@ class Columns(Protocol):
         return replace(data, X=data.X[:, kept], names=data.names and data.names[kept])
 
     def split(self, seed: int) -> Split:
-        y = self.samples().y
-        train, rest = random_split(y, self.n_train, seed)
-        return train, at_most(self.n_test, rest, y, seed)
+        data = self.samples()
+        if data.n_train is None:
+            train, rest = random_split(data.y, self.n_train, seed)
+        else:
+            train, rest = np.split(np.arange(len(data.y)), [data.n_train])
+            train = at_most(self.n_train, train, data.y, seed)
+        return train, at_most(self.n_test, rest, data.y, seed)
+
+    @property
+    def one_split(self) -> bool:
+        return self.samples().n_train is not None and not (self.n_train or self.n_test)
 
     def _stacks(self, data: Dataset, train: Array, test: Array, seed: int) -> Stacks:
         from reproduce.core.memory import memory_limit, size_text
@@ -121,6 +129,6 @@ class Columns(Protocol):
         X_train, X_test = (
             X.toarray() if sparse.issparse(X) else X for X in (data.X[train], data.X[test])
         )
-        builder = FeatureKernels()
+        builder = FeatureKernels(scale=False)
         Ks_train, Ks_test = builder.fit_transform(X_train), builder.transform(X_test)
         return Ks_train, Ks_test, data.names or list(builder.get_feature_names_out())

@@ -77,7 +77,7 @@ def _stacks(trial: Trial) -> tuple[Stack, Array, Stack, Array]:
         task = shared_task(protocol, trial.seed, "paper")
         return task.Ks_train, task.y_train, task.Ks_test, task.y_test
     X, y = synthetic(n + min(n, N_TEST), trial.n_classes, trial.seed)
-    bank = RBFBank().fit(X[:n])
+    bank = RBFBank(scale=False).fit(X[:n])
     return bank.transform(X[:n]), y[:n], bank.transform(X[n:]), y[n:]
 
 
@@ -126,7 +126,7 @@ def measure(trial: Trial) -> Record:
     Ks, y, Ks_test, y_test = _stacks(trial)
     params = _params(trial, Ks, y)
     few, labels = synthetic(32, 2, 0)
-    _model(trial, params, 1).fit(RBFBank().fit_transform(few), labels)
+    _model(trial, params, 1).fit(RBFBank(scale=False).fit_transform(few), labels)
 
     cuda_idle = _cuda_idle() if on_cuda else 0.0
     idle, start = peak_memory(reset=True), time.perf_counter()

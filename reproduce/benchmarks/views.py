@@ -129,5 +129,5 @@ class Views(Protocol):
 
     def _stacks(self, data: Dataset, train: Array, test: Array, seed: int) -> Stacks:
         (X_train, _), (X_test, _) = self.corrupted(seed)
-        builder = ViewKernels(self.views)
+        builder = ViewKernels(self.views, scale=False)
         return builder.fit_transform(X_train), builder.transform(X_test), list(self.views)

@@ -11,8 +11,9 @@ from sklearn.utils import Tags, assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
+from reproduce.core import conforming
 from reproduce.core.stack import Array, Stack
-from reproduce.core.validation import as_stack, check_number, check_training_stack, given_shape
+from reproduce.core.validation import as_stack, check_number, check_square, given_shape
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
@@ -76,7 +77,8 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier whose input is a kernel stack.
 
     The ``pairwise`` tag makes cross-validation cut both sample axes. Lazy stacks and memory maps
-    pass through the checks without being loaded whole.
+    pass through the checks without being loaded whole. A method sees its kernels once they are
+    divided by ``kernel_scales_``, and those listed in ``repaired_`` have lost their negative part.
     """
 
     classes_: Array
@@ -98,10 +100,18 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
         """Validate training input; return the 3-D stack and the labels as 0..n_classes-1."""
         classes, labels = training_labels(self, y)
         Ks = as_stack(Ks)
-        check_training_stack(Ks, len(labels))
+        check_square(Ks, len(labels))
+        (block, rows), names = conforming.probe(Ks), [f"Kernel {m}" for m in range(Ks.shape[2])]
+        conforming.check_symmetric(block, names, rows)
+        conforming.check_similarities(block, names)
+        self.repaired_ = conforming.indefinite(block)
+        self._projections = conforming.projections(Ks, self.repaired_)
+        Ks = conforming.repaired(Ks, self.repaired_, self._projections)
+        as_assumed = conforming.has_unit_diagonal(block) and not len(self.repaired_)
+        self.kernel_scales_ = np.ones(Ks.shape[2]) if as_assumed else conforming.scales(Ks)
         self.classes_ = classes
         _, self.n_features_in_, self.n_kernels_ = Ks.shape
-        return Ks, labels
+        return conforming.scaled(Ks, self.kernel_scales_), labels
 
     def _check_predict(self, Ks: Any) -> Stack:
         """Validate a stack of new samples against the training samples; return it as 3-D."""
@@ -119,4 +129,8 @@ class StackClassifier(ClassifierMixin, BaseEstimator):
                     f"{type(self).__name__} is expecting {self.n_features_in_} features as input."
                 )
             raise ValueError(message)
-        return Ks
+        return self._conformed(Ks)
+
+    def _conformed(self, Ks: Stack) -> Stack:
+        Ks = conforming.repaired(Ks, self.repaired_, self._projections)
+        return conforming.scaled(Ks, self.kernel_scales_)

@@ -1,6 +1,5 @@
 """Input checks, with messages that name the cause."""
 
-import warnings
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -9,11 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from reproduce.core.errors import InputError
-from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
-
-_PROBE = 64  # samples on which the cheap structural checks look
-_SIZE_RATIO = 50  # between two kernels, from which the smaller is as good as ignored
-_NEGATIVE_SHARE = 0.2  # of a kernel's spectrum, from which it is clearly indefinite
+from reproduce.core.stack import Array, LazyStack, Stack, row_blocks
 
 
 def check_number(
@@ -83,8 +78,8 @@ def given_shape(Ks: Stack) -> tuple[int, ...]:
     return Ks.shape[:2] if Ks.shape[2] == 1 else Ks.shape
 
 
-def check_training_stack(Ks: Stack, n_labels: int) -> None:
-    """Require a square stack of symmetric similarities, with one row per label."""
+def check_square(Ks: Stack, n_labels: int) -> None:
+    """Require a row and a column for each label."""
     if Ks.shape[:2] != (n_labels, n_labels):
         hint = ""
         if Ks.shape[1:] == (n_labels, n_labels):
@@ -98,55 +93,4 @@ def check_training_stack(Ks: Stack, n_labels: int) -> None:
         raise ValueError(
             f"Expected a square kernel stack of shape ({n_labels}, {n_labels}, n_kernels) for "
             f"{n_labels} labels; got {given_shape(Ks)}.{hint}"
-        )
-    probe = np.linspace(0, n_labels - 1, min(n_labels, _PROBE)).astype(int)
-    block = np.asarray(substack(Ks, probe, probe))
-    size = np.abs(block).max(axis=(0, 1))
-    asymmetric = np.abs(block - block.transpose(1, 0, 2)).max(axis=(0, 1)) > 1e-3 * size
-    if asymmetric.any():
-        raise ValueError(
-            f"Kernel {np.argmax(asymmetric)} is not symmetric. Expected kernels of shape "
-            f"({n_labels}, {n_labels}, n_kernels); got {given_shape(Ks)}. If these are features, "
-            "put a builder first; if the kernels lie on the first axis, move it last; otherwise "
-            "repair with (Ks + Ks.transpose(1, 0, 2)) / 2."
-        )
-    hollow = (np.abs(np.einsum("iim->im", block)).max(axis=0) <= 1e-6 * size) & (size > 0)
-    if hollow.any():
-        raise ValueError(
-            f"Kernel {np.argmax(hollow)} has a zero diagonal, so it holds distances rather than "
-            "similarities. Turn them into kernels with ViewKernels('precomputed')."
-        )
-    _warn_of_sizes(block)
-    _warn_of_indefinite(block[:: -(-len(block) // 32), :: -(-len(block) // 32)])
-
-
-def _warn_of_sizes(block: Array) -> None:
-    """Warn of a kernel whose values and distances are both far smaller than another's."""
-    own = np.einsum("iim->im", block).mean(axis=0, dtype=np.float64)
-    spread = own - block.mean(axis=(0, 1), dtype=np.float64)
-    largest = np.argmax(spread)
-    small = (_SIZE_RATIO * own < own[largest]) & (_SIZE_RATIO * spread < spread[largest])
-    if (small := small & (spread > 1e-6 * np.abs(own))).any():
-        smallest = np.argmin(np.where(small, spread, np.inf))
-        warnings.warn(
-            f"Kernel {smallest} is on a scale {spread[largest] / spread[smallest]:,.0f} times "
-            f"smaller than kernel {largest}, so it may be ignored however informative it is. "
-            "Rescale the kernels: divide the training and test stacks by "
-            "np.einsum('iim->m', Ks_train) / len(Ks_train).",
-            stacklevel=5,
-        )
-
-
-def _warn_of_indefinite(block: Array) -> None:
-    """Warn of a kernel with large negative eigenvalues, once it is centred."""
-    block = block - block.mean(axis=0, dtype=np.float64)
-    spectra = np.linalg.eigvalsh((block - block.mean(axis=1, keepdims=True)).T)
-    total = np.abs(spectra).sum(axis=1)
-    shares = -spectra.clip(max=0).sum(axis=1) / np.maximum(total, 1e-5 * total.max() + 1e-300)
-    if shares.max() > _NEGATIVE_SHARE:
-        warnings.warn(
-            f"Kernel {shares.argmax()} is clearly indefinite: negative eigenvalues are "
-            f"{shares.max():.0%} of its spectrum, so the results may mean little. Clip them to "
-            "zero, or if it was made from distances, use ViewKernels('precomputed') on those.",
-            stacklevel=5,
         )

@@ -25,7 +25,9 @@ def _fit(n_train: int, **params: Any) -> Any:
     rng = np.random.default_rng(0)
     X = rng.random((n_train, 16))
     y = (X @ rng.normal(size=(16, 26))).argmax(axis=1)
-    return LMKLNet(device="cpu", random_state=0, **params).fit(RBFBank().fit_transform(X), y)
+    return LMKLNet(device="cpu", random_state=0, **params).fit(
+        RBFBank(scale=False).fit_transform(X), y
+    )
 
 
 def _epoch_seconds(n_train: int, **params: Any) -> float:

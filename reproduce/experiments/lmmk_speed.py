@@ -166,7 +166,7 @@ def _shifted_table(seed: int, n_rows: int, n_columns: int) -> tuple[Array, Array
 
 def _noise(run: Run, *shape: int) -> Record:
     X, y = _shifted_table(run.seed, *shape)
-    return _in_products(FeatureKernels().fit_transform(X), y)
+    return _in_products(FeatureKernels(scale=False).fit_transform(X), y)
 
 
 def _tuned(run: Run, *shape: int) -> Record:

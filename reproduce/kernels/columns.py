@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from reproduce.core.interrupts import slices
 from reproduce.core.stack import Array
 from reproduce.kernels import pairs
+from reproduce.kernels.encoding import TableEncoder
+from reproduce.kernels.tables import dense
 
 _LANES = 32  # a loop is fastest over a multiple of this many samples
 _APART = 1e4  # two categories' codes differ by this much, so that their square is always capped
@@ -19,9 +23,6 @@ _APART = 1e4  # two categories' codes differ by this much, so that their square 
 
 class ColumnKernels:
     """The kernels of :class:`FeatureKernels`, with no stack of them.
-
-    A missing number takes its column's median, and a wild one is clipped. In a column of text or
-    categories two values are equal or not, and a missing one is a category of its own.
 
     Parameters
     ----------
@@ -32,56 +33,43 @@ class ColumnKernels:
     ----------
     kernel_names_, kernel_of_ : ndarray
         Each kernel's name, in the order of their first columns, and each column's kernel.
-    clipped_ : ndarray
-        The positions of the columns that had a wild value.
     """
 
     def __init__(self, feature_groups: Sequence[Any] | Mapping[str, Any] | None = None) -> None:
         self.feature_groups = feature_groups
 
-    def fit(self, X: Any) -> "ColumnKernels":
-        """Learn the categories, fillings and scales. They do not depend on the rows' order."""
-        self.kernel_names_, self.kernel_of_ = _grouped(X, self.feature_groups)
-        self._levels = _levels(X)
-        values = _numbers(X, self._levels)
-        ordered = np.sort(values, axis=0)  # with NaN last
-        last = np.maximum(np.sum(~np.isnan(ordered), axis=0) - 1, 0)
-
-        def at(ranks: Array) -> Array:
-            return np.nan_to_num(np.take_along_axis(ordered, ranks.astype(int)[None], axis=0)[0])
-
-        # One wild value would set a kernel's width, and all others would then look alike.
-        low, high = at(np.ceil(0.05 * last)), at(np.floor(0.95 * last))
-        margin = np.where(high > low, 2 * (high - low), np.inf)
-        margin[list(self._levels)] = np.inf
-        self._low, self._high = low - margin, high + margin
-        self.clipped_ = np.flatnonzero((at(0 * last) < self._low) | (at(last) > self._high))
-        self._median = at(last // 2) / 2 + at((last + 1) // 2) / 2
-
-        centred = self._centred(ordered)
-        reach = np.abs(centred).max(axis=0)  # so that no square overflows
-        varies = reach > 0
-        spread = reach * np.std(centred / np.where(varies, reach, 1), axis=0, ddof=len(values) > 1)
+    def fit(self, X: Any, left_out: Sequence[int] | Array = ()) -> Self:
+        """Learn the encoding and the widths. The columns ``left_out`` count for nothing."""
+        self.encoder_ = TableEncoder().fit(X, left_out)
+        self.kernel_names_, self.kernel_of_ = _grouped(self.encoder_.names_, self.feature_groups)
+        Z, coded = self.encoder_.encode(X, clip=True), self.encoder_.coded
+        n = Z.shape[0]
+        mean_square = 2 * (mean_variance_axis(Z, 0)[1] if sparse.issparse(Z) else Z.var(axis=0))
+        for column in np.flatnonzero(coded):  # two categories are equal, or 1 apart
+            sizes = np.unique(Z[:, column], return_counts=True)[1]
+            mean_square[column] = sizes @ (n - sizes) / n**2
+        varies = mean_square > 0
         # A kernel's squared distances have a mean of 1, in equal parts from its columns that vary.
-        parts = np.bincount(self.kernel_of_, varies).clip(min=1)[self.kernel_of_]
-        self._units = np.where(varies, spread * np.sqrt(2 * parts), np.inf)
-        self._caps = np.full(len(reach), np.inf, dtype=np.float32)
-        for column in self._levels:
-            sizes = np.unique(values[:, column], return_counts=True)[1]
-            unequal = sizes @ (len(values) - sizes) / max(len(values) * (len(values) - 1), 1)
-            self._units[column] = 1 / _APART
-            self._caps[column] = 1 / (unequal * parts[column]) if unequal else 0
+        parts = np.bincount(self.kernel_of_, varies)[self.kernel_of_]
+        factors = 1 / np.where(varies, mean_square * parts * n / max(n - 1, 1), np.inf)
+        self._factors = np.where(coded, _APART, np.sqrt(factors))
+        self._caps = np.where(coded, factors, np.inf).astype(np.float32)
         return self
 
-    def _centred(self, values: Array) -> Array:
-        centred = values.clip(self._low, self._high) - self._median
-        centred[np.isnan(centred)] = 0
-        return centred
+    def encode(self, X: Any) -> Any:
+        """The rows as the other methods take them. Those of a wide sparse matrix stay sparse."""
+        Z = self.encoder_.encode(X)
+        if sparse.issparse(Z):
+            return Z.multiply(self._factors).tocsr().astype(np.float32)
+        return np.ascontiguousarray(Z * self._factors, dtype=np.float32)
 
-    def encode(self, X: Any) -> Array:
-        """The rows as the other methods take them."""
-        scaled = self._centred(_numbers(X, self._levels)) / self._units
-        return np.ascontiguousarray(scaled.clip(-1e15, 1e15), dtype=np.float32)
+    def take(self, kernels: Array) -> tuple[Self, Array]:
+        """These ascending kernels alone, and the positions of the columns that they read."""
+        part, columns = copy(self), np.flatnonzero(np.isin(self.kernel_of_, kernels))
+        part.encoder_, part.kernel_names_ = self.encoder_.take(columns), self.kernel_names_[kernels]
+        part.kernel_of_ = np.searchsorted(kernels, self.kernel_of_[columns])
+        part._factors, part._caps = self._factors[columns], self._caps[columns]
+        return part, columns
 
     def _columns(self, kernels: Array) -> tuple[Array, Array]:
         """The columns of these ascending kernels, kernel by kernel, and the bounds between them."""
@@ -101,12 +89,12 @@ class ColumnKernels:
             pairs.between(Z, first[a:b], second[a:b], caps, starts, values[a:b])
         return values
 
-    def combined(self, A: Array, B: Array, weights: Array) -> Array:
+    def combined(self, A: Any, B: Any, weights: Array) -> Array:
         """The weighted sum of the kernels between encoded rows, of shape (len(A), len(B))."""
         columns, starts = self._columns(kernels := np.flatnonzero(weights))
-        A, caps = A.take(columns, axis=1), self._caps[columns]
+        A, B = (np.ascontiguousarray(dense(Z[:, columns])) for Z in (A, B))
         padded = np.zeros((len(columns), len(B) + -len(B) % _LANES), dtype=np.float32)
-        padded[:, : len(B)] = B.take(columns, axis=1).T
+        padded[:, : len(B)], caps = B.T, self._caps[columns]
         total = np.zeros((len(A), padded.shape[1]), dtype=np.float32)
         factors = weights[kernels].astype(np.float32)
         for a, b in slices(len(A), padded.size):
@@ -114,78 +102,10 @@ class ColumnKernels:
         return total[:, : len(B)]
 
 
-def row_keys(X: Any) -> Array:
-    """A hash of each row's values, by which rows can be put in an order of their own."""
-    factors = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) | 1
-    if sparse.issparse(X):
-        X = sparse.csr_array(X, dtype=np.float64)
-        return (
-            sparse.csr_array((pd.util.hash_array(X.data), X.indices, X.indptr), X.shape) @ factors
-        )
-    values = np.nan_to_num(_numbers(X, _levels(X)) + 0.0, nan=np.pi)  # one zero, and one NaN
-    return pd.util.hash_array(values.ravel()).reshape(values.shape) @ factors
-
-
-def _texts(column: pd.Series) -> pd.Series:
-    return column.astype(object).where(column.notna(), "").astype(str)
-
-
-def _as_floats(column: pd.Series) -> Array:
-    if column.dtype.kind in "mM":
-        return np.where(column.isna(), np.nan, column.dt.as_unit("us").array.asi8)
-    return column.astype(object).where(column.notna(), np.nan).to_numpy(dtype=np.float64)
-
-
-def _levels(X: Any) -> dict[int, pd.Index]:
-    """The sorted categories of each column that does not hold numbers."""
-    if not isinstance(X, pd.DataFrame):
-        return {} if X.dtype.kind in "biuf" else _levels(pd.DataFrame(X))
-    levels = {}
-    for position, dtype in enumerate(X.dtypes):
-        if dtype.kind in "biufmM":
-            continue
-        column = X.iloc[:, position]
-        if not isinstance(dtype, pd.CategoricalDtype):
-            with suppress(ValueError, TypeError):
-                _as_floats(column)
-                continue
-        levels[position] = pd.Index(sorted(set(_texts(column))))
-    return levels
-
-
-def _numbers(X: Any, levels: dict[int, pd.Index]) -> Array:
-    """X as floats, with NaN for a missing number, and a category's position or -1 if it is new."""
-    if sparse.issparse(X):
-        X = X.toarray()
-    frame = pd.DataFrame(X)
-    plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
-    plain[list(levels)] = False
-    values = np.empty(frame.shape)
-    values[:, plain] = frame.loc[:, plain].to_numpy(dtype=np.float64, na_value=np.nan)
-    for position in np.flatnonzero(~plain).tolist():
-        column = frame.iloc[:, position]
-        if position in levels:
-            values[:, position] = levels[position].get_indexer(_texts(column))
-            continue
-        try:
-            values[:, position] = _as_floats(column)
-        except (ValueError, TypeError) as error:
-            message = f"Column {column.name!r} held numbers in training, but now: {error}."
-            raise ValueError(message) from None
-    if (infinite := np.isinf(values).any(axis=0)).any():
-        raise ValueError(
-            f"Column {frame.columns[infinite.argmax()]!r} of X contains infinity. Replace it by "
-            "NaN, which counts as missing."
-        )
-    return values
-
-
-def _grouped(X: Any, feature_groups: Any) -> tuple[Array, Array]:
+def _grouped(column_names: Array, feature_groups: Any) -> tuple[Array, Array]:
     """The kernels' names, and each column's kernel."""
-    n_columns = X.shape[1]
-    named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
-    names = np.array(X.columns if named else [f"x{m}" for m in range(n_columns)], dtype=object)
-    positions, leader = pd.Series(range(n_columns), names.copy()), np.full(n_columns, -1)
+    n_columns, names = len(column_names), column_names.copy()
+    positions, leader = pd.Series(range(n_columns), column_names), np.full(n_columns, -1)
     groups = [] if feature_groups is None else feature_groups
     if not isinstance(groups, Mapping):
         groups = {f"group{index}": group for index, group in enumerate(groups)}

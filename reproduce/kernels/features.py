@@ -7,57 +7,111 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.utils import Tags, check_array
-from sklearn.utils.validation import validate_data
 
 from reproduce.core.stack import Array, row_blocks
-from reproduce.core.validation import check_finite
+from reproduce.core.validation import check_choice, check_finite
+from reproduce.kernels.encoding import TableEncoder
 from reproduce.kernels.gaussian import GaussianKernels
+from reproduce.kernels.tables import as_table, column_names, dense, uninformative
 
 Distance = Callable[[Any, Any], Any]
 
 
-def _table(builder: GaussianKernels, X: Any, *, reset: bool) -> Array:
-    """A finite float64 copy of X, with the columns of the training table."""
-    X = validate_data(builder, X, reset=reset, dtype=np.float64, ensure_all_finite=False, copy=True)
+def _plain(X: Any) -> Array:
+    """A finite float64 copy of a table."""
+    X = check_array(X, dtype=np.float64, ensure_all_finite=False, copy=True)
     check_finite(X, "X", ("row", "column"))
     return X
 
 
-class FeatureKernels(GaussianKernels):
+class _TableKernels(GaussianKernels):
+    """Gaussian kernels whose widths no wild value can set."""
+
+    scale: bool
+    encoder_: TableEncoder | None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        accepted = tags.input_tags
+        accepted.allow_nan = accepted.sparse = accepted.string = self.scale
+        return tags
+
+    def _encoded(self, X: Any, clip: bool = False) -> Array:
+        raise NotImplementedError
+
+    def _learn_table(self, X: Any, left_out: Sequence[int] | Array = ()) -> None:
+        """Keep the training rows, with their wild values clipped until the widths are known."""
+        self.encoder_ = TableEncoder().fit(dense(X), left_out) if self.scale else None
+        self.X_fit_ = self._encoded(X, clip=True)
+
+    def _fit(self, X: Any, y: Any) -> Array:
+        check_choice("scale", self.scale, (True, False))
+        self.encoder_ = None
+        Ks = super()._fit(X, y)
+        if self.encoder_ is None or not len(self.encoder_.clipped_):
+            return Ks
+        del Ks
+        self.X_fit_ = self._encoded(as_table(self, X, reset=False))
+        return self.transform(X)
+
+
+class FeatureKernels(_TableKernels):
     """One Gaussian kernel for each column, so that kernel weights select features.
+
+    X is an array, a sparse matrix or a DataFrame. A missing number takes its column's median, a
+    wild one is drawn in without losing its order, and text or a ``Categorical`` is compared by
+    equality.
 
     Parameters
     ----------
     bandwidth : {"mean_squared", "mean"}
         δ in exp(-D² / δ): the mean over training pairs of D², which makes the kernel independent
         of the column's unit, or of D, as LMMK's Eq. 11 has it.
+    scale : bool
+        False takes finite numbers exactly as they are, as the paper does.
+    keep : list of column names or positions, or "all"
+        When it is fitted with labels, as in a pipeline, a column that only numbers the rows or
+        keeps the time gets a constant kernel, unless it is listed here.
 
     Attributes
     ----------
     bandwidths_ : ndarray of shape (n_kernels,)
         Each δ; infinite for a constant column.
+    left_out_ : ndarray
+        The positions of the columns that only number the rows or keep the time.
     """
 
-    def __init__(self, bandwidth: str = "mean_squared") -> None:
+    def __init__(self, bandwidth: str = "mean_squared", scale: bool = True, keep: Any = ()) -> None:
         self.bandwidth = bandwidth
+        self.scale = scale
+        self.keep = keep
+
+    def _fit(self, X: Any, y: Any) -> Array:
+        X = as_table(self, X, reset=True)
+        self.left_out_ = uninformative(X, self.keep if self.scale and y is not None else "all")
+        return super()._fit(X, y)
+
+    def _encoded(self, X: Any, clip: bool = False) -> Array:
+        return _plain(X) if self.encoder_ is None else self.encoder_.squash(X, clip)
 
     def _learn(self, X: Any) -> Array:
-        self.X_fit_ = _table(self, X, reset=True)
-        numbered = [f"x{column}" for column in range(self.n_features_in_)]
-        self.kernel_names_ = np.array(getattr(self, "feature_names_in_", numbered), dtype=object)
+        self._learn_table(X, self.left_out_)
+        self.kernel_names_ = column_names(X)
         return self._between(self.X_fit_)
 
     def _squared_distances(self, X: Any) -> Array:
-        return self._between(_table(self, X, reset=False))
+        return self._between(self._encoded(as_table(self, X, reset=False)))
 
     def _between(self, X: Array) -> Array:
         squared = np.empty((len(X), *self.X_fit_.shape))
+        coded = np.flatnonzero([] if self.encoder_ is None else self.encoder_.coded)
         for rows, block in row_blocks(squared):  # Ctrl-C can come between blocks
             np.square(np.subtract(X[rows, None], self.X_fit_, out=block), out=block)
+            block[:, :, coded] = block[:, :, coded] > 0
         return squared
 
 
-class ViewKernels(GaussianKernels):
+class ViewKernels(_TableKernels):
     """One Gaussian kernel for each view of the samples: a group of columns, or a distance.
 
     Parameters
@@ -69,6 +123,9 @@ class ViewKernels(GaussianKernels):
         a stack of distances of shape (n_samples, n_train, n_views).
     bandwidth : {"mean_squared", "mean"}
         As in :class:`FeatureKernels`.
+    scale : bool
+        Whether the groups of columns are read as :class:`FeatureKernels` reads them, and then
+        standardised. Turn it off where a view's columns share a unit that matters.
 
     Attributes
     ----------
@@ -77,10 +134,14 @@ class ViewKernels(GaussianKernels):
     """
 
     def __init__(
-        self, views: Sequence[Any] | Mapping[str, Any] | str, bandwidth: str = "mean_squared"
+        self,
+        views: Sequence[Any] | Mapping[str, Any] | str,
+        bandwidth: str = "mean_squared",
+        scale: bool = True,
     ) -> None:
         self.views = views
         self.bandwidth = bandwidth
+        self.scale = scale
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -112,14 +173,17 @@ class ViewKernels(GaussianKernels):
             self.n_features_in_ = len(squared)
             names = [f"view{index}" for index in range(squared.shape[2])]
         else:
-            self.X_fit_ = self._samples(X, reset=True)
-            squared, names = self._between(self.X_fit_), list(self._named_views())
+            views = self._named_views()
+            if not all(map(callable, views.values())):
+                self._learn_table(as_table(self, X, reset=True))
+            self.samples_ = self._for_functions(X)
+            squared, names = self._between(X, clip=True), list(views)
         self.kernel_names_ = np.array(names, dtype=object)
         return squared
 
     def _squared_distances(self, X: Any) -> Array:
         if not self._precomputed:
-            return self._between(self._samples(X, reset=False))
+            return self._between(X)
         squared = _squares(X)
         if squared.shape[1:] != (self.n_features_in_, len(self.bandwidths_)):
             raise ValueError(
@@ -128,20 +192,30 @@ class ViewKernels(GaussianKernels):
             )
         return squared
 
-    def _samples(self, X: Any, *, reset: bool) -> Any:
-        """A table; or, if every view is a function, whatever the functions take."""
-        anything = all(map(callable, self._named_views().values()))
-        return X if anything else _table(self, X, reset=reset)
+    def _encoded(self, X: Any, clip: bool = False) -> Array:
+        return _plain(X) if self.encoder_ is None else self.encoder_.encode(X, clip)
 
-    def _between(self, X: Any) -> Array:
-        views = self._named_views()
-        squared = np.empty((len(X), len(self.X_fit_), len(views)))
+    def _for_functions(self, X: Any) -> Any:
+        """If every view is a function, X may be whatever they take. Otherwise they get numbers."""
+        functions = list(map(callable, self._named_views().values()))
+        return X if all(functions) else _plain(X) if any(functions) else None
+
+    def _between(self, X: Any, clip: bool = False) -> Array:
+        views, samples = self._named_views(), self._for_functions(X)
+        if samples is X:
+            squared = np.empty((len(X), len(self.samples_), len(views)))
+        else:
+            X = self._encoded(as_table(self, X, reset=False), clip)
+            squared = np.empty((len(X), len(self.X_fit_), len(views)))
         for index, (name, view) in enumerate(views.items()):
             if not callable(view):
                 columns = self._columns(name, view)
-                squared[:, :, index] = cdist(X[:, columns], self.X_fit_[:, columns], "sqeuclidean")
+                pair = [each[:, columns] for each in (X, self.X_fit_)]
+                if self.encoder_ is not None:
+                    pair = list(map(self.encoder_.take(columns).indicators, pair))
+                squared[:, :, index] = cdist(*pair, "sqeuclidean")
                 continue
-            distances = np.asarray(view(X, self.X_fit_))
+            distances = np.asarray(view(samples, self.samples_))
             if distances.shape != squared.shape[:2]:
                 raise ValueError(
                     f"View {name!r} should give distances of shape {squared.shape[:2]}; got "

@@ -34,12 +34,15 @@ class GaussianKernels(TransformerMixin, BaseEstimator, auto_wrap_output_keys=Non
 
     def fit(self, X: Any, y: Any = None) -> "GaussianKernels":
         """Learn the scales from the training samples."""
-        self.fit_transform(X)
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         """Learn the scales, and return the square stack of the training samples."""
         check_choice("bandwidth", self.bandwidth, BANDWIDTHS)
+        return self._fit(X, y)
+
+    def _fit(self, X: Any, y: Any) -> Array:
         squared = self._learn(X)
         literal = self.bandwidth == "mean"
         total = sum((np.sqrt(row) if literal else row).sum(axis=0, dtype=float) for row in squared)

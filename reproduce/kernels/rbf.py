@@ -7,11 +7,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from reproduce.core.stack import Array, LazyStack
+from reproduce.core.validation import check_choice
+from reproduce.kernels.encoding import TableEncoder
+from reproduce.kernels.tables import as_table, dense
 
 #: The paper's widths, as fractions of the largest distance between training samples.
 PAPER_WIDTHS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
@@ -77,20 +80,22 @@ class RBFBank(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
 
     Kernel m is exp(-d² / (2 σ_m²)), where d is the Euclidean distance and σ_m is ``widths[m]``
     times the largest distance between training samples. The stack holds the features alone, so
-    its size is not limited by memory; ``np.asarray`` computes all of it. Features are not
-    standardised: put a scaler first if their units differ.
+    its size is not limited by memory; ``np.asarray`` computes all of it.
 
     Parameters
     ----------
     widths : sequence of float, default=(0.1, 0.2, ..., 1.0)
         The default is that of the LMKL-Net paper, §4.
+    scale : bool, default=True
+        Whether the columns are read as :class:`FeatureKernels` reads them, and then standardised.
+        False takes finite numbers exactly as they are, as the paper does.
 
     Attributes
     ----------
     max_distance_ : float
         The largest distance between training samples, or 1 if they are all equal.
     sigmas_ : ndarray of shape (n_kernels,)
-        The widths in the units of the features.
+        The widths, in the units of the features once they are scaled.
 
     Examples
     --------
@@ -101,19 +106,24 @@ class RBFBank(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     0.6065
     """
 
-    def __init__(self, widths: Any = PAPER_WIDTHS) -> None:
+    def __init__(self, widths: Any = PAPER_WIDTHS, scale: bool = True) -> None:
         self.widths = widths
+        self.scale = scale
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = tags.input_tags.string = self.scale
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Keep the training samples, of shape (n_train, n_features), and learn the widths."""
         widths = self._checked_widths()
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+        check_choice("scale", self.scale, (True, False))
+        table = as_table(self, X, reset=True)
+        self.encoder_ = TableEncoder().fit(table) if self.scale else None
+        X = self._encoded(table, clip=True)
         # Dense products are the faster unless most of many features are zero.
         if sparse.issparse(X) and (X.shape[1] <= 512 or 10 * X.nnz > X.shape[0] * X.shape[1]):
             X = X.toarray()
@@ -125,12 +135,14 @@ class RBFBank(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         self.centres_ = centred / self.unit_
         self.max_distance_ = self.unit_ * _largest_distance(self.centres_) or 1.0
         self.sigmas_ = widths * self.max_distance_
+        if self.encoder_ is not None and len(self.encoder_.clipped_):
+            self.centres_ = self._normalised(self._encoded(table))
         return self
 
     def transform(self, X: Any) -> RBFStack:
         """The lazy stack against the training samples, of shape (n, n_train, n_kernels)."""
         check_is_fitted(self)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        X = self._encoded(as_table(self, X, reset=False))
         return RBFStack(self._normalised(X), self.centres_, self.sigmas_ / self.unit_)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -139,9 +151,14 @@ class RBFBank(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         names = [f"rbf {sigma / self.max_distance_:g}" for sigma in self.sigmas_]
         return np.array(names, dtype=object)
 
+    def _encoded(self, X: Any, clip: bool = False) -> Any:
+        if self.encoder_ is None:
+            return check_array(X, accept_sparse="csr", dtype=np.float64, input_name="X")
+        return self.encoder_.indicators(self.encoder_.encode(X, clip))
+
     def _normalised(self, X: Any) -> Any:
         if self.offset_ is not None:
-            return ((X.toarray() if sparse.issparse(X) else X) - self.offset_) / self.unit_
+            return (dense(X) - self.offset_) / self.unit_
         X = sparse.csr_matrix(X) / self.unit_
         X.sum_duplicates()
         return X

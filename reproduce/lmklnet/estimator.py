@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import asdict, fields
 from numbers import Integral
 from pathlib import Path
@@ -15,8 +16,10 @@ from sklearn.utils.validation import column_or_1d
 from torch import Tensor
 
 from reproduce.core.devices import resolve_device
+from reproduce.core.errors import InputError
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import stratified_split
+from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, Stack
 from reproduce.core.validation import as_stack, check_choice, check_number
 from reproduce.lmklnet.arithmetic import own_arithmetic
@@ -95,7 +98,8 @@ class LMKLNet(StackClassifier):
         set may take as much again. ``None`` is a quarter of a CUDA device's free memory, and
         elsewhere 268 MB, or up to 2,000 MB for the average kernel of ``gate="none"``.
     class_weight : dict, "balanced" or None, default=None
-        Each class's weight in the training loss, as in scikit-learn. ``eval_loss`` is unweighted.
+        Each class's weight in the training loss, as in scikit-learn. ``eval_loss`` and
+        ``predict_proba`` are unweighted.
 
     Attributes
     ----------
@@ -123,12 +127,6 @@ class LMKLNet(StackClassifier):
     """
 
     state_: dict[str, Array]
-
-    # For stored models that do not have these parameters.
-    activation, extra_layers, loss, weight_decay = "relu", 0, "cross_entropy", 0.0
-    tf32 = False
-    cache_size: float | None = None
-    class_weight: Any = None
 
     def __init__(
         self,
@@ -215,6 +213,9 @@ class LMKLNet(StackClassifier):
             del self.state_
         Ks, labels = self._check_fit(X, y)
         settings["class_weight"] = self._class_weights(labels)
+        self.class_weight_ = np.array(settings["class_weight"] or [1.0] * len(self.classes_))
+        if checkpoint is not None and (self.repaired_.size or (self.kernel_scales_ != 1).any()):
+            Ks = self._as_it_began(Path(checkpoint).expanduser(), as_stack(X), labels)
         held_out = None if eval_set is None else self._check_eval_set(eval_set)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         store = None
@@ -245,6 +246,15 @@ class LMKLNet(StackClassifier):
             self._train(trainer, held_out and (batches(held_out[0]), held_out[1]), store, deadline)
         self._keep(trainer)
         return self
+
+    def _as_it_began(self, checkpoint: Path, given: Stack, labels: Array) -> Stack:
+        """The stack to resume on. The first release's fits took their kernels as given."""
+        with suppress(InputError):
+            began = Checkpoint(checkpoint, {"training data": fingerprint(given, labels)})
+            if began.seed is not None:
+                self.kernel_scales_[:] = 1
+                self.repaired_, self._projections = self.repaired_[:0], self._projections[:0]
+        return self._conformed(given)
 
     def _train(
         self,
@@ -291,13 +301,15 @@ class LMKLNet(StackClassifier):
 
     def predict_proba(self, X: Any) -> Array:
         """Class probabilities, in float32, for a stack of shape (n_samples, n_train, n_kernels)."""
-        shares = self._apply(X, lambda network, block: network(block).softmax(dim=1))
-        return shares.astype(np.float32)
+        return unweighted(self._shares(X), self.class_weight_).astype(np.float32)
 
     def predict(self, X: Any) -> Array:
-        """The most probable class of each sample."""
-        best = self.predict_proba(X).argmax(axis=1)
+        """The most probable class of each sample, once the classes are weighted."""
+        best = self._shares(X).argmax(axis=1)
         return self.classes_[best]
+
+    def _shares(self, X: Any) -> Array:
+        return self._apply(X, lambda network, block: network(block).softmax(dim=1))
 
     def kernel_weights(self, X: Any) -> Array:
         """Each sample's gate summed over the training samples (§4.1).
@@ -385,4 +397,4 @@ class LMKLNet(StackClassifier):
         labels = np.array([position.get(label, UNSEEN) for label in y.tolist()])
         if (labels == UNSEEN).all():
             raise ValueError("None of the labels in eval_set is a class of the training set.")
-        return Ks, labels
+        return self._conformed(Ks), labels

@@ -34,13 +34,15 @@ _CPU = torch.device("cpu")
 def _blobs() -> tuple[RBFStack, Array]:
     y = np.arange(_N) % 3
     X = np.random.default_rng(0).normal(size=(_N, 4)) + 8 * np.eye(4)[y]
-    return RBFBank(_WIDTHS).fit_transform(X), y
+    return RBFBank(_WIDTHS, scale=False).fit_transform(X), y
 
 
 def _batches(device: torch.device) -> list[tuple[Batches, Array]]:
     """Every way in which a batch reaches the device, each with the entries that it must give."""
     dense = _blobs()[0]
-    words = RBFBank(_WIDTHS).fit_transform(sparse.random(_N, 900, 0.02, random_state=0))
+    words = RBFBank(_WIDTHS, scale=False).fit_transform(
+        sparse.random(_N, 900, 0.02, random_state=0)
+    )
     found = []
     for Ks, average, size in product((dense, words, np.asarray(dense)), (False, True), (0, None)):
         entries = np.asarray(Ks).transpose(0, 2, 1)
@@ -92,7 +94,7 @@ def it_learns_in_every_precision(device: torch.device) -> None:
 
 def a_user_s_own_precision_changes_nothing(device: torch.device) -> None:
     X = np.random.default_rng(0).normal(size=(_N, 64))
-    Ks, y = RBFBank(_WIDTHS).fit_transform(X), np.arange(_N) % 3
+    Ks, y = RBFBank(_WIDTHS, scale=False).fit_transform(X), np.arange(_N) % 3
     for tf32 in (False, True):
         expected = _model(device, tf32=tf32).fit(Ks, y).predict_proba(Ks)
         with cuda_products(tf32=True):

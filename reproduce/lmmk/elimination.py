@@ -5,9 +5,10 @@ A kernel joins that set when the gradient, which is taken over all kernels, says
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from reproduce.core.stack import Array
 from reproduce.kernels.columns import ColumnKernels
@@ -20,6 +21,7 @@ _WORKING_SET = 512  # kernels
 _MAX_PASSES = 4  # over all kernels, to renew the working set
 _GROWTH = 1.4  # of a class's parts, for each column that counts
 _ENTRIES = 2**22  # of a block of distances
+_SCREENED = 2**22  # cells of a sparse matrix that are written out in full
 _WIDTH = 2.0  # of the smoothed hinge; a sharper one selects slightly worse
 
 
@@ -44,12 +46,15 @@ class Program:
     With ``local`` a sample's targets are its nearest, as in LMMK, which shows columns that act
     together. Otherwise they are drawn at random from its class, which shows weak shifts between
     overlapping classes, and does not flatter a column of few values.
+
+    Of a large sparse Z only the kernels that best tell the classes apart on their own take part,
+    though at least ``n_wanted``.
     """
 
     def __init__(
         self,
         kernels: ColumnKernels,
-        Z: Array,
+        Z: Any,
         labels: Array,
         class_weight: Array,
         *,
@@ -58,7 +63,16 @@ class Program:
         lam_ratio: float,
         seed: int,
         local: bool = True,
+        n_wanted: int = 1,
     ) -> None:
+        self.n_given = len(kernels.kernel_names_)
+        self.screened = np.arange(self.n_given)
+        if sparse.issparse(Z):
+            room = _SCREENED * self.n_given // (Z.shape[0] * Z.shape[1])
+            merits = np.bincount(kernels.kernel_of_, _between_classes(Z, labels))
+            self.screened = _best(merits, max(room, n_wanted))
+            kernels, columns = kernels.take(self.screened)
+            Z = Z[:, columns].toarray()
         self.kernels, self.Z, self.labels = kernels, Z, labels
         self.n_neighbors, self.mu, self.local = n_neighbors, mu, local
         self.sample_weight = class_weight[labels]
@@ -186,7 +200,14 @@ class Program:
                     self._pair_with(self._nearest(weights))
                 weights, _, merits = self._solve(kept, weights)
             if size <= sizes[0]:
-                yield Step(kept, weights)
+                yield Step(self.screened[kept], np.bincount(self.screened, weights, self.n_given))
+
+
+def _between_classes(Z: Any, labels: Array) -> Array:
+    """Each sparse column's sum of squares between the classes."""
+    members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    sums = sparse.csr_array(members @ Z)
+    return 1 / np.bincount(labels).clip(min=1) @ sums**2 - sums.sum(axis=0) ** 2 / len(labels)
 
 
 def _best(merits: Array, n: int) -> Array:

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from reproduce.core.estimator import StackClassifier, class_weights
 from reproduce.core.neighbors import kernel_vote
+from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, combine
 from reproduce.core.validation import check_choice, check_number
 from reproduce.lmmk import solver
@@ -40,9 +41,8 @@ class WeightLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StackClas
     impostors: str
     n_rounds: int
     solver: str
-    # Models that were saved before these existed take them from here.
-    max_kernels: int | None = None
-    class_weight: Any = None
+    max_kernels: int | None
+    class_weight: Any
 
     def _samples(self, X: Any, y: Any) -> Samples:
         Ks, labels = self._check_fit(X, y)
@@ -102,7 +102,7 @@ class WeightLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StackClas
         return super().get_feature_names_out(None if of_kernels else input_features)
 
     def transform(self, X: Any) -> Array:
-        """The combined kernel ``X @ weights_``, of shape (n_samples, n_train)."""
+        """The combined kernel ``X / kernel_scales_ @ weights_``, of shape (n_samples, n_train)."""
         return combine(self._check_predict(X), self.weights_)
 
 
@@ -115,17 +115,19 @@ class BaseLMMK(WeightLearner):
         Samples that tie for the last places share those votes. Of tied classes, the one with the
         nearest member gets 1e-9 of a vote more.
         """
-        Ks = self._check_predict(X)
-        class_weight = getattr(self, "class_weight_", None)  # older saved models have none
-        if not self.weights_.any():  # every training sample is equally near
-            return np.tile(class_shares(self._labels, class_weight), (len(Ks), 1))
-        voting = self._labels, len(self.classes_), self.n_neighbors_, class_weight
-        return kernel_vote(Ks, self.weights_, self._norms, *voting)
+        return unweighted(self._votes(X), self.class_weight_)
 
     def predict(self, X: Any) -> Array:
-        """The majority class among the nearest training samples under the learnt kernel."""
-        winners = self.predict_proba(X).argmax(axis=1)
+        """The class with the largest share of the nearest training samples, once it is weighted."""
+        winners = self._votes(X).argmax(axis=1)
         return self.classes_[winners]
+
+    def _votes(self, X: Any) -> Array:
+        Ks = self._check_predict(X)
+        if not self.weights_.any():  # every training sample is equally near
+            return np.tile(class_shares(self._labels, self.class_weight_), (len(Ks), 1))
+        voting = self._labels, len(self.classes_), self.n_neighbors_, self.class_weight_
+        return kernel_vote(Ks, self.weights_, self._norms, *voting)
 
 
 class LMMK(BaseLMMK):
@@ -163,12 +165,16 @@ class LMMK(BaseLMMK):
     class_weight : "balanced" or dict, optional
         As in scikit-learn. A sample counts that many times in Eq. 7 and in the vote. The vote also
         widens, to k times the ratio of the largest weight to the smallest, so that it reaches
-        members of a rare class.
+        members of a rare class. :meth:`predict_proba` is not weighted.
 
     Attributes
     ----------
     weights_ : ndarray of shape (n_kernels,)
-        β. Unselected kernels have exactly 0.
+        β, for the kernels once they are on one scale. Unselected kernels have exactly 0.
+    kernel_scales_ : ndarray of shape (n_kernels,)
+        What each kernel is divided by; 1 for a kernel with a unit diagonal.
+    repaired_ : ndarray
+        The positions of the indefinite kernels, whose negative eigenvalues were set to zero.
     objective_, duality_gap_ : float
         The last round's objective over all its triples, and the gap to a feasible dual point,
         divided by max(objective, 1).

@@ -191,13 +191,6 @@ def pose(
     if not n_near.any():
         raise ValueError("Every class has one member, so no sample has a target neighbour.")
     pull = near.sum(axis=0)
-    negative = pull < -1e-6 * np.abs(samples.diagonal).sum(axis=0)
-    if negative.any():
-        raise ValueError(
-            f"Kernel {np.argmax(negative)} gives negative squared distances, so it is far from "
-            "positive semi-definite. Clip its negative eigenvalues, or if it holds distances, "
-            "turn them into a kernel with ViewKernels('precomputed')."
-        )
     near_weight = sample_weight * n_near  # a target is of its sample's class
     push = near_weight @ far - far_weight @ near
     counts = int(n_near @ n_far), float(near_weight @ far_weight)

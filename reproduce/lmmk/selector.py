@@ -8,26 +8,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import (
-    ClassifierTags,
-    Tags,
-    check_array,
-    check_consistent_length,
-    check_random_state,
-)
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from reproduce.core.estimator import class_weights, training_labels
-from reproduce.core.folds import Split, balanced_sample, stratified_split
+from reproduce.core.folds import Split, balanced_sample, stratified_sample
 from reproduce.core.interrupts import in_threads
 from reproduce.core.neighbors import vote
-from reproduce.core.scoring import Scorer, scorer
+from reproduce.core.related import group_codes
+from reproduce.core.scoring import scorer, unweighted
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
-from reproduce.kernels.columns import ColumnKernels, row_keys
+from reproduce.kernels.columns import ColumnKernels
+from reproduce.kernels.tables import as_table, dense, part, row_keys, uninformative
 from reproduce.lmmk import stability
 from reproduce.lmmk.elimination import Program, Step, sizes_up_to
 from reproduce.lmmk.tuning import can_train, usable_folds
@@ -41,26 +38,32 @@ _BLOCK = 2**21  # distances at a time
 
 
 class _Rows(NamedTuple):
-    """Encoded training rows, their labels, and the weight of each class among them."""
+    """Kernels, the training rows that they encoded, their labels, and each class's weight."""
 
-    Z: Array
+    kernels: ColumnKernels
+    Z: Any
     labels: Array
     class_weight: Array
 
     def take(self, rows: Array) -> "_Rows":
-        return _Rows(self.Z[rows], self.labels[rows], self.class_weight)
+        return self._replace(Z=self.Z[rows], labels=self.labels[rows])
+
+    def votes(self, Z: Any, weights: Array, ks: list[int]) -> list[Array]:
+        """The weighted class shares of other encoded rows, for each number of voters."""
+        distances, n_classes = -self.kernels.combined(Z, self.Z, weights), len(self.class_weight)
+        return [vote(distances, self.labels, n_classes, k, self.class_weight) for k in ks]
 
 
-class LMMKSelector(SelectorMixin, BaseEstimator):
+class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     """Select the columns of a table under which samples lie closest to their own class.
 
     Each column gets a Gaussian kernel, and :class:`LMMK`'s program, with its hinge smoothed, weighs
     them all together. The lightest fifth is then dropped and the rest weighed again, until
     ``n_features`` are left. So a column is judged by what it adds to the others.
 
-    X is an array, a sparse matrix or a DataFrame, and needs no scaling. A missing number takes its
-    column's median, a wild one is clipped, and text or a ``Categorical`` is compared by equality.
-    The result does not depend on the order of the rows.
+    X is any table that :class:`~reproduce.kernels.FeatureKernels` takes, and needs no scaling. Of a
+    large sparse matrix, only the few thousand columns that do best alone are weighed together. The
+    selector is also a classifier: a vote of the nearest samples under the selected columns.
 
     Parameters
     ----------
@@ -80,12 +83,14 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
     cv : int, splitter, or list of (train, validation) positions
         A number means that many shuffled, stratified folds. Unused if ``n_features`` is given.
     max_samples : int or None
-        A longer table is cut to a random sample of this size: stratified, or with ``class_weight``
-        as even as the classes allow. Time grows with its square.
+        A longer table is cut to a random sample of this size, in which rare classes are kept first.
+        Time grows with its square.
     n_jobs : int
         Threads for the folds; -1 for one on each core.
     random_state : int, optional
         Seed of the folds and the samples.
+    keep : list of column names or positions, or "all"
+        A column that only numbers the rows or keeps the time is left out, unless it is listed here.
 
     Attributes
     ----------
@@ -95,15 +100,15 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
     n_features_ : int
         How many were selected.
     cv_results_ : dict of arrays
-        For each ``n_features`` tried, ``mean_test_score`` and ``std_test_score``; and, as in
-        :class:`LMMKCV`, ``lam_ratio``, ``mean_n_selected`` and ``on_path``. Empty if none was.
+        For each ``n_features`` tried: ``mean_test_score``, ``std_test_score`` and
+        ``mean_n_selected``. Empty if none was.
     best_params_ : dict
         ``mu``, ``lam``, and the ``n_neighbors`` that vote in :meth:`predict`.
     local_ : bool
         Whether the targets were each sample's nearest. If a class has over 50 samples, targets
         drawn at random from the class are tried too, and kept unless they select clearly worse.
-    clipped_ : ndarray
-        The positions of the columns that had a wild value.
+    clipped_, left_out_ : ndarray
+        The positions of the columns that had a wild value, and of those that were left out.
 
     Examples
     --------
@@ -130,6 +135,7 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         max_samples: int | None = 1500,
         n_jobs: int = 1,
         random_state: Any = 0,
+        keep: Any = (),
     ) -> None:
         self.n_features = n_features
         self.max_features = max_features
@@ -143,11 +149,10 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         self.max_samples = max_samples
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.keep = keep
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.classifier_tags = ClassifierTags()  # for predict_proba
         accepted = tags.input_tags
         accepted.allow_nan = accepted.sparse = accepted.string = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
@@ -160,16 +165,15 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         """Select. ``groups`` names each sample's subject or the like, for a splitter in ``cv``."""
         self.__dict__.pop("weights_", None)  # a failed refit must not leave a half-new model
         self._check_parameters()
-        X = self._table(X, reset=True)
+        X = as_table(self, X, reset=True)
         self.classes_, labels = training_labels(self, y)
         self._seed = int(check_random_state(self.random_state).randint(2**31))
-        chosen, class_weight = self._sample(X, labels, groups)
-        table = _take(X, chosen)
-        self._kernels = ColumnKernels(self.feature_groups).fit(table)
-        self.kernel_names_, self.clipped_ = self._kernels.kernel_names_, self._kernels.clipped_
-        rows = _Rows(self._kernels.encode(table), labels[chosen], class_weight)
-        self._Z, self._labels, self._class_weight = rows  # a saved model holds plain arrays
-        score = scorer(self.scoring, self.classes_, class_weight)
+        self.left_out_ = uninformative(X, self.keep)
+        chosen, rows = self._sample(X, labels, groups)
+        self.kernel_names_ = rows.kernels.kernel_names_
+        self.clipped_ = rows.kernels.encoder_.clipped_
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, labels)
+        vote_weights = self.class_weight_ * np.bincount(labels) / np.bincount(rows.labels)
 
         n_kernels, n_features, folds = len(self.kernel_names_), self.n_features, []
         if n_features is None:
@@ -184,11 +188,13 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         n_features, n_neighbors = min(n_features, n_kernels), _usual_voters(rows)
         with threadpool_limits(1):  # the solver's matrices are too small to gain from more
             sizes = sizes_up_to(n_features) if folds else [n_features]
-            program, path = self._better_path(sizes)
+            program, path = self._better_path(rows, sizes)
             self.local_, last = program.local, path[0]
             if folds:
-                best, n_neighbors = self._tune(folds, sizes, score)
-                last = path[best]
+                best, tuned = self._tune(rows, folds, sizes)
+                last, ratios = path[best], vote_weights / rows.class_weight
+                if ratios.max() < 2 * ratios.min():  # else it was tuned for other class shares
+                    n_neighbors = tuned
         self._kept = last.kept
         if not last.weights.any():
             warnings.warn(
@@ -198,22 +204,38 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             self._kept = np.flatnonzero(last.weights)
         self.n_features_ = len(self._kept)
         self.best_params_ = {"n_neighbors": n_neighbors, "mu": self.mu, "lam": program.lam}
-        self.weights_ = last.weights
+        self._kernels, self._columns = rows.kernels.take(self._kept)
+        self._Z, self._labels = dense(rows.Z[:, self._columns]), rows.labels
+        self._class_weight, self.weights_ = vote_weights, last.weights
         return self
 
-    def predict_proba(self, X: Any) -> Array:
-        """Each class's share of the nearest training samples under the selected columns."""
+    def transform(self, X: Any) -> Any:
+        """The selected columns."""
         check_is_fitted(self)
-        X, k = self._table(X, reset=False), int(self.best_params_["n_neighbors"])
-        step = max(_BLOCK // max(self._rows.Z.shape), 1)
-        parts = (_take(X, slice(start, start + step)) for start in range(0, X.shape[0], step))
-        encoded = map(self._kernels.encode, parts)
-        return np.concatenate([self._votes(Z, self._rows, self.weights_, [k])[0] for Z in encoded])
+        selected = part(as_table(self, X, reset=False), slice(None), self._columns)
+        plain = _get_output_config("transform", self)["dense"] == "default"
+        return selected.to_numpy() if plain and isinstance(selected, pd.DataFrame) else selected
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's probability, from the nearest training samples under the selected columns.
+
+        It holds for the class shares of the whole training table, whatever ``class_weight`` is.
+        """
+        return unweighted(self._votes(X), self.class_weight_)
 
     def predict(self, X: Any) -> Array:
-        """The class with the largest share in :meth:`predict_proba`."""
-        winners = self.predict_proba(X).argmax(axis=1)
+        """The most probable class, once the classes are weighted."""
+        winners = self._votes(X).argmax(axis=1)
         return self.classes_[winners]
+
+    def _votes(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X, ks = as_table(self, X, reset=False), [int(self.best_params_["n_neighbors"])]
+        rows = _Rows(self._kernels, self._Z, self._labels, self._class_weight)
+        step = max(_BLOCK // max(self._Z.shape), 1)
+        parts = (part(X, slice(at, at + step), self._columns) for at in range(0, X.shape[0], step))
+        encoded = map(self._kernels.encode, parts)
+        return np.concatenate([rows.votes(Z, self.weights_[self._kept], ks)[0] for Z in encoded])
 
     def stability(
         self, X: Any, y: Any, groups: Any = None, n_resamples: int = 40
@@ -224,28 +246,23 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         """
         check_is_fitted(self)
         check_number("n_resamples", n_resamples, 1, integer=True)
-        X, (_, labels) = self._table(X, reset=False), training_labels(self, y)
-        chosen, class_weight = self._sample(X, labels, groups)
-        rows = _Rows(self._kernels.encode(_take(X, chosen)), labels[chosen], class_weight)
-        codes = None if groups is None else stability.group_codes(np.asarray(groups)[chosen])
+        X, (_, labels) = as_table(self, X, reset=False), training_labels(self, y)
+        chosen, rows = self._sample(X, labels, groups)
+        codes = None if groups is None else group_codes(np.asarray(groups)[chosen])
         halves = stability.random_halves(rows.labels, codes, None, check_random_state(self._seed))
 
         def weights(half: Array) -> Array:
             lam_ratio = max(self.lam_ratio, stability.LAM_RATIO)
-            program = self._program(rows.take(half), lam_ratio, self.local_)
+            program = self._program(rows.take(half), lam_ratio, self.local_, self.n_features_)
             return next(program.eliminate([self.n_features_])).weights
 
         with threadpool_limits(1):
             found = in_threads(weights, list(islice(halves, n_resamples)), self.n_jobs)
         return stability.Stability(np.array(found))
 
-    @property
-    def _rows(self) -> _Rows:
-        return _Rows(self._Z, self._labels, self._class_weight)
-
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)
-        return np.isin(self._kernels.kernel_of_, self._kept)
+        return np.isin(np.arange(self.n_features_in_), self._columns)
 
     def _check_parameters(self) -> None:
         for name, least in (("n_features", 1), ("max_features", 1), ("max_samples", 4)):
@@ -258,27 +275,25 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             raise ValueError("lam_ratio must be below 1, where every weight is zero.")
         check_n_jobs(self.n_jobs)
 
-    def _table(self, X: Any, *, reset: bool) -> Any:
-        if not isinstance(X, pd.DataFrame) or X.empty:
-            X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
-        return validate_data(self, X, reset=reset, skip_check_array=True)
-
-    def _sample(self, X: Any, labels: Array, groups: Any) -> tuple[Array, Array]:
-        """The rows to learn from, in an order that their values decide, and their class weights."""
+    def _sample(self, X: Any, labels: Array, groups: Any) -> tuple[Array, _Rows]:
+        """The rows to learn from, in an order that their values decide: positions, and encoded."""
         check_consistent_length(X, labels, groups)
-        ties = () if groups is None else (stability.group_codes(groups),)
+        ties = () if groups is None else (group_codes(groups),)
         chosen = np.lexsort((*ties, row_keys(X), labels))
         class_weight = class_weights(self.class_weight, self.classes_, labels)
         if self.max_samples is not None and len(chosen) > self.max_samples:
             size = max(self.max_samples, 2 * len(self.classes_))
             if self.class_weight is None:
-                chosen = chosen[stratified_split(labels[chosen], size, self._seed)[0]]
+                chosen = chosen[stratified_sample(labels[chosen], size, self._seed)]
             else:
                 chosen = chosen[balanced_sample(labels[chosen], size, self._seed)]
                 class_weight *= np.bincount(labels) / np.bincount(labels[chosen])
         if not can_train(labels[chosen]):
             raise ValueError("Every class has one member, so no sample has a target neighbour.")
-        return chosen, class_weight / class_weight[labels[chosen]].mean()
+        table, labels = part(X, chosen), labels[chosen]
+        kernels = ColumnKernels(self.feature_groups).fit(table, self.left_out_)
+        class_weight /= class_weight[labels].mean()
+        return chosen, _Rows(kernels, kernels.encode(table), labels, class_weight)
 
     def _folds(self, labels: Array, groups: Any, chosen: Array) -> list[Split]:
         """The folds of ``cv``, as positions among the chosen rows."""
@@ -293,7 +308,7 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         return folds
 
-    def _program(self, rows: _Rows, lam_ratio: float, local: bool) -> Program:
+    def _program(self, rows: _Rows, lam_ratio: float, local: bool, n_wanted: int) -> Program:
         if self.class_weight is not None:  # triples with the rare classes must not be too few
             sizes = np.bincount(rows.labels, minlength=len(rows.class_weight))
             size = max(_FEWEST_ROWS, sizes.clip(max=_IMBALANCE * sizes[sizes > 0].min()).sum())
@@ -301,20 +316,19 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             kept = np.bincount(rows.labels, minlength=len(sizes))
             rows = rows._replace(class_weight=rows.class_weight * sizes / kept.clip(min=1))
         return Program(
-            self._kernels,
             *rows,
             n_neighbors=self.n_neighbors,
             mu=self.mu,
             lam_ratio=lam_ratio,
             seed=self._seed,
             local=local,
+            n_wanted=n_wanted,
         )
 
-    def _better_path(self, sizes: list[int]) -> tuple[Program, list[Step]]:
+    def _better_path(self, rows: _Rows, sizes: list[int]) -> tuple[Program, list[Step]]:
         """Eliminate with random targets, unless the nearest give clearly better neighbours."""
-        rows = self._rows
         kinds = [True] if np.bincount(rows.labels).max() <= _SMALL_CLASS else [True, False]
-        programs = [self._program(rows, self.lam_ratio, local) for local in kinds]
+        programs = [self._program(rows, self.lam_ratio, local, sizes[0]) for local in kinds]
         paths = [list(program.eliminate(sizes)) for program in programs]
         if len(paths) == 1:
             return programs[0], paths[0]
@@ -323,7 +337,7 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         k = _usual_voters(rows._replace(class_weight=even))
 
         def leave_one_out(step: Step) -> float:
-            distances = -self._kernels.combined(rows.Z[probes], rows.Z, step.weights)
+            distances = -rows.kernels.combined(rows.Z[probes], rows.Z, step.weights)
             distances[np.arange(len(probes)), probes] = distances.max() + 1
             return np.mean(vote(distances, rows.labels, len(even), k, even).argmax(1) == truth)
 
@@ -332,28 +346,22 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
         winner = 0 if local > other + standard_error else 1
         return programs[winner], paths[winner]
 
-    def _votes(self, Z: Array, rows: _Rows, weights: Array, ks: list[int]) -> list[Array]:
-        """The class shares of the encoded rows Z, for each number of voters."""
-        distances = -self._kernels.combined(Z, rows.Z, weights)
-        return [vote(distances, rows.labels, len(self.classes_), k, rows.class_weight) for k in ks]
+    def _scores(self, rows: _Rows, fold: Split, step: Step, ks: list[int]) -> list[float]:
+        train, held = rows.take(fold[0]), fold[1]
+        parts = np.array_split(held, min(1 + len(held) * len(fold[0]) // _BLOCK, len(held)))
+        votes = [train.votes(rows.Z[each], step.weights, ks) for each in parts]
+        score = scorer(self.scoring, self.classes_, rows.class_weight)
+        return [score(rows.labels[held], each) for each in np.concatenate(votes, axis=1)]
 
-    def _scores(self, fold: Split, step: Step, ks: list[int], score: Scorer) -> list[float]:
-        train, held = map(self._rows.take, fold)
-        parts = np.array_split(held.Z, min(1 + len(held.Z) * len(train.Z) // _BLOCK, len(held.Z)))
-        votes = np.concatenate(
-            [self._votes(part, train, step.weights, ks) for part in parts], axis=1
-        )
-        return [score(held.labels, each) for each in votes]
-
-    def _on_fold(self, sizes: list[int], score: Scorer, fold: Split) -> tuple[list[Step], Array]:
-        train = self._rows.take(fold[0])
-        steps = list(self._program(train, self.lam_ratio, self.local_).eliminate(sizes))
+    def _on_fold(self, rows: _Rows, sizes: list[int], fold: Split) -> tuple[list[Step], Array]:
+        train = rows.take(fold[0])
+        steps = list(self._program(train, self.lam_ratio, self.local_, sizes[0]).eliminate(sizes))
         ks = [_usual_voters(train)]
-        return steps, np.ravel([self._scores(fold, step, ks, score) for step in steps])
+        return steps, np.ravel([self._scores(rows, fold, step, ks) for step in steps])
 
-    def _tune(self, folds: list[Split], sizes: list[int], score: Scorer) -> tuple[int, int]:
+    def _tune(self, rows: _Rows, folds: list[Split], sizes: list[int]) -> tuple[int, int]:
         """The position in ``sizes``, and then the number of voters, that the folds favour."""
-        found = in_threads(partial(self._on_fold, sizes, score), folds, self.n_jobs)
+        found = in_threads(partial(self._on_fold, rows, sizes), folds, self.n_jobs)
         paths, scores = [path for path, _ in found], np.array([each for _, each in found])
         mean, spread = scores.mean(axis=0), scores.std(axis=0)
         error = spread[mean.argmax()] / np.sqrt(max(len(folds) - 1, 1))
@@ -363,25 +371,19 @@ class LMMKSelector(SelectorMixin, BaseEstimator):
             "n_features": np.array(sizes),
             "mean_test_score": mean,
             "std_test_score": spread,
-            "lam_ratio": np.full(len(sizes), self.lam_ratio),
             "mean_n_selected": np.mean(n_selected, axis=0),
-            "on_path": np.ones(len(sizes), dtype=bool),
         }
-        ks = [k for k in _VOTERS if k <= max(len(self._rows.Z) // 4, 1)][::-1]
+        ks = [k for k in _VOTERS if k <= max(len(rows.labels) // 4, 1)][::-1]
         by_fold = zip(folds, paths, strict=True)
-        by_k = np.mean(
-            [self._scores(fold, path[best], ks, score) for fold, path in by_fold], axis=0
-        )
+        by_k = np.mean([self._scores(rows, fold, path[best], ks) for fold, path in by_fold], axis=0)
         return best, ks[np.argmax(by_k >= by_k.max() - error / 2 - 1e-12)]
-
-
-def _take(X: Any, rows: Array | slice) -> Any:
-    return X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
 
 
 def _usual_voters(rows: _Rows) -> int:
     """An odd number near half the square root of a class's size, and more if weights differ."""
-    odd = 2 * int(np.sqrt(len(rows.Z) / len(rows.class_weight)) / 4) + 1
+    odd = 2 * int(np.sqrt(len(rows.labels) / len(rows.class_weight)) / 4) + 1
     widened = round(odd * rows.class_weight.max() / rows.class_weight.min())
     rarest = np.sum(rows.labels == rows.class_weight.argmax())
-    return max(odd, 3, int(min(widened, 3 * rarest, len(rows.Z) // 4)))
+    # Among more voters than a rare class has members, it would only tie with a second rare one.
+    most = rarest * (3 if len(rows.class_weight) == 2 else 1)
+    return max(odd, 3, int(min(widened, most, len(rows.labels) // 4)))

@@ -51,9 +51,9 @@ class LMMKSVM(WeightLearner):
     scoring : str or callable, optional
         What tuning maximises, as in :class:`LMMKCV`; by default accuracy, with the classes
         weighted. It is given the SVM's scores, which are no probabilities.
-    multi_class : {"ovo", "ovr", "auto"}
-        An SVM for each pair of classes, one for each class against the rest, or whichever
-        cross-validates better. With many classes ``"ovr"`` is slower, and often more accurate.
+    multi_class : {"auto", "ovo", "ovr"}
+        Whichever cross-validates better; an SVM for each pair of classes; or one for each class
+        against the rest. With many classes ``"ovr"`` is slower, and often more accurate.
 
     Attributes
     ----------
@@ -80,9 +80,6 @@ class LMMKSVM(WeightLearner):
     (4, True)
     """
 
-    # Models that were saved before these existed take them from here.
-    scoring: Any = None
-    multi_class: str = "ovo"
     _choice = "multi_class"  # the key of the chosen scheme in best_params_
 
     def __init__(
@@ -99,7 +96,7 @@ class LMMKSVM(WeightLearner):
         random_state: Any = 0,
         class_weight: Any = None,
         scoring: Any = None,
-        multi_class: str = "ovo",
+        multi_class: str = "auto",
     ) -> None:
         self.max_kernels = max_kernels
         self.n_neighbors = n_neighbors
@@ -116,7 +113,7 @@ class LMMKSVM(WeightLearner):
         self.multi_class = multi_class
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKSVM":
-        """Tune on a square training stack, then fit. ``groups`` goes to a splitter in ``cv``."""
+        """Tune on a square training stack, then fit. Each of ``groups`` stays in one fold."""
         for name in ("weights_", "support_"):  # a failed refit must not leave a half-new model
             self.__dict__.pop(name, None)
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)

@@ -22,8 +22,6 @@ def changed(matrix, value, *places):
         (changed(K, 0.5, (1, 2)), r"'bad' is not symmetric.*row 2, column 3.*\(K \+ K.T\) / 2"),
         (D, "'bad' holds distances.*--distances"),
         (D + 1, "'bad' holds distances"),
-        (1.0 * (D < 1), "'bad' is indefinite.*clip"),
-        (1.0 * (D < 1) + 1000, "'bad' is indefinite"),
         (changed(K, np.nan, (4, 5)), "'bad' is nan at row 5, column 6"),
     ],
 )
@@ -33,8 +31,6 @@ def test_a_false_kernel_is_explained(load, bad, message):
 
 
 def test_the_named_repairs_work(load):
-    w, U = np.linalg.eigh(1.0 * (D < 1))
-    assert load({"K": ((U * w.clip(0)) @ U.T).astype("f"), "y": Y}).schema.kind == "kernels"
     assert load({"D": D, "y": Y}, distances=True).schema.kind == "distances"
     with pytest.raises(InputError, match="leave out --distances"):
         load({"K": K, "y": Y}, distances=True)
@@ -45,7 +41,6 @@ def test_weights_do_not_depend_on_a_kernels_scale(load):
     plain = fit_model(load({"a": K, "b": other, "y": Y}), "SimpleMKL", {"C": 1}).weights()
     scaled = load({"a": 1e-6 * K, "b": 1e9 * other, "y": Y})
     assert fit_model(scaled, "SimpleMKL", {"C": 1}).weights() == pytest.approx(plain, abs=1e-3)
-    assert any("scales differ" in note for note in scaled.notes)
 
 
 @pytest.mark.parametrize(

@@ -107,14 +107,6 @@ def test_labels_that_match_no_class_get_a_note(load, table):
     assert "None of the file's labels, 'u', 'v', is one of the model's" in samples.notes[-1]
 
 
-@pytest.mark.parametrize(
-    "name", [*sorted(set(METHODS) - {"LMMK+auto", "DLK+auto"}), "agreement-gate"]
-)
-def test_a_model_of_format_1_still_predicts(load, table, name):
-    model = stored(name)
-    assert list(model.predict(load(table, trained=model.schema))["prediction"]) == ["a", "b"] * 20
-
-
 def test_samples_that_were_not_read_for_the_model_are_refused(load, table):
     samples = load(table)
     model = fit_model(samples, params={"lam": 0.1})
@@ -167,7 +159,7 @@ def test_loading_refuses_all_but_a_model_and_runs_nothing(tmp_path):
     path, mark = tmp_path / "model", tmp_path / "mark"
     np.save(array := io.BytesIO(), np.array([MakesAFile(mark)]), allow_pickle=True)
     for manifest, message in (
-        ({"format": 2}, "has format 2.*Upgrade"),
+        ({"format": 3}, "has format 3.*Upgrade"),
         ({"format": 1, "model": ["array", "0.npy"]}, "could run code"),
         ({"format": 1, "model": ["object", "pathlib.Path", ["dict", {}]]}, "unknown class"),
         ({"format": 1, "model": ["object", "Model", ["dict", {}]]}, "not a model"),

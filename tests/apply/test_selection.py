@@ -9,6 +9,7 @@ import pytest
 from reproduce.apply import fit_model, select, selection, training
 from reproduce.apply.builders import TableBuilder
 from reproduce.core.errors import InputError
+from reproduce.kernels import FeatureKernels
 from reproduce.report.selection import selection_page
 
 
@@ -118,7 +119,7 @@ def test_a_builder_learns_nothing_from_other_rows(load, table):
     altered.loc[36:, ["noise", "site"]] = [1e6, "new"]
     stacks = []
     for each in (X, altered):
-        builder = TableBuilder(rbf=False)
+        builder = TableBuilder(FeatureKernels())
         stacks.append([builder.fit(each, train), builder.transform(each, np.array([35]))])
     np.testing.assert_equal(*stacks)
 
@@ -126,7 +127,7 @@ def test_a_builder_learns_nothing_from_other_rows(load, table):
 @pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM"])
 def test_no_fold_trains_on_what_it_tests(load, table, monkeypatch, method):
     calls = []
-    builder = training.EncodedRows if method == "LMMK" else TableBuilder
+    builder = training.RowBuilder if method == "LMMK" else TableBuilder
     for name in ("fit", "transform"):
 
         def spy(self, X, rows, original=getattr(builder, name)):  # noqa: B008

@@ -15,7 +15,7 @@ def test_without_the_ridge_it_is_scikit_learns_search_on_dlks_kernel(monkeypatch
     monkeypatch.setattr(auto, "RIDGE", "ovo")
     task, folds = load_task("wine"), KFold(3, shuffle=True, random_state=0)
     Ks, y = task.Ks_train, task.y_train == task.y_train[0]
-    model, weights = DLKAuto(1e-3, folds).fit(Ks, y), DLK().fit(Ks, y).weights_
+    model, weights = DLKAuto(1e-3, folds).fit(Ks, y), DLK(1e-3).fit(Ks, y).weights_
     K, K_new = Ks @ weights, task.Ks_test @ weights
     unit = np.mean(np.diag(K) + np.diag(K)[:, None] - 2 * K)
     search = GridSearchCV(SVC(kernel="precomputed"), {"C": CS}, cv=folds).fit(K / unit, y)

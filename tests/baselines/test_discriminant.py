@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from scipy.linalg import eigh, subspace_angles
 from scipy.optimize import minimize
+from sklearn.datasets import load_wine
+from sklearn.pipeline import make_pipeline
 
 from reproduce.baselines import BASELINES
 from reproduce.baselines.discriminant import (
@@ -11,6 +13,7 @@ from reproduce.baselines.discriminant import (
     kernel_scatters,
     trace_ratio,
 )
+from reproduce.kernels import FeatureKernels
 
 
 def laplacians(y):
@@ -103,3 +106,10 @@ def test_mkl_tr_beats_every_point_of_a_mesh(small):
     best = max(trace_ratio(small.Ks, Classes(small.y), 0.1, w, 0, 1e-8).value for w in mesh)
     assert best <= model.objective_ <= 1.01 * best
     assert model.weights_[2] < 1e-3
+
+
+def test_the_trace_ratio_chooses_a_ridge_that_suits_wine():
+    X, y = load_wine(return_X_y=True)
+    model = make_pipeline(FeatureKernels(), BASELINES["MKL-TR"]()).fit(X[::3], y[::3])
+    assert model.score(X[1::3], y[1::3]) > 0.9
+    assert BASELINES["MKL-TR"]().fit(np.eye(2), [0, 1]).predict(np.eye(2)).tolist() == [0, 1]

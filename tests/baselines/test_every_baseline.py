@@ -19,6 +19,7 @@ ITERATIVE = [name for name, kind in BASELINES.items() if "max_iter" in kind().ge
 # With a small ridge these fit the training set through the noise kernels too.
 FIRM = {"DLK": {"ridge": 0.1}, "MKL-DR": {"ridge": 10}}
 FIRM["LMKL"] = {"max_iter": 3000}  # it takes 100 to 250 steps here, as the rounding falls
+UNTUNED = {"MKL-TR": {"ridge": 1e-3}}  # for the tests that make many fits
 
 
 def scores(model, Ks):
@@ -62,7 +63,9 @@ def test_importing_compiles_nothing():
 
 @pytest.mark.filterwarnings("ignore")  # several checks fit pure noise
 def test_scikit_learn_conventions(name):
-    results = check_estimator(make(name, max_iter=3), on_skip=None, on_fail=None)
+    results = check_estimator(
+        make(name, max_iter=3, **UNTUNED.get(name, {})), on_skip=None, on_fail=None
+    )
     assert [result for result in results if result["status"] == "failed"] == []
     assert sum(result["status"] == "passed" for result in results) > 40
 
@@ -122,7 +125,7 @@ def test_degenerate_kernels_and_tiny_classes(kinds, y, scale):
     for name in BASELINES:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             warnings.simplefilter("error", RuntimeWarning)
-            model = make(name, max_iter=10).fit(Ks, y)
+            model = make(name, max_iter=10, **UNTUNED.get(name, {})).fit(Ks, y)
             assert np.isfinite(scores(model, Ks)).all(), name
         assert np.isfinite(model.weights_).all(), name
         assert (model.weights_ >= 0).all(), name

@@ -14,7 +14,7 @@ from reproduce.core import svm
 
 def test_knn_on_linear_kernels_is_euclidean():
     X, y = load_wine(return_X_y=True)
-    train, test = scale(X)[::2], scale(X)[1::2]
+    train, test = scale(X[::2]), scale(X[1::2])
     model = BASELINES["kNN-ave"](5).fit(train[:, None] * train, y[::2])
     expected = KNeighborsClassifier(5).fit(train, y[::2]).predict_proba(test)
     assert model.predict_proba(test[:, None] * train) == pytest.approx(expected, abs=1e-8)
@@ -35,8 +35,8 @@ def test_rmkl_is_the_leading_singular_vector(small):
     vector = np.linalg.svd(small.Ks.reshape(-1, 3), full_matrices=False)[2][0]
     model = BASELINES["RMKL"]().fit(small.Ks, small.y)
     assert model.weights_ == pytest.approx(vector / vector.sum())
-    multiples = small.Ks[:, :, :1] * [1, 0, 3]
-    assert BASELINES["RMKL"]().fit(multiples, small.y).weights_ == pytest.approx([0.25, 0, 0.75])
+    multiples = small.Ks[:, :, :1] * [1, 0, 3]  # equal, once they are on one scale
+    assert BASELINES["RMKL"]().fit(multiples, small.y).weights_ == pytest.approx([0.5, 0, 0.5])
 
 
 @pytest.mark.parametrize("gamma", [0.5, 2])

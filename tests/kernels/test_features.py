@@ -55,9 +55,9 @@ def test_every_way_to_give_a_view_agrees():
         ViewKernels([0, [1], slice(2, 3), [3]]).fit(X).transform(Z), expected
     )
 
-    pair = ViewKernels([[0, 1]]).fit(X).transform(Z)
+    pair = ViewKernels([[0, 1]], scale=False).fit(X).transform(Z)
     for view in ([True, True, False, False], range(2), lambda A, B: cdist(A[:, :2], B[:, :2])):
-        np.testing.assert_allclose(ViewKernels([view]).fit(X).transform(Z), pair)
+        np.testing.assert_allclose(ViewKernels([view], scale=False).fit(X).transform(Z), pair)
     given = ViewKernels("precomputed").fit(cdist(X[:, :2], X[:, :2]))
     np.testing.assert_allclose(given.transform(cdist(Z[:, :2], X[:, :2])), pair)
 
@@ -80,7 +80,11 @@ def test_precomputed_distances_cross_validate():
 @pytest.mark.parametrize(
     ("builder", "X", "message"),
     [
-        (FeatureKernels(), TABLE.mask(TABLE.eq(TABLE.iloc[3, 2])), "NaN at row 3, column 2"),
+        (
+            FeatureKernels(scale=False),
+            TABLE.mask(TABLE.eq(TABLE.iloc[3, 2])),
+            "NaN at row 3, column 2",
+        ),
         (FeatureKernels("median"), TABLE, "bandwidth must"),
         (ViewKernels([["a", "z"]]), TABLE, "'view0' must pick.*'z'"),
         (ViewKernels([[9]]), TABLE, "4 columns"),

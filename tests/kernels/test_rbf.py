@@ -19,7 +19,7 @@ def by_definition(X_new, X):
 @given(st.integers(0, 999), st.integers(2, 12), st.sampled_from([1e-200, 1.0, 1e200]))
 def test_matches_the_definition_in_any_units_and_far_from_the_origin(seed, n, unit):
     X, X_new = np.split(np.random.default_rng(seed).normal(size=(n + 3, 4)), [n])
-    Ks = RBFBank().fit((X + 1e7) * unit).transform((X_new + 1e7) * unit)
+    Ks = RBFBank(scale=False).fit((X + 1e7) * unit).transform((X_new + 1e7) * unit)
     np.testing.assert_allclose(np.asarray(Ks), by_definition(X_new, X), atol=1e-6)
 
 
@@ -28,7 +28,7 @@ def test_matches_the_definition_in_any_units_and_far_from_the_origin(seed, n, un
 def test_sparse_features_with_empty_rows(n_features, new_form):
     X = sparse.random(300, n_features, density=0.03, random_state=0).toarray()
     X[[0, 299]] = 0
-    bank = RBFBank().fit(sparse.csc_matrix(X[:280]))
+    bank = RBFBank(scale=False).fit(sparse.csc_matrix(X[:280]))
     assert sparse.issparse(bank.centres_) == (n_features == 2000)
     assert bank.max_distance_ == pytest.approx(pdist(X[:280]).max())
     Ks = bank.transform(new_form(X[280:]))
@@ -37,7 +37,7 @@ def test_sparse_features_with_empty_rows(n_features, new_form):
 
 def test_the_stack_stays_lazy_through_folds_and_pickle():
     X = np.random.default_rng(0).random((400, 3))
-    Ks = RBFBank().fit_transform(X)
+    Ks = RBFBank(scale=False).fit_transform(X)
     stored = pickle.dumps(Ks)
     assert len(stored) < 50_000
     part = substack(pickle.loads(stored), [5, 2], [7, 0, 9])
@@ -51,7 +51,7 @@ def test_equal_samples_give_kernels_of_one():
 
 
 def test_widths_and_names():
-    bank = RBFBank(widths=[0.25, 2]).fit([[0.0], [4.0]])
+    bank = RBFBank(widths=[0.25, 2], scale=False).fit([[0.0], [4.0]])
     assert bank.sigmas_.tolist() == [1, 8]
     assert bank.get_feature_names_out().tolist() == ["rbf 0.25", "rbf 2"]
 
@@ -64,6 +64,6 @@ def test_bad_widths(widths):
 
 def test_bad_features():
     with pytest.raises(ValueError, match="NaN"):
-        RBFBank().fit([[0.0], [np.nan]])
+        RBFBank(scale=False).fit([[0.0], [np.nan]])
     with pytest.raises(ValueError, match="2 features"):
-        RBFBank().fit([[0.0], [1.0]]).transform([[0.0, 1.0]])
+        RBFBank(scale=False).fit([[0.0], [1.0]]).transform([[0.0, 1.0]])

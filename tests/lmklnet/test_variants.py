@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from sklearn.metrics import hinge_loss
 
-from reproduce.lmklnet import LMKLNet
 from reproduce.lmklnet.losses import LOSSES
 
 ACTIVATIONS = {
@@ -72,13 +71,15 @@ def test_the_losses_against_scikit_learn_and_numpy(n, n_classes, seed):
         )
 
 
-def test_class_weights_set_the_odds_where_the_kernels_say_nothing(small, tmp_path):
+def test_class_weights_move_only_the_decision_where_the_kernels_say_nothing(small, tmp_path):
     Ks, y = np.ones((40, 40, 1)), np.array(["common"] * 30 + ["rare"] * 10)
     for class_weight, expected in [(None, 1 / 4), ("balanced", 1 / 2), ({y[-1]: 9}, 3 / 4)]:
         model = small(class_weight=class_weight, epochs=60, batch_size=40, lr=0.05)
         for _ in range(2):  # the second fit reads the checkpoint
             model.fit(Ks, y, checkpoint=tmp_path / f"{expected}.pt")
-        assert model.predict_proba(Ks[:1])[0, 1] == pytest.approx(expected, abs=0.03)
+        assert model._shares(Ks[:1])[0, 1] == pytest.approx(expected, abs=0.03)
+        assert model.predict_proba(Ks[:1])[0, 1] == pytest.approx(1 / 4, abs=0.03)
+    assert model.predict(Ks[:1]) == ["rare"]
     with pytest.raises(ValueError, match="class_weight must be"):
         small(class_weight={"rare": -1}).fit(Ks, y)
 
@@ -100,23 +101,3 @@ def test_weight_decay_shrinks_the_weights(blobs, small):
 def test_options_that_contradict_each_other_are_refused(blobs, small, params):
     with pytest.raises(ValueError, match=r"shared=True|head='mlp'"):
         small(**params).fit(*blobs[:2])
-
-
-def test_a_stored_model_without_the_later_parameters_has_their_defaults(blobs, small):
-    Ks, y, Ks_test, _ = blobs
-    model = small().fit(Ks, y)
-    expected = model.predict_proba(Ks_test)
-    for name in (
-        "activation",
-        "extra_layers",
-        "loss",
-        "weight_decay",
-        "tf32",
-        "cache_size",
-        "class_weight",
-    ):
-        del vars(model)[name]
-        model.architecture_.pop(name, None)
-        assert model.get_params()[name] == LMKLNet().get_params()[name]
-    np.testing.assert_array_equal(model.predict_proba(Ks_test), expected)
-    np.testing.assert_array_equal(model.fit(Ks, y).predict_proba(Ks_test), expected)

@@ -48,12 +48,12 @@ def test_noise_columns_are_dropped():
 
 
 def test_prediction_is_knn_on_the_rescaled_features():
-    """With a linear kernel for each feature, the metric is Euclidean after scaling by √β."""
+    """With a linear kernel for each feature, the metric is Euclidean after scaling, and by √β."""
     rng = np.random.default_rng(0)
     X, Z = rng.normal(size=(60, 4)), rng.normal(size=(200, 4))
     y = X[:, 0] + X[:, 1] > 0
     model = LMMK(n_neighbors=5).fit(X[:, None] * X, y)
-    root = np.sqrt(model.weights_)
+    root = np.sqrt(model.weights_ / (X**2).mean(axis=0))
     peer = KNeighborsClassifier(5).fit(X * root, y)
     np.testing.assert_allclose(model.predict_proba(Z[:, None] * X), peer.predict_proba(Z * root))
     np.testing.assert_allclose(model.transform(Z[:, None] * X), (Z * root) @ (X * root).T)

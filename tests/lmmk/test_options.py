@@ -23,12 +23,7 @@ def test_a_pipeline_names_its_output():
 
 
 def test_misleading_input_is_warned_of():
-    Ks, y = planted_stack(60, 3, 2)
-    with pytest.warns(UserWarning, match="Kernel 1 is on a scale"):
-        LMMK().fit(Ks * [1, 1e-3, 1], y)
-    noise = np.triu(np.random.default_rng(0).uniform(-1, 1, (60, 60)), 1)
-    with pytest.warns(UserWarning, match="Kernel 3 is clearly indefinite"):
-        LMMK().fit(np.dstack([Ks, noise + noise.T + np.eye(60)]), y)
+    Ks, _ = planted_stack(60, 3, 2)
     with pytest.warns(UserWarning, match="looks continuous"):
         LMMK(mu=1, lam=0).fit(Ks, np.arange(60).clip(max=50))
     with pytest.warns(UserWarning, match="40 channels of 3 steps"):

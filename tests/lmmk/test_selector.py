@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -88,7 +88,7 @@ def test_a_messy_frame_with_pandas_output():
     assert selector.clipped_.tolist() == [0]
     assert np.mean(selector.predict(frame) == y) > 0.85
     assert len(selector.predict(frame.assign(colour="mauve"))) == len(y)
-    with pytest.raises(ValueError, match="'age' held numbers in training"):
+    with pytest.raises(ValueError, match="'age' of X holds numbers, but has 'old' at row 0"):
         selector.predict(frame.assign(age="old"))
     with pytest.raises(ValueError, match="'noise' of X contains infinity"):
         selector.fit(frame.assign(noise=np.inf), y)
@@ -160,3 +160,39 @@ def test_one_shifted_column_beats_noise_in_a_long_table(seed):
     X, y = np.random.default_rng(seed).normal(size=(1000, 6)), np.arange(1000) % 2
     X[:, 3] += y
     assert LMMKSelector(1).fit(X, y).get_support(indices=True).tolist() == [3]
+
+
+def test_it_cross_validates_as_a_classifier_on_rows_sorted_by_class():
+    assert cross_val_score(LMMKSelector(4), *load_wine(return_X_y=True), cv=3).min() > 0.85
+
+
+def test_a_subsample_keeps_the_rare_class_without_being_asked():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20_000, 8)), np.arange(20_000) % 500 == 0
+    X[:, [2, 5]] += 4 * y[:, None]
+    selector = LMMKSelector(2, max_samples=400).fit(X, y)
+    assert selector.get_support(indices=True).tolist() == [2, 5]
+    assert selector.predict_proba(X)[:, 1].mean() == pytest.approx(0.002, rel=0.5)
+    assert selector.predict(X)[y].mean() > 0.7
+
+
+def test_transform_takes_the_dates_that_fit_took():
+    frame, _ = messy()
+    frame = frame[["day", "noise"]]
+    for column in ("day", "noise"):
+        y = frame[column] > frame[column].median()
+        np.testing.assert_array_equal(LMMKSelector(1).fit_transform(frame, y), frame[[column]])
+
+
+def test_a_large_sparse_matrix_is_never_written_out(monkeypatch):
+    monkeypatch.setattr(elimination, "_SCREENED", 2**14)
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
+    X = sparse.random_array((100, 50_000), density=1e-3, format="lil", rng=rng)
+    X[:, [40_000]] = (y * (rng.random(100) < 0.95))[:, None]
+    tracemalloc.start()
+    selector = LMMKSelector(1).fit(X := X.tocsr(), y)
+    score, peak = selector.score(X, y), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert selector.get_support(indices=True).tolist() == [40_000]
+    assert score > 0.9 and sparse.issparse(selector.transform(X))
+    assert peak < 100 * 50_000 * 4

@@ -22,7 +22,7 @@ def test_scikit_learn_conventions(estimator, check):
 def test_it_is_scikit_learns_svm_on_lmmks_kernel(n_classes):
     whole, labels = planted_stack(120, 8, n_classes)
     Ks, new, y = whole[:60, :60], whole[60:, :60], labels[:60]
-    model = LMMKSVM(max_kernels=3).fit(Ks, y)
+    model = LMMKSVM(max_kernels=3, multi_class="ovo").fit(Ks, y)
     params = dict(model.best_params_)
     C = params.pop("C")
     lmmk = LMMK(**params, n_rounds=1, max_kernels=3).fit(Ks, y)
@@ -41,7 +41,7 @@ def test_the_choice_of_lam_is_scored_with_weights_that_never_saw_the_fold():
     folds, ratios = stratified_folds(y, 3, 0), (0, 0.1, 0.6)
     model = LMMKSVM(lam_ratios=ratios, Cs=10, cv=folds).fit(Ks, y)
     expected = [
-        cross_val_score(LMMKSVM(lam_ratios=ratio, Cs=10), Ks, y, cv=folds).mean()
+        cross_val_score(LMMKSVM(lam_ratios=ratio, Cs=10, multi_class="ovo"), Ks, y, cv=folds).mean()
         for ratio in ratios
     ]
     assert model.cv_results_["mean_test_score"] == pytest.approx(expected)
