@@ -1,13 +1,24 @@
 """From samples to a trained model: what ``fit`` does."""
 
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
+import numpy as np
+
 from reproduce.apply import training
-from reproduce.apply.builders import Builder, is_tabular, new_builder
+from reproduce.apply.builders import (
+    Builder,
+    InUse,
+    RowBuilder,
+    TableBuilder,
+    is_tabular,
+    new_builder,
+)
 from reproduce.apply.costs import NETWORK_CACHE, Job
 from reproduce.apply.imbalance import choose_class_weight, majority_note
 from reproduce.apply.model import Model
-from reproduce.apply.rows import groups_of, in_order, labels_of, subsample, training_rows
+from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe, Trained
 from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks.scoring import scores
@@ -25,12 +36,12 @@ _UNTUNED = "With -p, λ is not tuned, so noise may keep much weight."
 def note_shortcuts(
     samples: Samples, builder: Builder, trained: Trained, n_train: int, notes: list[str]
 ) -> None:
-    """Say so if any training value was clipped, or LMMK was tuned on only some of the samples."""
-    clipped = getattr(builder, "clipped", getattr(trained.estimator, "clipped_", ()))
-    if len(clipped):
+    """Say so if any training value was wild, or LMMK was tuned on only some of the samples."""
+    reader = builder.kernels.encoder_ if isinstance(builder, TableBuilder) else trained.estimator
+    if len(clipped := getattr(reader, "clipped_", ())):
         notes.append(
-            "Clipped values that lie far outside the rest of their column, in "
-            f"{listing(samples.schema.names[index] for index in clipped)}. If they stand for "
+            "Drew in values that lie far outside the rest of their column, in "
+            f"{listing(samples.schema.columns[index] for index in clipped)}. If they stand for "
             "missing values, empty those cells."
         )
     if trained.y is not None and (n := len(trained.y)) < n_train:
@@ -49,6 +60,7 @@ def fit_model(
     progress: bool = False,
     class_weight: str | None = "auto",
     max_minutes: float | None = None,
+    folds: str = "auto",
 ) -> Model:
     """Train a method, and add to ``samples.notes``.
 
@@ -56,7 +68,8 @@ def fit_model(
     ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features without views.
     ``max_kernels`` limits the kernels that LMMK's methods keep. ``class_weight`` is
     ``"balanced"``, None, or ``"auto"`` for the first if the classes are clearly unequal. A job that
-    would take over ``max_minutes`` on one core, by default 30, is refused.
+    would take over ``max_minutes`` on one core, by default 30, is refused. ``folds`` is
+    ``"shuffled"``, ``"stretches"``, or ``"auto"`` to keep related rows together.
     """
     labels, method, schema = labels_of(samples), training.method_name(method), samples.schema
     params, notes = params or {}, samples.notes
@@ -74,7 +87,10 @@ def fit_model(
     )
     if method == "LMKL-Net":
         _check_network(given, max_memory)
-    rows = training_rows(samples, in_order(samples), max_rows, recipe.balanced, notes)
+    samples, order, description = arranged(samples, folds)
+    if given is None or isinstance(given, LMMKSVM | DLKAuto):
+        notes.append(f"The folds for tuning are {description}.")
+    rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), rbf, given)
     job.check(max_memory, max_minutes, progress)
 
@@ -94,9 +110,30 @@ def fit_model(
     del X
     note_shortcuts(samples, builder, trained, len(rows), notes)
     names = tuple(builder.kernels.get_feature_names_out()) if rbf else schema.names
-    model = Model(method, schema, names, builder, trained.estimator, len(rows))
+    inclusion = np.array([np.sum(y == c) / np.sum(labels == c) for c in trained.estimator.classes_])
+    model = Model(method, schema, names, builder, trained.estimator, len(rows), inclusion)
     notes += _majority_note(model, samples, rows, trained, recipe.balanced)
-    return model
+    return model if rbf else _narrowed(model, samples, rows)
+
+
+def _narrowed(model: Model, samples: Samples, rows: Array) -> Model:
+    """The model without the columns, channels or kernels that have no weight."""
+    estimator, schema = model.estimator, model.schema
+    if hasattr(estimator, "kernel_weights") or schema.kind == "images":
+        return model  # a gate reads every kernel, and an image has every descriptor
+    by_selector = isinstance(model.builder, RowBuilder)
+    used = estimator.get_support() if by_selector else estimator.weights_ > 0
+    used[0] |= not used.any()
+    if used.all():
+        return model
+    views = () if by_selector else schema.views
+    groups = compress(views or [[name] for name in schema.columns], used)
+    samples = samples.only(name for group in groups for name in group)
+    builder: Builder = model.builder
+    if not by_selector:  # no kernel depends on another's columns
+        builder = new_builder(replace(samples.schema, views=tuple(compress(views, used))))
+        builder.fit(samples.X, rows)
+    return replace(model, schema=samples.schema, builder=InUse(builder, used, schema.columns))
 
 
 def _check_network(network: Any, max_memory: float | None) -> None:

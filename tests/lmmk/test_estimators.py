@@ -48,12 +48,12 @@ def test_noise_columns_are_dropped():
 
 
 def test_prediction_is_knn_on_the_rescaled_features():
-    """With a linear kernel for each feature, the metric is Euclidean after scaling by √β."""
+    """With a linear kernel for each feature, the metric is Euclidean after scaling, and by √β."""
     rng = np.random.default_rng(0)
     X, Z = rng.normal(size=(60, 4)), rng.normal(size=(200, 4))
     y = X[:, 0] + X[:, 1] > 0
     model = LMMK(n_neighbors=5).fit(X[:, None] * X, y)
-    root = np.sqrt(model.weights_)
+    root = np.sqrt(model.weights_ / (X**2).mean(axis=0))
     peer = KNeighborsClassifier(5).fit(X * root, y)
     np.testing.assert_allclose(model.predict_proba(Z[:, None] * X), peer.predict_proba(Z * root))
     np.testing.assert_allclose(model.transform(Z[:, None] * X), (Z * root) @ (X * root).T)
@@ -248,8 +248,9 @@ def test_search_takes_groups(stack):
     by_splitter = LMMKCV(**SMALL_GRID | {"cv": GroupKFold(2)}).fit(*stack, groups=groups)
     listed = LMMKCV(**SMALL_GRID | {"cv": list(GroupKFold(2).split(groups, groups=groups))})
     assert by_splitter.best_score_ == listed.fit(*stack).best_score_
-    with pytest.raises(ValueError, match="GroupKFold"):
-        LMMKCV().fit(*stack, groups=groups)
+    models = (LMMKCV(**SMALL_GRID | {"cv": cv}) for cv in (4, GroupKFold(4)))
+    counted, split = (model.fit(*stack, groups=groups).best_score_ for model in models)
+    assert counted == pytest.approx(split)
 
 
 @pytest.mark.parametrize("model", [LMMK(), LMMKCV(), LMMKSVM()], ids=repr)
