@@ -1,4 +1,6 @@
 # make        execute the notebooks and build the book
+# make data   fetch the small data sets, on which the pages then do their step-by-step runs
+# make rerun  recompute the book from the data that you have, and build it beside our records
 # make test   lint, check types and imports, build the book, and run the tests
 #
 # PYTHON=python3.12         the interpreter for a new .venv
@@ -14,10 +16,18 @@ PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 HAS_BROWSER := [ -n "$$REPRODUCE_BROWSER" ] || command -v chromium || command -v google-chrome \
 	|| command -v chromium-browser
 
-.PHONY: book test test-code test-site lint verify browser debian-browser setup notebooks clean
+.PHONY: book data rerun test test-code test-site lint verify browser debian-browser setup notebooks clean
 
 book: $(READY)
 	@$(BIN)/reproduce book
+
+data: $(READY)
+	$(BIN)/reproduce data fetch utkinect auslan adult-8 phishing letter NATOPS mfeat colon
+
+# A page that lacks its data, or a run that fails, is named and does not stop the build.
+rerun: $(READY)
+	$(BIN)/reproduce run all -p rerun all -p n_jobs -1; status=$$?; \
+	[ $$status -le 1 ] && $(BIN)/reproduce book && exit $$status
 
 # Steps run side by side, so that no core waits. verify comes after the solvers are compiled, so
 # that its minute goes to checking records.

@@ -15,8 +15,9 @@
 # the paper's gate, and one of our own, `LMKLNet(gate="agreement")`.
 #
 # **Our answer.** The paper's gate does not find the corrupt view reliably, and a swapped one not at
-# all. Our agreement gate finds it, but that gains it less than a point of accuracy on this easy
-# set.
+# all. Our agreement gate finds it, which makes it a way to tell which view has failed. It is no way
+# to be more accurate: it gains about a point at most, and a plain SVM on the average kernel has a
+# higher mean in every setting.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

@@ -13,9 +13,9 @@
 # an SVM on that kernel instead. The aim is the accuracy of an SVM on all channels, from a few of
 # them.
 #
-# **Our answer.** It works. With a few of the channels, LMMK+SVM is clearly more accurate than
-# LMMK's own vote, and about as accurate as an SVM on all of them. On UTKinect it narrowly misses
-# our target.
+# **Our answer.** With a few of the channels, LMMK+SVM is about as accurate as an SVM on all of
+# them. It is clearly more accurate than LMMK's own vote on AUSLAN. On UTKinect its mean is higher
+# too, but that set is too small to decide, and it narrowly misses our target there.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

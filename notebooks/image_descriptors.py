@@ -19,10 +19,12 @@
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
+from reproduce.experiments.visual_words import FROM_TEST, FROM_TRAINING
 from reproduce.report import image_descriptors
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.tables import targets_table
+from reproduce.report.tables import table, targets_table
 from reproduce.report.worked import worked_cell
+from reproduce.runs.study import stored_results
 
 # %% tags=["parameters", "hide-input"]
 scale = "book"  # smoke, book or paper
@@ -151,6 +153,16 @@ worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_tra
 # run, without their labels. We chose the settings by cross-validation among that run's training
 # images. On Caltech-101 and Flowers17, other runs test on some of those images.
 #
+# To see what that is worth, we learnt Flowers17's vocabularies twice: from the 240 images that a
+# split trains on, and from the 240 that it tests on. That is the worst case, since in the book's
+# runs about half are test images. Here are the points of accuracy that it gains, over 20 splits.
+
+# %% tags=["hide-input"]
+words = stored_results("visual_words").frame.pivot_table("accuracy", "method", "setting")
+gains = (words[FROM_TEST] - words[FROM_TRAINING]).map("{:+.2f}".format)
+table(["Method", "Gain"], gains.items(), title="The gain from words learnt on test images")
+
+# %% [markdown]
 # ## What the shortcuts cost
 #
 # Matching compares every pair of points in every pair of images, which is slow. So ours is an

@@ -12,9 +12,10 @@
 # With one kernel for each of ten image descriptors, LMMK is claimed to beat eleven baselines once a
 # class has 15 training images, and by the widest margin at 30 (§4.4.1 of the paper).
 #
-# **Our answer.** On our descriptors it does not. LMMK does better than nearest neighbours with
-# equal weights, but it stays far below its published accuracy, and at no training size is it the
-# best method. Our best baseline does reach the accuracy of the paper's best.
+# **Our answer.** On our descriptors it does not: it beats nearest neighbours with equal weights,
+# but at no training size is it the best method. It also stays far below its published accuracy,
+# which we cannot hold against the paper, because kNN-ave falls well short too. Our descriptors suit
+# an SVM as well as the paper's did, and nearest neighbours less.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

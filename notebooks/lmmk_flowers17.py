@@ -12,9 +12,9 @@
 # With six descriptors of colour, texture and shape, LMMK is claimed to lift kNN far above every
 # baseline on the 17 species of Oxford Flowers (§4.4.3 of the paper).
 #
-# **Our answer.** LMMK is clearly more accurate than nearest neighbours with equal weights. But on
-# our descriptors every other baseline beats it, and it stays far below its published accuracy,
-# although our best baseline comes close to the paper's best.
+# **Our answer.** LMMK is clearly more accurate than nearest neighbours with equal weights, but on
+# our descriptors every other baseline beats it. We cannot judge its published accuracy, because
+# those nearest neighbours fall well short of the paper's too.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

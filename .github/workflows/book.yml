@@ -25,6 +25,9 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - name: Fetch the small data sets
+        run: make data
+        continue-on-error: true # the book builds without them
       - name: Lint, check types, build the book and test
         run: make test
         env: # for the pages' links to the repository, Colab and Binder

@@ -83,11 +83,16 @@ def _move(old: Path, new: Path, root: Path) -> None:
 
 
 def rerun_folder() -> Path:
-    """A reader's own records: ``REPRODUCE_RESULTS``, else ``reruns`` in the checkout.
+    """A reader's own records: ``REPRODUCE_RESULTS``, else ``reruns`` in the source tree.
 
-    Without a checkout, ``reruns`` lies in the user's data folder.
+    That is the tree around the current folder, whose package a notebook would import, or else the
+    checkout. With neither, ``reruns`` lies in the user's data folder.
     """
-    return _folder("REPRODUCE_RESULTS", lambda: (checkout() or _user_folder("data")) / "reruns")
+    around = (Path.cwd(), *Path.cwd().parents)
+    trees = (at for at in around if (at / "_toc.yml").is_file() and (at / "reproduce").is_dir())
+    return _folder(
+        "REPRODUCE_RESULTS", lambda: (next(trees, checkout()) or _user_folder("data")) / "reruns"
+    )
 
 
 @contextmanager

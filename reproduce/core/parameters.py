@@ -35,12 +35,13 @@ def _assigned(cell: str) -> list[str]:
     return [name.id for name in names if isinstance(name.ctx, ast.Store)]
 
 
-def check_parameters() -> None:
+def check_parameters(of_notebooks_with: str) -> None:
     """Stop this notebook if papermill gave it an unknown parameter, of which papermill only warns.
 
     papermill puts the values in a cell headed ``# Parameters``, after the one that declares them.
+    A notebook that does not declare the parameter ``of_notebooks_with`` is not the book's.
     """
     executed = vars(sys.modules["__main__"]).get("In", [])  # IPython's list of the cells so far
     for declaring, cell in pairwise(executed):
-        if cell.startswith("# Parameters\n"):
+        if cell.startswith("# Parameters\n") and f"\n{of_notebooks_with} = " in f"\n{declaring}":
             check_names(_assigned(cell), _assigned(declaring), "this notebook")

@@ -27,7 +27,8 @@ _BOOK_SIZE = {"n_train": 1_000, "n_test": 2_000}
 
 def _plan(scale: str, repeats: int | None) -> list[Run]:
     every = (*VARIANTS, *networks.CHOICES)
-    cells = dict.fromkeys(FIGURE_SETS, _JUDGED) | dict.fromkeys(VARIANT_SETS, VARIANTS)
+    cells: dict[str, tuple[str, ...]] = dict.fromkeys(FIGURE_SETS, _JUDGED)
+    cells |= dict.fromkeys(VARIANT_SETS, VARIANTS)
     cells |= {name: (*cells.get(name, ()), *networks.CHOICES) for name in CHOICE_SETS}
     return [
         Run("lmklnet_gates", dataset, method, scale=scale, seed=seed)

@@ -160,7 +160,7 @@ def claims(results: Results) -> list[Claim]:
         target(
             "is as accurate as the better of himalaya and EasyMKL",
             lambda contest: contest.as_accurate,
-            "by set, it leads by {:+.1f} to {:+.1f} points",
+            "by set, the difference is {:+.1f} to {:+.1f} points",
             lambda contest: contest.lead.mean,
         ),
         target(

@@ -1,13 +1,12 @@
-"""Why LMMK falls short on a set, in a sentence for that set's page."""
+"""Why LMMK trails our baselines on a set, in a sentence for that set's page."""
 
-from html import escape
 
 import pandas as pd
 
 from reproduce.benchmarks.classifiers import CLASSIFIERS, KNN
 from reproduce.experiments.beyond_classifiers import LMMKS, WEIGHTS
 from reproduce.report.cells import judged, where
-from reproduce.report.tables import Html, dataset_title
+from reproduce.report.tables import Html
 from reproduce.runs.study import stored_results
 
 
@@ -26,20 +25,14 @@ def gains(means: pd.DataFrame) -> tuple[float, float]:
 
 def likely_cause(*datasets: str) -> Html:
     """From the committed records of ``beyond_classifiers``, which the sentence links to."""
-    frame, findings, blamed = judged(stored_results("beyond_classifiers")), [], set()
+    frame, blamed = judged(stored_results("beyond_classifiers")), set()
     for dataset in datasets:
-        if (means := crossed(frame, dataset)).isna().any(axis=None):
-            continue
-        by_classifier, by_weights = gains(means)
-        blamed.add("its classifier" if by_classifier > by_weights else "its weights")
-        others = f"{by_weights:.1f}" if by_weights >= 0.05 else "nothing"
-        findings.append(
-            f"On {dataset_title(dataset)}, the best other classifier on LMMK's kernel adds "
-            f"{by_classifier:.1f} points, while other weights under its kNN add {others}."
-        )
-    if not findings:
+        if (means := crossed(frame, dataset)).notna().all(axis=None):
+            by_classifier, by_weights = gains(means)
+            blamed.add("its classifier" if by_classifier > by_weights else "its weights")
+    if not blamed:
         return Html()
     link = f'<a href="beyond_classifiers.html">{" and ".join(sorted(blamed))}</a>'
     return Html(
-        f"<p>The likely cause of LMMK's shortfall is {link}. {escape(' '.join(findings))}</p>"
+        f"<p>Changing one thing at a time puts LMMK's gap to our baselines down to {link}.</p>"
     )

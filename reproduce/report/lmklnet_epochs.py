@@ -45,7 +45,7 @@ def claims(results: Results) -> list[Claim]:
                 reached += f"; {longest} epochs {how} the gate give {mean:.2f}%"
     theirs = where(published("lmklnet", 2), dataset="letter", method=NET)["accuracy"].item()
     return [
-        found.finding(verdicts.meets(found.average and found.average.mean >= -SAME)).on(
+        found.finding(verdicts.meets(found.average.mean >= -SAME if found.average else None)).on(
             "Over the sets of both tables, LMKL-Net keeps up with a tuned UNIFORM",
             f"at most {SAME:g} point behind",
             results.experiment,

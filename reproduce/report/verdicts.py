@@ -77,10 +77,12 @@ class Finding(NamedTuple):
     verdict: str = NOT_MEASURED
     basis: str = ""
 
-    def on(self, statement: str, published: str, page: str, *headline: str) -> Claim:
-        """The claim that it judges. ``headline`` is a topic and a case."""
+    def on(
+        self, statement: str, published: str, page: str, topic: str = "", case: str = ""
+    ) -> Claim:
+        """The claim that it judges."""
         measured, verdict, basis = self
-        return Claim(statement, published, measured, verdict, page, *headline, basis=basis)
+        return Claim(statement, published, measured, verdict, page, topic, case, basis=basis)
 
 
 @dataclass(frozen=True)

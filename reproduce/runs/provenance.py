@@ -38,7 +38,7 @@ def _git(root: Path, *arguments: str) -> str:
 def revision() -> str:
     """The commit, with ``+changes`` if a loaded module differs from it.
 
-    Without git it is ``source-`` and the start of :func:`source_digest`.
+    Changed code, and code without git, is also named by the start of :func:`source_digest`.
     """
     root = checkout()
     if root is not None and (root / ".git").exists():
@@ -50,7 +50,7 @@ def revision() -> str:
             ]
             changed = _git(root, "status", "--porcelain", "--", *loaded)
             commit = _git(root, "rev-parse", "--short=12", "HEAD").strip()
-            return commit + ("+changes" if changed else "")
+            return commit + (f"+changes.{source_digest()[:12]}" if changed else "")
     return f"source-{source_digest()[:12]}"
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from reproduce.core.files import committed_results
+from reproduce.core.parameters import check_parameters
 from reproduce.runs.estimators import listed
 from reproduce.runs.planning import Study, names_on_page, pick, plan_study
 from reproduce.runs.records import read_record, read_records, to_frame
@@ -21,7 +22,7 @@ COMPUTED_BY_BATCH = "_REPRODUCE_COMPUTED"
 class Results:
     """What a page shows.
 
-    ``frame`` has one row for each record of the selected sets and methods. Its column ``source``
+    ``frame`` has one row for each record of the page. Its column ``source``
     is ``"book"`` for a committed record and ``"rerun"`` for one of the reader's. It holds the
     ``book`` and ``paper`` scales together, or ``smoke`` alone. ``absent`` names the selected sets
     that the data folder lacks, and ``lacking`` says how to install what other runs needed.
@@ -107,7 +108,8 @@ def run_study(
     scale
         ``"smoke"`` (bundled data, always computed), ``"book"`` or ``"paper"``.
     datasets, methods
-        Comma-separated names; empty for all.
+        Comma-separated names of those to compute; empty for all. The results hold the
+        whole page anyway, except at the smoke scale.
     repeats
         Repetitions of each cell; None for the experiment's own numbers.
     n_jobs
@@ -128,6 +130,7 @@ def run_study(
     A failed run does not stop the others; the first error is raised once all have been tried.
     An interrupted call resumes when it is repeated.
     """
+    check_parameters(of_notebooks_with="rerun")
     n_workers = count_workers(n_jobs)
     study = plan_study(
         experiment,
@@ -148,6 +151,7 @@ def run_study(
         n_computed = len(study.pending)
     guests = {cell.method.lower() for cell in study.guests}
     methods = ",".join(name for name in listed(methods) if name.lower() not in guests)
-    results = stored_results(experiment, scale, datasets, methods, str(study.folder))
+    shown = (datasets, methods) if scale == "smoke" else ("", "")  # the book is judged whole
+    results = stored_results(experiment, scale, *shown, str(study.folder))
     results = replace(results, n_computed=n_computed, absent=study.absent, lacking=study.lacking)
     return _with_guests(results, study)

@@ -89,10 +89,26 @@ def test_a_notebook_refuses_a_misspelt_parameter_of_papermill_s(monkeypatch):
     cells = ["", "import x", 'scale = "book"  # a comment\nrepeats = None']
     monkeypatch.setattr(sys.modules["__main__"], "In", cells, raising=False)
     cells.append('# Parameters\nscale = "smoke"')
-    check_parameters()
+    check_parameters("scale")
     cells[-1] += '\nrepeat = float("nan")'
     with pytest.raises(ValueError, match="Did you mean 'repeats'"):
-        check_parameters()
+        check_parameters("scale")
+    check_parameters("not_declared")
+
+
+def test_a_filter_chooses_what_is_computed_and_not_what_is_judged():
+    whole, filtered = run_study("lmmk_mts"), run_study("lmmk_mts", datasets="auslan", methods="DLK")
+    assert filtered.frame.equals(whole.frame) and filtered.methods == whole.methods
+
+
+def test_reruns_go_to_the_source_tree_that_the_reader_stands_in(tmp_path, monkeypatch):
+    monkeypatch.delenv("REPRODUCE_RESULTS")
+    monkeypatch.setattr("reproduce.core.files.checkout", lambda: None)  # as after `pip install .`
+    for folder in ("reproduce", "notebooks"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "_toc.yml").touch()
+    monkeypatch.chdir(tmp_path / "notebooks")
+    assert rerun_folder() == tmp_path.resolve() / "reruns"
 
 
 def test_a_dry_run_estimates_from_the_records_and_writes_nothing(toy, capsys):

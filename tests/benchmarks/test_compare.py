@@ -240,7 +240,7 @@ def test_uniform_and_svm_ave_are_one_method():
     assert "SVM-ave" in book.published
     result = compare({"UNIFORM": "UNIFORM"}, "wine", 1, "UNIFORM", methods="SVM-ave", **SMALL)
     assert list(result.frame.index) == [result.against] == ["SVM-ave"]
-    assert run_study("lmklnet_binary", methods="SVM-ave").methods == ["UNIFORM"]
+    assert run_study("lmklnet_binary", scale="smoke", methods="SVM-ave").methods == ["UNIFORM"]
 
 
 def test_a_failure_is_named_with_its_seed_and_the_others_go_on():

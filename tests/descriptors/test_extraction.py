@@ -117,7 +117,8 @@ def test_a_damaged_or_unwritable_cache_is_done_without(tmp_path):
 def test_a_cached_matrix_of_the_right_size_can_be_damaged_too(damage, tmp_path):
     sound = np.array(distance_matrices(IMAGES, ["HOG"], cache_dir=tmp_path)["HOG"])
     (file,) = tmp_path.rglob("HOG.npy")
-    assert damage[0] in (content := file.read_bytes())
+    content = file.read_bytes()
+    assert damage[0] in content
     file.write_bytes(content.replace(*damage, 1))
     again = distance_matrices(IMAGES, ["HOG"], cache_dir=tmp_path)["HOG"]
     np.testing.assert_array_equal(again, sound)
