@@ -1,6 +1,5 @@
 """Why LMMK trails our baselines on a set, in a sentence for that set's page."""
 
-
 import pandas as pd
 
 from reproduce.benchmarks.classifiers import CLASSIFIERS, KNN

@@ -68,6 +68,12 @@ def percent(records: pd.DataFrame) -> str:
     return f"{mean_and_spread(records['accuracy'])}%" if len(records) else NO_RECORD
 
 
+def at_full_size(records: pd.DataFrame) -> pd.Series:
+    """Which runs of LMKL-Net's pages had as many samples as the paper's. A small copy has not."""
+    small_copy = records["copy"].isin(STAND_INS) & (records["n_train"] < RBF_SIZES["paper"][0])
+    return (records["scale"] == "paper") & ~small_copy
+
+
 def is_smaller(records: pd.DataFrame) -> bool:
     """Whether any run trained on fewer samples, or for fewer epochs, than the paper's did.
 
@@ -76,8 +82,7 @@ def is_smaller(records: pd.DataFrame) -> bool:
     records = records.reindex(columns=[*KEY, "n_train"])
     scale, copy = records["scale"], records["copy"]
     network = records["experiment"].astype(str).str.startswith("lmklnet")
-    partial = copy.isin(STAND_INS) & (records["n_train"] < RBF_SIZES["paper"][0])
-    cut_short = (scale != "paper") | (records["setting"] != "") | partial
+    cut_short = ~at_full_size(records) | (records["setting"] != "")
     half_of_voc = (records["dataset"] == "voc2007") & (copy == "reduced")
     return bool(((scale == "smoke") | (network & cut_short) | half_of_voc).any())
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from reproduce.report.cells import title, where
+from reproduce.report.cells import at_full_size, title, where
 from reproduce.report.comparisons import average_gap, difference_finding, gaps, notes
 from reproduce.report.nearest import SIZES, by_set, extent, nearest, sizes
 from reproduce.report.tables import Html, mean_and_spread, paragraph, table
@@ -111,7 +111,7 @@ def average_table(
         return paragraph(f"{heading}: not measured, since no two methods share a recorded split.")
     rows = []
     for found in leads:
-        n_large = where(found.records, scale="paper")["dataset"].nunique()
+        n_large = found.records[at_full_size(found.records)]["dataset"].nunique()
         row = [found.b, found.average, len(found.each), found.n_ahead, n_large]
         if published is not None:
             row.insert(2, f"{published[found.b]:+.2f}" if found.b in published else "–")

@@ -14,7 +14,7 @@ from reproduce.experiments.lmklnet_speed import SHARING
 from reproduce.experiments.lmklnet_tables import SHORT
 from reproduce.experiments.lmklnet_timing import PAPER_SIZE
 from reproduce.report import verdicts
-from reproduce.report.cells import column, tested_on, title, where
+from reproduce.report.cells import at_full_size, column, tested_on, title, where
 from reproduce.report.comparisons import joint_finding, notes
 from reproduce.report.leads import lead, set_table
 from reproduce.report.nearest import (
@@ -103,12 +103,22 @@ def _with_tables(results: Results) -> Results:
     return replace(results, frame=joined(twins, results.frame, curves))
 
 
-def _convergence_claim(results: Results) -> list[Claim]:
-    """On a set that LMKL-Net has not run at the paper's size, the gateless network stands in."""
+def _curves(results: Results) -> pd.DataFrame:
+    """The records with curves, of this page and of the tables."""
     frame = evidence(_with_tables(results))
+    return frame.loc[column(frame, "curves").index]
+
+
+def _largest(frame: pd.DataFrame) -> pd.DataFrame:
+    """On a set that LMKL-Net has not run at the paper's scale, the gateless network stands in."""
     exact, gateless = nearest(frame, NET), where(nearest(frame, GATELESS), scale="paper")
     gateless = gateless[~gateless["dataset"].isin(where(exact, scale="paper")["dataset"])]
-    records = joined(gateless, exact[~exact["dataset"].isin(gateless["dataset"])])
+    return joined(gateless, exact[~exact["dataset"].isin(gateless["dataset"])])
+
+
+def _convergence_claim(results: Results) -> list[Claim]:
+    records = _largest(evidence(_with_tables(results)))
+    gateless = where(records, method=GATELESS)
     found = Finding()
     if gains := [*map(_gain, by_set(records).values())]:
         basis = notes(
@@ -196,8 +206,7 @@ def _speed_claim(results: Results) -> Claim:
 
 def claims(results: Results) -> list[Claim]:
     """The claims of §3.2 and §4 that the curves bear on."""
-    frame = evidence(results)
-    found, records = lead(frame, NET, SEPARATE), nearest(frame, NET)
+    found, records = lead(evidence(results), NET, SEPARATE), nearest(_curves(results), NET)
     statement = "Sharing the first layer (Fig. 2) is as accurate as not sharing it (Fig. 1)"
     sharing = found.finding(verdicts.level(found.average)).on(statement, "almost identical", _PAGE)
     return [
@@ -211,7 +220,7 @@ def claims(results: Results) -> list[Claim]:
 
 def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) -> Caption:
     """Draw loss over accuracy, a column for each set. The caption returned has the ``axes``."""
-    frame = evidence(results)
+    frame = _curves(results)
     wanted = results.datasets if results.scale == "smoke" else datasets
     drawn = nearest(frame[frame["dataset"].isin(wanted)], NET)
     if not (sets := by_set(drawn)):
@@ -226,7 +235,7 @@ def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) 
                     epochs = np.arange(1, len(curve) + 1)
                     panel.plot(epochs, curve, line, color=colour, lw=1.1, label=f"{label}, {part}")
             panel.axvline(_ENOUGH, color=GREY, lw=0.8)
-            panel.set_title(f"{title(shared, name)}: {measure}")
+            panel.set_title(f"{title(shared, name)}, N = {sizes(shared)[0]}")
         pair[1].set_xlabel("Epoch")
     panels.axes[0, 0].set_ylabel("Cross-entropy")
     panels.axes[1, 0].set_ylabel("Accuracy (%)")
@@ -238,27 +247,28 @@ def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) 
 
 
 def plot_full_size(results: Results, ax: Canvas = None) -> Caption:
-    """Draw the gateless network's test accuracy and loss at the paper's size, a line for a set."""
-    frame = where(evidence(_with_tables(results)), scale="paper")
-    if not (sets := by_set(nearest(frame, GATELESS))):
+    """Draw the test accuracy and loss at the paper's size, with a line for each set."""
+    frame = _curves(results)
+    if not (sets := by_set(_largest(frame[at_full_size(frame)]))):
         return caption("Not measured: no curve at the paper's size is recorded.")
     panels = Panels(ax, 1, 2, figsize=(7.5, 3.6))
     left, right = panels.axes[0]
     looks = cycle(product(("-", "--"), (BLUE, RED, GREEN, ORANGE, PINK, SKY, BLACK)))
     for (name, runs), (line, colour) in zip(sets.items(), looks, strict=False):
+        label = title(runs, name) + ", no gate" * (runs["method"].iloc[0] == GATELESS)
         look = {"ls": line, "color": colour, "lw": 1.1}
         curves = {measure: _curve(runs, f"test_{measure}") for measure in ("accuracy", "loss")}
         smooth = pd.DataFrame(curves).rename(lambda row: row + 1).rolling(5).mean()
-        left.plot(smooth["accuracy"] - runs["accuracy"].mean(), label=title(runs, name), **look)
+        left.plot(smooth["accuracy"] - runs["accuracy"].mean(), label=label, **look)
         right.plot(smooth["loss"], **look)
     left.set_ylabel("Test accuracy less the last (points)")
     right.set_ylabel("Test cross-entropy")
     for panel in (left, right):
         panel.axvline(_ENOUGH, color=GREY, lw=0.8)
         panel.set_xlabel("Epoch")
-    panels.legend(4, side="upper")
+    panels.legend(3, side="upper")
     return panels.captioned(
-        "The network without a gate, at the paper's size. Each point is the mean of five epochs. "
+        "The sets that we have at the paper's size. Each point is the mean of five epochs. "
         f"The grey line marks epoch {_ENOUGH}."
     )
 
@@ -294,7 +304,7 @@ def overfitting_table(results: Results) -> Html:
             *(f"{_accuracy_lost(runs):.1f}", f"{_final_gap(runs, 'loss'):.2f}"),
             f"{_final_gap(runs, 'accuracy'):.0f}",
         ]
-        for name, runs in by_set(nearest(evidence(results), NET)).items()
+        for name, runs in by_set(nearest(_curves(results), NET)).items()
     ]
     if not rows:
         return paragraph("Not measured: no curve of LMKL-Net is recorded.")

@@ -143,7 +143,7 @@ def size_table(results: Results) -> Html:
     rows = [
         [title(large.records, name), *cells(large, name), *cells(small, name)]
         for name in large.each
-        if name in small.each
+        if name in small.each and cells(large, name)[0] != cells(small, name)[0]
     ]
     if not rows:
         return paragraph("Not measured: no set has these runs at both sizes.")

@@ -10,12 +10,12 @@ import pandas as pd
 from reproduce.benchmarks.networks import EPOCHS, NETWORKS
 from reproduce.core.text import count
 from reproduce.datasets.entry import STAND_INS
-from reproduce.report.cells import title, where
+from reproduce.report.cells import at_full_size, title, where
 from reproduce.report.tables import on_one_device, series
 from reproduce.runs.study import Results, stored_results
 
 #: The scales in words, the nearest to the paper first.
-_SCALES = {"paper": "the paper's size", "book": "book scale", "smoke": "smoke scale"}
+_SCALES = {"paper": "the paper's scale", "book": "book scale", "smoke": "smoke scale"}
 #: Up to this many sets at the paper's size are named in a claim.
 _MOST_NAMED = 2
 
@@ -108,7 +108,7 @@ def _large_run(records: pd.DataFrame) -> str:
 
 def extent(records: pd.DataFrame) -> str:
     """How many sets some nearest runs cover, and which are stand-ins or at the paper's size."""
-    sets, large = by_set(records), by_set(where(records, scale="paper"))
+    sets, large = by_set(records), by_set(records[at_full_size(records)])
     n_stand_ins = sum(part["copy"].isin(STAND_INS).any() for part in sets.values())
     parts = [f"{n_stand_ins} on stand-in data"] if n_stand_ins else []
     if len(large) > _MOST_NAMED:
@@ -118,6 +118,6 @@ def extent(records: pd.DataFrame) -> str:
             f"{title(part, name)} at the paper's size, in {_large_run(part)}"
             for name, part in large.items()
         ]
-    if len(small := records[records["scale"] != "paper"]):
+    if len(small := records[~at_full_size(records)]):
         parts.append(f"{'the rest with ' * bool(large)}up to {small['n_train'].max():,.0f} samples")
     return f"{count(len(sets), 'set')} ({'; '.join(parts)})"

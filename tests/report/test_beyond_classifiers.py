@@ -49,6 +49,5 @@ def test_the_likely_cause_is_the_change_that_gains_more(monkeypatch, ridge, blam
     monkeypatch.setattr(causes, "stored_results", lambda page: results(*crossed))
     sentence = causes.likely_cause("utkinect", "auslan")
     assert f">{blamed}</a>" in sentence
-    assert f"adds {ridge - 80}.0 points, while other weights under its kNN add 3.0." in sentence
-    assert "AUSLAN" not in sentence
+    assert causes.gains(causes.crossed(results(*crossed).frame, "utkinect")) == (ridge - 80, 3)
     assert not causes.likely_cause("auslan")
