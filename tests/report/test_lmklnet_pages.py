@@ -157,7 +157,7 @@ def test_the_remarks_on_table_1():
 
 
 def store(folder, experiment, values):
-    values = values | {"experiment": experiment}
+    values = {name: x for name, x in values.items() if x is not None} | {"experiment": experiment}
     write_record(new_record(Run.of(values), values), folder)
 
 
