@@ -50,12 +50,13 @@ def _levels(column: pd.Series) -> list[str] | None:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return levels
     n_numbers = pd.to_numeric(pd.Series(levels), errors="coerce").count()
-    if n_numbers > max(_MOST_CODES, len(levels) / 2):
-        return None
-    with suppress(ValueError):
-        if not np.isnan(_floats(column)).all():
-            return None
-    return levels
+    n_words = sum(map(bool, levels)) - n_numbers
+    measured = not n_words or n_numbers > max(_MOST_CODES, n_words)
+    return None if measured or _holds_dates(column) else levels
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) in ("date", "datetime")
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -64,7 +65,7 @@ def _texts(column: pd.Series) -> pd.Series:
 
 def _floats(column: pd.Series) -> Array:
     """Numbers, with NaN for a missing one. Dates and durations are counted in days."""
-    if pd.api.types.infer_dtype(column) in ("date", "datetime"):
+    if _holds_dates(column):
         column = pd.to_datetime(column)
     if column.dtype.kind in "mM":
         return np.where(column.isna(), np.nan, column.dt.as_unit("us").array.asi8 / 86_400e6)

@@ -88,6 +88,11 @@ def test_codes_match_whether_or_not_a_blank_made_them_floats(make):
         assert (model.predict(among_noise(column)) == (codes == 2))[1:].all()
 
 
+def test_a_word_among_a_few_codes_is_one_more_category():
+    frame = pd.DataFrame({"doses": ["none", "1", "2"], "age": ["31", None, "45"]})
+    assert TableEncoder().fit(frame).levels_ == [["1", "2", "none"], None]
+
+
 def test_case_is_ignored_unless_it_told_categories_apart():
     encoder = TableEncoder().fit(pd.DataFrame({"gene": ["AA", "Aa"], "hue": ["blue", "red"]}))
     new = pd.DataFrame({"gene": ["aa", "Aa"], "hue": ["RED", "mauve"]})
