@@ -18,7 +18,6 @@ import numpy as np
 from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from reproduce import LMMKCV, LMKLNet, LMMKSelector
 from reproduce.baselines import BASELINES
@@ -79,12 +78,12 @@ selector.get_feature_names_out()
 #
 # ## Classify with LMKL-Net
 #
-# `RBFBank` makes ten Gaussian kernels of different widths on all the columns together, so it needs
-# them on one scale. It selects no columns, and here it gets the real ones alone.
+# `RBFBank` makes ten Gaussian kernels of different widths on all the columns together. It selects
+# no columns, and here it gets the real ones alone.
 
 # %%
 network = LMKLNet(epochs=5 if scale == "smoke" else 200, random_state=seed)
-model = make_pipeline(StandardScaler(), RBFBank(), network).fit(wine.iloc[train], y[train])
+model = make_pipeline(RBFBank(), network).fit(wine.iloc[train], y[train])
 print(f"LMKL-Net: {model.score(wine.iloc[test], y[test]):.1%} correct on the test rows")
 
 # %% [markdown]

@@ -27,6 +27,7 @@ from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.tables import as_table, dense, part, row_keys, uninformative
 from reproduce.lmmk import stability
 from reproduce.lmmk.elimination import Program, Step, sizes_up_to
+from reproduce.lmmk.subjects import subject_column, table_groups
 from reproduce.lmmk.tuning import can_train, usable_folds
 
 _MOST_FEATURES = 100  # that cross-validation tries, unless max_features says otherwise
@@ -81,7 +82,10 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     class_weight, scoring
         As in :class:`LMMKCV`. With a rare class, use ``class_weight="balanced"``.
     cv : int, splitter, or list of (train, validation) positions
-        A number means that many shuffled, stratified folds. Unused if ``n_features`` is given.
+        A number means that many stratified folds, which keep copies of a row together, and the rows
+        of a subject that a column names. If rows that follow each other are alike, the folds are
+        stretches of the table; otherwise the rows' order makes no difference. ``groups`` in
+        :meth:`fit`, or a splitter, overrules all that. Unused if ``n_features`` is given.
     max_samples : int or None
         A longer table is cut to a random sample of this size, in which rare classes are kept first.
         Time grows with its square.
@@ -90,7 +94,8 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     random_state : int, optional
         Seed of the folds and the samples.
     keep : list of column names or positions, or "all"
-        A column that only numbers the rows or keeps the time is left out, unless it is listed here.
+        A column that only numbers the rows, names subjects or keeps the time is left out, unless
+        it is listed here.
 
     Attributes
     ----------
@@ -162,13 +167,16 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         return hasattr(self, "weights_")
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKSelector":
-        """Select. ``groups`` names each sample's subject or the like, for a splitter in ``cv``."""
+        """Select. ``groups`` names each sample's subject or the like, which stays in one fold."""
         self.__dict__.pop("weights_", None)  # a failed refit must not leave a half-new model
         self._check_parameters()
         X = as_table(self, X, reset=True)
         self.classes_, labels = training_labels(self, y)
         self._seed = int(check_random_state(self.random_state).randint(2**31))
-        self.left_out_ = uninformative(X, self.keep)
+        naming, subjects = subject_column(X, labels, self.keep)
+        self.left_out_ = np.union1d(uninformative(X, self.keep), naming).astype(int)
+        if groups is None and self.n_features is None and isinstance(self.cv, Integral):
+            groups = table_groups(X, labels, self.left_out_, subjects, int(self.cv))
         chosen, rows = self._sample(X, labels, groups)
         self.kernel_names_ = rows.kernels.kernel_names_
         self.clipped_ = rows.kernels.encoder_.clipped_
@@ -242,13 +250,17 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     ) -> stability.Stability:
         """Select again on random halves of the training table, as :func:`lmmk_stability` does.
 
-        A half may keep up to ``n_features_`` columns, and λ / λ_max is at least 0.05.
+        A half may keep up to ``n_features_`` columns, and λ / λ_max is at least 0.05. Rows that
+        a fold would keep together stay in one half.
         """
         check_is_fitted(self)
         check_number("n_resamples", n_resamples, 1, integer=True)
         X, (_, labels) = as_table(self, X, reset=False), training_labels(self, y)
+        if groups is None:
+            _, subjects = subject_column(X, labels, self.keep)
+            groups = table_groups(X, labels, self.left_out_, subjects)
         chosen, rows = self._sample(X, labels, groups)
-        codes = None if groups is None else group_codes(np.asarray(groups)[chosen])
+        codes = _among(groups, chosen)
         halves = stability.random_halves(rows.labels, codes, None, check_random_state(self._seed))
 
         def weights(half: Array) -> Array:
@@ -298,7 +310,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     def _folds(self, labels: Array, groups: Any, chosen: Array) -> list[Split]:
         """The folds of ``cv``, as positions among the chosen rows."""
         if isinstance(self.cv, Integral):
-            folds = usable_folds(self.cv, labels[chosen], groups, self._seed)
+            folds = usable_folds(self.cv, labels[chosen], _among(groups, chosen), self._seed)
         else:
             given = usable_folds(self.cv, labels, groups, self._seed)
             among = [[np.flatnonzero(np.isin(chosen, part)) for part in fold] for fold in given]
@@ -377,6 +389,10 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         by_fold = zip(folds, paths, strict=True)
         by_k = np.mean([self._scores(rows, fold, path[best], ks) for fold, path in by_fold], axis=0)
         return best, ks[np.argmax(by_k >= by_k.max() - error / 2 - 1e-12)]
+
+
+def _among(groups: Any, rows: Array) -> Array | None:
+    return None if groups is None else group_codes(groups)[rows]
 
 
 def _usual_voters(rows: _Rows) -> int:

@@ -67,24 +67,29 @@ def with_subjects(
         return samples
     samples = replace(samples, groups=(groups := _groups(column)), grouped_by=column.name)
     _refuse_long_table(numbers, groups, columns)
-    if not _is_named(column.name) and _may_be_measured(column):
+    if _may_be_measured(column):
         return samples
     if not (features := set(samples.schema.columns) - {column.name}):
         raise InputError(f"No column is left to learn from, since {column.name!r} names subjects.")
     return samples.only(features)
 
 
-def find_subjects(frame: pd.DataFrame, y: Array) -> tuple[Hashable, Array] | None:
-    """The column of a DataFrame that names subjects, and each row's group; None if none does."""
-    numbers = frame.select_dtypes("number").rename(columns=str).reset_index(drop=True).astype(float)
+def find_subjects(frame: pd.DataFrame, y: Array) -> tuple[Hashable, Array, bool] | None:
+    """The column of a DataFrame that names subjects, or None.
+
+    With it come each row's group, and whether the column may also be a measurement.
+    """
+    numbers = frame.select_dtypes("number", exclude="timedelta").rename(columns=str)
+    numbers = numbers.reset_index(drop=True).astype(float)
     names, lines = {str(name): name for name in frame}, range(1, len(frame) + 1)
     measured = set(numbers.columns[(numbers % 1 > 0).any()])
+    measured |= {name for name in numbers.columns[_COLUMNS:] if not _is_named(name)}
     columns = []
     for name in (name for name in names if name not in measured):
         values = frame[names[name]].astype(object)
         columns.append(Column(name, [*map(as_cell, values.where(values.notna(), None))], lines))
     column = _subjects(columns, numbers, np.asarray(y))
-    return None if column is None else (names[column.name], _groups(column))
+    return column and (names[column.name], _groups(column), _may_be_measured(column))
 
 
 def _subjects(columns: list[Column], numbers: pd.DataFrame, y: Array) -> Column | None:
@@ -105,7 +110,7 @@ def _groups(column: Column) -> Array:
 
 def _may_be_measured(column: Column) -> bool:
     """Whether a number that a subject's rows share may be its weight, say, and not its number."""
-    if column.plain is None:
+    if column.plain is None or _is_named(column.name):
         return False
     numbers = pd.unique(column.plain)
     counted = (np.diff(np.sort(numbers)) == 1).mean() > 0.8

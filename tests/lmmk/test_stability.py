@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from reproduce import LMMK, lmmk_stability
+from reproduce import LMMK, LMMKSelector, lmmk_stability
 from reproduce.benchmarks.planted import planted_series, planted_stack
-from reproduce.kernels import AlignmentKernels
+from reproduce.kernels import AlignmentKernels, FeatureKernels
 from reproduce.lmmk import Stability, stability
 
 
@@ -44,6 +45,38 @@ def test_halves_are_stratified_complementary_and_seeded():
     stack = planted_stack(30, 4, 2)
     runs = [lmmk_stability(*stack, n_resamples=3, n_jobs=n_jobs).weights for n_jobs in (1, 2)]
     np.testing.assert_array_equal(*runs)
+
+
+@pytest.mark.parametrize("jitter", [0, 0.1])
+def test_the_estimators_keep_related_rows_together_unless_told_otherwise(jitter, monkeypatch):
+    rng, source = np.random.default_rng(0), np.arange(160) // 4
+    X, y = rng.normal(size=(40, 5))[source] + jitter * rng.normal(size=(160, 5)), source % 2
+    selector = LMMKSelector().fit(X, y, groups=np.arange(160))
+    flattering = selector.cv_results_["mean_test_score"].max()
+    assert selector.fit(X, y).cv_results_["mean_test_score"].max() < 0.7 < flattering
+
+    used, draw = [], stability.random_halves
+    monkeypatch.setattr(stability, "random_halves", lambda *a: used.append(a[1]) or draw(*a))
+    selector.stability(X, y, n_resamples=2)
+    lmmk_stability(FeatureKernels().fit_transform(X), y, n_resamples=2)
+    assert [len(set(groups)) for groups in used] == [5 if jitter else 40] * 2
+
+
+def test_a_shuffled_frame_shows_its_subjects_or_its_clock(monkeypatch):
+    rng, who = np.random.default_rng(0), np.arange(120) // 6
+    used, draw = [], stability.random_halves
+    monkeypatch.setattr(stability, "random_halves", lambda *a: used.append(a[1]) or draw(*a))
+    frame = pd.DataFrame(rng.normal(size=(120, 3)).cumsum(axis=0), columns=list("abc"))
+    order = rng.permutation(120)
+    for extra in ({"patient": [f"P{each}" for each in who]}, {"time": np.arange(120) / 8}):
+        X, y = frame.assign(**extra).iloc[order], who[order] % 2
+        selector = LMMKSelector().fit(X, y)
+        assert (selector.left_out_.tolist(), selector.weights_[3]) == ([3], 0)
+        selector.stability(X, y, n_resamples=2)
+    assert len(set(used[0])) == 20 and len(set(used[1])) <= 5
+    assert not len(
+        LMMKSelector(1, keep="patient").fit(frame.assign(patient=who), who % 2).left_out_
+    )
 
 
 def test_frequencies_and_the_bound_by_hand():

@@ -86,7 +86,7 @@ def test_a_column_that_names_subjects_makes_groups_and_no_feature(base, name, ce
     samples = read_samples(frame)
     assert (samples.grouped_by, list(samples.X)) == (name, list(NOISE)[:6])
     np.testing.assert_array_equal(pd.factorize(samples.groups)[0], expected)
-    found, groups = find_subjects(frame.drop(columns="label"), frame["label"])
+    found, groups, _ = find_subjects(frame.drop(columns="label"), frame["label"])
     assert (found, list(groups)) == (name, list(samples.groups))
     assert read_samples(frame, Request(groups="site_id")).grouped_by == "site_id"
 
