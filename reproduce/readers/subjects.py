@@ -89,7 +89,9 @@ def find_subjects(frame: pd.DataFrame, y: Array) -> tuple[Hashable, Array, bool]
         values = frame[names[name]].astype(object)
         columns.append(Column(name, [*map(as_cell, values.where(values.notna(), None))], lines))
     column = _subjects(columns, numbers, np.asarray(y))
-    return column and (names[column.name], _groups(column), _may_be_measured(column))
+    if column is None:
+        return None
+    return names[column.name], _groups(column), _may_be_measured(column)
 
 
 def _subjects(columns: list[Column], numbers: pd.DataFrame, y: Array) -> Column | None:

@@ -78,6 +78,14 @@ def test_a_subsample_for_testing_keeps_the_events_and_the_true_shares(load, monk
     assert result.baselines["majority class"] == {"accuracy": 98, "balanced_accuracy": 50}
 
 
+@pytest.mark.parametrize("class_weight", ["auto", "none"])
+def test_probabilities_are_true_after_weights_and_a_subsample(load, class_weight):
+    train = patients(4000, 0)
+    model = fit_model(load(train), max_rows=400, class_weight=class_weight)
+    risk = model.predict(load(patients(1000, 1), trained=model.schema))["p(1)"]
+    assert risk.mean() == pytest.approx(train["event"].mean(), rel=0.3)
+
+
 def test_when_classes_are_unequal():
     sizes = [(30, 10), (29, 10), (30, 30, 1), (30, 30, 2)]
     found = [are_unequal(np.repeat(range(len(each)), each)) for each in sizes]
