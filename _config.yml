@@ -31,6 +31,7 @@ sphinx:
       - sphinxcontrib.bibtex
       - sphinx-mathjax-offline
       - sphinx.ext.autodoc
+      - sphinx.ext.autosummary
       - sphinx.ext.napoleon
       - sphinx.ext.viewcode
       - reproduce.batch.website
@@ -38,6 +39,7 @@ sphinx:
     nb_execution_show_tb: true
     nb_render_markdown_format: myst
     myst_heading_anchors: 3
+    autosummary_generate: false
     autodoc_typehints: none
     autodoc_member_order: bysource
     autodoc_default_options:

@@ -155,7 +155,7 @@ def series(frame: pd.DataFrame, added: Collection[str] = ()) -> list[Series]:
     own, which the book lacks: they join the first series, to get a row and a mark beside its own.
     A rerun of only some of the book's seeds comes after a series of the book's on just those.
     """
-    found = []
+    found: list[Series] = []
     theirs = frame["method"].isin(added)
     frame, own = frame[~theirs], frame[theirs]
     for source, label in (("book", "Measured"), ("rerun", "Your rerun")):
