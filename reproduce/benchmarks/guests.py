@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from inspect import Parameter, signature
+from pathlib import Path
 from typing import Any
 
 import joblib
@@ -154,9 +155,16 @@ def guest_runs(name: str, estimator: Any, splits: Splits) -> list[GuestRun]:
     """
     estimator = resolved(name, estimator)
     printed = re.sub(r" at 0x\w+", "", repr(estimator))
-    digest = joblib.hash((printed, splits.content, source_digest()))[:12]
+    digest = joblib.hash((name, printed, splits.content, splits.scale, source_digest()))[:12]
     cell = GUEST, splits.dataset, f"{name} #{digest}", splits.setting, splits.scale
     return [
         GuestRun(*cell, seed, splits.copy, prepare=partial(_prepare, estimator, make_task))
         for seed, make_task in splits.tasks.items()
     ]
+
+
+def forget(runs: Iterable[GuestRun], folder: Path) -> None:
+    """Delete these runs' earlier records, and those of further seeds, so that none is resumed."""
+    for place, digest in {(run.path(folder).parent, run.method.split("#")[-1]) for run in runs}:
+        for path in place.glob(f"*{digest}*.json"):
+            path.unlink(missing_ok=True)

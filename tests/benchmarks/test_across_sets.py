@@ -80,10 +80,15 @@ def book():
 
 def test_the_suite_needs_no_data_and_gives_its_methods_the_same_runs(book):
     assert list(book.accuracies.index) == list(suite.SETS)
-    assert set(suite.METHODS[:13]) <= set(book.ranks.index)
+    assert set(suite.METHODS[:15]) <= set(book.ranks.index)
     runs = book.frame["n_runs"].unstack()[book.ranks.index]
     assert (runs.nunique(axis=1) == 1).all() and set(runs.min(axis=1)) == {1, suite.REPEATS}
     assert book.ranks.sum() == pytest.approx(len(book.ranks) * (len(book.ranks) + 1) / 2)
+
+
+def test_a_few_of_the_books_methods_are_ranked_without_data():
+    result = compare({}, ["utkinect", "auslan"], methods=["kNN-ave", "DLK"])
+    assert result.ranks.to_dict() == {"DLK": 1, "kNN-ave": 2} and len(result.frame) == 4
 
 
 def test_a_reader_computes_only_their_own_rows():

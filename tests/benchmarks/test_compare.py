@@ -173,9 +173,9 @@ def test_a_registered_baseline_reaches_the_workers_and_is_never_stale(monkeypatc
 
     monkeypatch.setitem(BASELINES, "Local", Local)
     options = {"methods": ["Local"], **SMALL}
-    assert compare({}, "wine", 2, n_jobs=2, **options).frame["accuracy"].item() > 65
+    assert compare({}, "wine", 1, n_jobs=2, **options).frame["accuracy"].item() > 65
     Local._weigh = lambda self, Ks, labels: np.eye(Ks.shape[2])[2]
-    assert compare({}, "wine", 2, **options).frame["accuracy"].item() < 65
+    assert compare({}, "wine", 1, **options).frame["accuracy"].item() < 65
 
 
 @pytest.fixture

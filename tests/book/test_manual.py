@@ -42,16 +42,16 @@ def extending(tmp_path, monkeypatch):
 
 def test_the_method_of_ten_lines_ends_up_in_table_4(extending, real_data, capsys):
     real_data("timeseries/utkinect.tar.xz")
-    exec(extending[0].replace('"utkinect"', '"utkinect", 2'), names := {})
+    exec(extending[0].replace('"utkinect"', '"utkinect", 1'), names := {})
     frame = names["result"].frame
     assert frame.loc["LMMK", "published"] == 95.6 and frame.loc["Contrast", "accuracy"] > 90
     assert f"{frame.loc['Contrast', 'accuracy']:.1f}" in capsys.readouterr().out
 
 
 def test_the_examples_on_comparing_follow_on(extending, tmp_path, monkeypatch):
-    comparing, across, own_tasks, tasks, *_ = extending
+    comparing, across, own, own_tasks, tasks, *_ = extending
     monkeypatch.setattr(sets, "USUAL_METHODS", ("kNN-ave",))
-    quick = across.replace('"breast_cancer"]', "], 1")
+    quick = across.replace('"breast_cancer"]', "], 1") + own.replace("samples))", "samples, 2))")
     exec(comparing.replace('"utkinect"', '"iris", 2') + quick + own_tasks + tasks, names := {})
     assert names["result"].frame.loc["Contrast", "accuracy"] > 85
     assert {"Contrast", "SVC", "LMMK"} < set(names["ranking"].ranks.index)

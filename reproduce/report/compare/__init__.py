@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from reproduce.benchmarks.guests import OWN, open_grid, resolved
+from reproduce.benchmarks.guests import OWN, forget, open_grid, resolved
 from reproduce.benchmarks.inputs import STACK, input_of
 from reproduce.core.errors import InputError
 from reproduce.experiments import suite
@@ -88,29 +88,19 @@ def compare(
 
     named = list(suite.METHODS) if methods == "all" else listed(methods)
     own, wanted = _sorted_out({name: name for name in named}, estimators, sets)
-    only = methods is not None
     if against is not None and against not in own:
         against = one_name(against)
         own |= _sorted_out({against: against}, {}, sets)[0]  # if it is a class of the reader's
-    plans = []
-    for data in sets:
-        needed = [*wanted, *(() if only else data.usual_methods)]
-        rows = Rows.planned(data, own, needed, only)
-        if against is not None and against not in rows.paired():
-            rows = Rows.planned(data, own, [*needed, against], only)
-        plans.append(rows)
+    plans = [_plan(data, own, wanted, against, only=methods is not None) for data in sets]
     if not any(rows.paired() for rows in plans):
         raise InputError("There is nothing to compare: give an estimator, or name some methods.")
-    if against is None:
-        common = set.intersection(*(set(rows.paired()) for rows in plans))
-        order = (*own, *_PAPERS_METHODS) if across else (*_PAPERS_METHODS, *own)
-        against = next((name for name in order if name in common and len(common) > 1), None)
 
     if unpaired := list(_unpaired(plans)):
         warnings.warn("\n".join(unpaired), stacklevel=2)
-    for rows in plans:
-        rows.forget(() if resume else own, folder)
-    outcomes = measure([run for rows in plans for run in rows.runs], folder, n_workers)
+    runs = {run: name for rows in plans for run, name in rows.runs.items()}
+    if not resume:
+        forget((run for run, name in runs.items() if name in own), folder)
+    outcomes = measure(list(runs), folder, n_workers)
     failures = {
         (rows.data.name, name, run.seed): error
         for rows in plans
@@ -121,9 +111,13 @@ def compare(
         warnings.warn("\n".join(failed), stacklevel=2)
 
     by_set = {rows.data.name: rows.records(outcomes) for rows in plans}
+    if against is None:
+        order = (*own, *_PAPERS_METHODS) if across else (*_PAPERS_METHODS, *own)
+        against = _first_on_every_set(order, by_set.values())
     frames = {rows.data.name: rows.summary(by_set[rows.data.name], against) for rows in plans}
     records = pd.concat(by_set.values(), ignore_index=True)
-    seeds = {data.name: data.ranked_seeds for data in sets}
+    read = [f"{data.name}: " * across + note for data in sets for note in data.notes]
+    seeds = {data.name: data.seeds[: data.n_ranked] for data in sets}
     return (Ranking if across else Comparison)(
         frame=pd.concat(frames, names=["dataset"]) if across else frames[sets[0].name],
         against=against,
@@ -131,7 +125,7 @@ def compare(
         title=_title(plans),
         failures={key if across else key[1:]: error for key, error in failures.items()},
         yours=list(own),
-        notes=[*_treatment(own), *unpaired, *failed],
+        notes=[*read, *_treatment(own), *unpaired, *failed],
         accuracies=shared_accuracies(records[records["paired"]], seeds),
         headings=list(map(_heading, plans)),
     )
@@ -154,6 +148,23 @@ def _sorted_out(
         if not (isinstance(model, str) and model == name)
     }
     return own, wanted
+
+
+def _plan(
+    data: DataSet, own: Mapping[str, Any], wanted: list[str], against: str | None, only: bool
+) -> Rows:
+    """A set's rows, with ``against`` among them, and ``only`` the wanted of the book's or all."""
+    wanted = [*wanted, *(() if only else data.usual_methods)]
+    rows = Rows.planned(data, own, wanted, only)
+    if against is None or against in rows.paired():
+        return rows
+    return Rows.planned(data, own, [*wanted, against], only)
+
+
+def _first_on_every_set(names: Iterable[str], sets: Iterable[pd.DataFrame]) -> str | None:
+    """None too if it would have no rival."""
+    common = set.intersection(*(set(each.loc[each["paired"], "method"]) for each in sets))
+    return next((name for name in names if name in common and len(common) > 1), None)
 
 
 def _heading(rows: Rows) -> str:

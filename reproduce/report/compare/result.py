@@ -49,7 +49,8 @@ class Comparison:
     yours : list of str
         The names of your rows.
     notes : list of str
-        What was tuned, what each classifier was given, and what failed.
+        What was guessed in reading your data, what was tuned, what each classifier was given,
+        and what failed.
     accuracies : DataFrame
         Sets by methods: the mean accuracies behind the ranks, over the runs that all share. It has
         the methods with runs on your copy of every set.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ import pandas as pd
 from reproduce.benchmarks.guests import guest_runs
 from reproduce.report.compare.sets import DataSet
 from reproduce.report.comparisons import gap
-from reproduce.runs.experiment import GUEST, GuestRun
-from reproduce.runs.records import Record, Run, read_record, read_records, to_frame
+from reproduce.runs.experiment import GuestRun
+from reproduce.runs.records import Record, Run, read_record, to_frame
 from reproduce.runs.runner import compute
 from reproduce.runs.workers import Outcomes, locally
 
@@ -29,6 +30,7 @@ class Rows:
 
     data: DataSet
     committed: list[Record]
+    published: dict[str, float]
     copy: str
     runs: dict[GuestRun, str] = field(default_factory=dict)
 
@@ -38,8 +40,10 @@ class Rows:
     ) -> "Rows":
         """The runs of ``own``, and those of the book's ``wanted`` methods that it lacks."""
         shown = [each for each in data.book.records if not only or each["method"] in wanted]
-        if not own and not wanted:
-            return cls(data, shown, shown[0]["copy"] if shown else "")
+        papers = {k: value for k, value in data.book.published.items() if not only or k in wanted}
+        have = {(record["method"], record["seed"]) for record in shown}
+        if not own and have.issuperset(product(wanted, data.seeds)):  # then no data is needed
+            return cls(data, shown, papers, shown[0]["copy"] if shown else "")
         splits = data.splits()
         shown = [r for r in shown if r["copy"] == splits.copy or r["method"] not in wanted]
         have = {(record["method"], record["seed"]) for record in shown}
@@ -50,20 +54,12 @@ class Rows:
             if (name, run.seed) not in have
         ]
         runs.sort(key=lambda pair: pair[0].seed)  # so that adjacent runs share their kernels
-        return cls(data, shown, splits.copy, dict(runs))
+        return cls(data, shown, papers, splits.copy, dict(runs))
 
     def paired(self) -> list[str]:
         """The methods that will have runs on ``copy``."""
         committed = (each["method"] for each in self.committed if each["copy"] == self.copy)
         return [*self.runs.values(), *committed]
-
-    def forget(self, names: Collection[str], folder: Path) -> None:
-        """Delete the earlier records of these rows, of any seed, so that none is resumed from."""
-        cells = {Run(*run.key[:5]) for run, name in self.runs.items() if name in names}
-        for dataset in {cell.dataset for cell in cells}:
-            for run in map(Run.of, read_records(folder, GUEST, dataset)):
-                if Run(*run.key[:5]) in cells:
-                    run.path(folder).unlink(missing_ok=True)
 
     def records(self, outcomes: Mapping[Run, Record | Exception]) -> pd.DataFrame:
         """A row for each run that succeeded, and for each committed one."""
@@ -77,8 +73,7 @@ class Rows:
 
     def summary(self, records: pd.DataFrame, against: str | None) -> pd.DataFrame:
         """A row for each method, as :class:`Comparison` describes it."""
-        papers = self.data.book.published
-        names = dict.fromkeys([*self.runs.values(), *records["method"], *papers])
+        names = dict.fromkeys([*self.runs.values(), *records["method"], *self.published])
         rival = records[(records["method"] == against) & records["paired"]]
         rows = []
         for name in names:
@@ -86,7 +81,7 @@ class Rows:
             accuracy = cell["accuracy"].astype(float)
             row = {"accuracy": accuracy.mean(), "std": accuracy.std(), "n_runs": len(cell)}
             row["n_selected"] = cell["n_selected"].astype(float).mean()
-            row["published"] = papers.get(name, np.nan)
+            row["published"] = self.published.get(name, np.nan)
             if name != against and (lead := gap(cell[cell["paired"]], rival)):
                 row["lead"] = lead.mean
                 row |= {"low": lead.low, "high": lead.high} if lead.n > 1 else {}

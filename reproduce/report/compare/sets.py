@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from reproduce.benchmarks.task import Given
 from reproduce.core.errors import InputError
 from reproduce.core.validation import check_number
 from reproduce.experiments import suite
+from reproduce.readers import Samples
 from reproduce.report.compare.book import BookRows, book_rows
 
 SUITE = "suite"
@@ -27,15 +28,18 @@ class DataSet:
     """One set of a comparison.
 
     ``splits()`` needs the data, so it is called only if something is to be computed. A method is
-    ranked if it has the runs of ``ranked_seeds``. ``remark`` says how the tasks were made.
+    ranked if it has the first ``n_ranked`` of the runs. ``remark`` says how the tasks were made,
+    and ``notes`` what was dropped or guessed in reading them.
     """
 
     name: str
     splits: Callable[[], Splits]
-    ranked_seeds: Sequence[int]
-    book: BookRows
-    usual_methods: Sequence[str]
-    remark: str
+    seeds: Sequence[int]
+    n_ranked: int
+    book: BookRows = field(default_factory=BookRows)
+    usual_methods: Sequence[str] = ()
+    remark: str = ""
+    notes: Sequence[str] = ()
 
 
 def _named(
@@ -49,15 +53,28 @@ def _named(
         repeats = repeats or common
         book.records = [record for record in book.records if record["seed"] < repeats]
     splits = cache(partial(book_splits, protocol, range(repeats), scale))
-    ranked_seeds = range(min(repeats, common))
-    return DataSet(protocol.dataset, splits, ranked_seeds, book, (), changes(protocol, scale))
+    remark = changes(protocol, scale)
+    return DataSet(protocol.dataset, splits, range(repeats), common, book, remark=remark)
 
 
 def _own(
     name: str, data: Any, repeats: int | None, scale: str, options: Mapping[str, Any]
 ) -> DataSet:
-    splits, remark = given_splits(name, _tasks(data, repeats, options), scale), ""
-    return DataSet(name, lambda: splits, list(splits.tasks), BookRows(), USUAL_METHODS, remark)
+    if isinstance(data, Samples):
+        from reproduce.apply.tasks import sample_splits
+
+        splits, remark, notes = sample_splits(name, data, repeats, scale, **options)
+    else:
+        splits, remark, notes = given_splits(name, _tasks(data, repeats, options), scale), "", []
+    return DataSet(
+        name,
+        lambda: splits,
+        seeds=list(splits.tasks),
+        n_ranked=len(splits.tasks),
+        usual_methods=USUAL_METHODS,
+        remark=remark,
+        notes=notes,
+    )
 
 
 def _tasks(data: Any, repeats: int | None, options: Mapping[str, Any]) -> list[Task]:
