@@ -15,6 +15,7 @@ from reproduce.report.style import BLACK, GREY, RED
 from reproduce.report.tables import paragraph
 
 _SETS_A_TABLE = 4
+_TABLE_STYLE = "overflow-x: auto; margin: 1em 0"
 
 
 def _as_text(block: str | pd.DataFrame) -> str:
@@ -24,7 +25,8 @@ def _as_text(block: str | pd.DataFrame) -> str:
 def _as_html(block: str | pd.DataFrame) -> str:
     if isinstance(block, str):
         return paragraph(block)
-    return block.to_html(na_rep="", index_names=False, classes="tex2jax_ignore mathjax_ignore")
+    table = block.to_html(na_rep="", index_names=False, col_space=70, justify="left")
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{_TABLE_STYLE}">{table}</div>'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -243,8 +245,8 @@ class Ranking(Comparison):
                 p,
                 alpha=ranking.ALPHA,
                 ax=ax,
-                label_fmt_left="{label} ({rank:.1f}) ",
-                label_fmt_right=" ({rank:.1f}) {label}",
+                label_fmt_left="{label} ({rank:.2f}) ",
+                label_fmt_right=" ({rank:.2f}) {label}",
                 color_palette={name: RED if name in self.yours else BLACK for name in ranks.index},
                 elbow_props={"linewidth": 0.7},
                 crossbar_props={"color": GREY, "linewidth": 4},
