@@ -11,10 +11,10 @@ from reproduce.core.text import spreadsheet_safe
 from reproduce.readers.folders import holds_images
 
 
-def check_output(out: Path | None, *others: Path | None) -> None:
+def check_output(out: Path | None, *inputs: Path | None) -> None:
     """Refuse, before the work, an output that cannot be written or would replace another file.
 
-    ``others`` are the inputs and the other outputs. Links and other spellings count as the same.
+    ``inputs`` may hold the other outputs too. Links and other spellings count as the same.
     """
     if out is None:
         return
@@ -23,7 +23,7 @@ def check_output(out: Path | None, *others: Path | None) -> None:
         raise InputError(f"{out} is not a plain file, so it cannot be the output.")
     if not next(parent for parent in place.parents if parent.exists()).is_dir():
         raise InputError(f"{out} cannot be written: part of its path is a file.")
-    if any(_would_replace(place, Path(os.path.realpath(other))) for other in others if other):
+    if any(_would_replace(place, Path(os.path.realpath(other))) for other in inputs if other):
         raise InputError(
             f"{out} is an input or another output, and would be overwritten. Choose another name."
         )
