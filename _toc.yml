@@ -38,6 +38,7 @@ parts:
   - caption: Your own data
     chapters:
       - file: book/your_files
+      - file: book/classifying
       - file: book/selecting
       - file: notebooks/your_data
   - caption: Beyond the papers

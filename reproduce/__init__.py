@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "MKLClassifier": "classifier",
     **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "LMMKAuto", "LMMKSelector"), "lmmk"),
     **dict.fromkeys(("lmmk_path", "lmmk_stability"), "lmmk"),
     "LMKLNet": "lmklnet",

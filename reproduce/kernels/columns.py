@@ -41,7 +41,7 @@ class ColumnKernels:
     def fit(self, X: Any, left_out: Sequence[int] | Array = ()) -> Self:
         """Learn the encoding and the widths. The columns ``left_out`` count for nothing."""
         self.encoder_ = TableEncoder().fit(X, left_out)
-        self.kernel_names_, self.kernel_of_ = _grouped(self.encoder_.names_, self.feature_groups)
+        self.kernel_names_, self.kernel_of_ = grouped(self.encoder_.names_, self.feature_groups)
         Z, coded = self.encoder_.encode(X, clip=True), self.encoder_.coded
         n = Z.shape[0]
         mean_square = 2 * (mean_variance_axis(Z, 0)[1] if sparse.issparse(Z) else Z.var(axis=0))
@@ -102,7 +102,7 @@ class ColumnKernels:
         return total[:, : len(B)]
 
 
-def _grouped(column_names: Array, feature_groups: Any) -> tuple[Array, Array]:
+def grouped(column_names: Array, feature_groups: Any) -> tuple[Array, Array]:
     """The kernels' names, and each column's kernel."""
     n_columns, names = len(column_names), column_names.copy()
     positions, leader = pd.Series(range(n_columns), column_names), np.full(n_columns, -1)
