@@ -13,6 +13,7 @@ from reproduce.benchmarks.networks import NETWORKS, measure_network, network
 from reproduce.benchmarks.scoring import evaluate
 from reproduce.benchmarks.task import Task
 from reproduce.benchmarks.tuning import UNIFORM, TunedBaseline
+from reproduce.classifier import MKLClassifier
 from reproduce.core.validation import check_choice
 from reproduce.lmmk import LMMKCV, LMMKSVM, LMMKAuto
 from reproduce.runs.records import Record, Run
@@ -20,9 +21,13 @@ from reproduce.runs.records import Record, Run
 #: LMMK under each reading of its impostors.
 READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
 WITH_SVM = "LMMK+SVM"
-#: Ours, which choose their own classifier.
-LMMK_AUTO, DLK_AUTO = "LMMK+auto", "DLK+auto"
-AUTOMATIC = {LMMK_AUTO: LMMKAuto, DLK_AUTO: DLKAuto}
+#: Ours, which need no tuning.
+MKL, LMMK_AUTO, DLK_AUTO = "MKLClassifier", "LMMK+auto", "DLK+auto"
+AUTOMATIC: dict[str, Any] = {
+    MKL: partial(MKLClassifier, "precomputed"),
+    LMMK_AUTO: LMMKAuto,
+    DLK_AUTO: DLKAuto,
+}
 
 
 def method_names() -> list[str]:

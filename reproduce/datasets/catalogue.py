@@ -10,6 +10,7 @@ from reproduce.core.files import data_folder
 from reproduce.datasets import (
     bundled,
     image_sets,
+    keel,
     libsvm,
     mfeat,
     synthetic,
@@ -21,7 +22,7 @@ from reproduce.datasets.entry import Copy, Dataset, Entry
 
 CATALOGUE: dict[str, Entry] = {
     entry.name: entry
-    for module in (image_sets, timeseries, libsvm, uea_sets, mfeat, wide, bundled, synthetic)
+    for module in (image_sets, timeseries, libsvm, uea_sets, mfeat, wide, keel, bundled, synthetic)
     for entry in module.ENTRIES
 }
 

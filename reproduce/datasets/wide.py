@@ -1,4 +1,4 @@
-"""Six sets of gene expression from the scikit-feature collection: few samples, many columns."""
+"""Nine sets of many columns from the scikit-feature collection. The first six measure genes."""
 
 from pathlib import Path
 
@@ -21,8 +21,12 @@ _CHECKSUMS = {
     "lung_small": "93c6a65eb1f6f9f95ac897010c337254a57c57e7f8c0c9a7963a0e03de8233f4",
     "GLIOMA": "c31cd32edd770c7a102729839e670e588bc959a591e0eae5a0676c9ca11d4c4f",
     "nci9": "e336aa43eaf3103803252604375a89141043994a54f93222f7ccc12b5b910789",
+    "arcene": "779d678207b9a8c0ba8f2f5ecdb2216d9f98bf475ab040e806797efd36331bc5",
+    "madelon": "7dc9c9ff8d902651948e2df7f9cb6ed38c5d91e4c4159914cecb1ddbc7def12c",
+    "BASEHOCK": "e0452e0f3c0fefdc5cb6352165e4ba4a25c3a2a7b5a5b4d44e103742d6317aa0",
 }
 NAMES = tuple(_CHECKSUMS)
+GENES = NAMES[:6]
 
 
 def read_wide(path: Path) -> Dataset:

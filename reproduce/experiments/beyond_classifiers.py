@@ -1,6 +1,7 @@
-"""Three ways to weigh the kernels, crossed with five classifiers, on LMMK's five sets."""
+"""Weights crossed with classifiers on LMMK's five sets, and MKLClassifier there and on tables."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from reproduce.benchmarks import Protocol, Task, book_method, evaluate, load_pro
 from reproduce.benchmarks.classifiers import CLASSIFIERS, OnKernel
 from reproduce.benchmarks.image_rows import ONE_SPLIT
 from reproduce.benchmarks.loading import shared_task
-from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO
+from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO, MKL
 from reproduce.benchmarks.table import TaskExperiment
+from reproduce.benchmarks.table_peers import PEERS, prepare_table
 from reproduce.benchmarks.task import cached_while_data_stays
 from reproduce.core.stack import Array
+from reproduce.datasets import keel, wide
+from reproduce.datasets.synthetic import XOR
 from reproduce.runs.records import Record, Run
 
 SETS = ("caltech101", "flowers17", "voc2007", "utkinect", "auslan")
@@ -21,6 +25,10 @@ WEIGHTS = {"equal weights": None, LMMKS: "LMMK", "DLK's weights": "DLK"}
 #: LMMK+auto also runs on this set under a limit on its kernels.
 LIMITED, LIMIT = "utkinect", 20
 FEW = f"max_kernels={LIMIT}"
+#: The setting of the runs that read a table's columns, and the groups of those tables.
+COLUMNS = "columns"
+TABLES = {"KEEL": keel.NAMES, "wide": wide.NAMES, "XOR": (XOR,)}
+LARGE = ("letter", "covtype", "aloi")
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:
@@ -32,7 +40,19 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
         count = 1 if scale == "smoke" else 10 if scale == "paper" or dataset == LIMITED else 3
         for seed in range(1 if dataset == ONE_SPLIT else repeats or count):
             runs += [Run("beyond_classifiers", dataset, *cell, scale, seed) for cell in cells]
-    return runs
+    return runs + _on_columns(scale, repeats)
+
+
+def _on_columns(scale: str, repeats: int | None) -> list[Run]:
+    cells = [("wine", method, 0) for method in (MKL, *PEERS)]
+    if scale != "smoke":
+        seeds = range(repeats or (10 if scale == "paper" else 3))
+        sets = [name for group in TABLES.values() for name in group]
+        cells = [
+            (name, method, seed) for seed in seeds for name in sets for method in (MKL, *PEERS)
+        ]
+        cells += [(name, MKL, seed) for seed in range(repeats or 1) for name in LARGE]
+    return [Run("beyond_classifiers", name, how, COLUMNS, scale, seed) for name, how, seed in cells]
 
 
 def protocol(run: Run) -> Protocol:
@@ -60,4 +80,14 @@ def measure(run: Run, task: Task) -> Record:
     return record | {"n_selected": np.count_nonzero(weights), "tuning_seconds": seconds}
 
 
-EXPERIMENT = TaskExperiment(plan, protocol=protocol, measure=measure, model_row=DLK_AUTO)
+class _WithTables(TaskExperiment):
+    """The runs on columns need no kernels, and so have no task."""
+
+    def _prepare(self, run: Run) -> Callable[[], Record]:
+        if run.setting != COLUMNS:
+            return super()._prepare(run)
+        large = load_protocol(run.dataset, "paper") if run.dataset in LARGE else None
+        return prepare_table(run, large)
+
+
+EXPERIMENT = _WithTables(plan, protocol=protocol, measure=measure, model_row=DLK_AUTO)

@@ -21,10 +21,10 @@ _SMOKE_SET, _SMOKE_SHAPE, _SMOKE_COUNTS = "synthetic XOR", (30, 6), (2,)
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:
-    sets = [_SMOKE_SET] if scale == "smoke" else [*wide.NAMES, *PLANTED]
+    sets = [_SMOKE_SET] if scale == "smoke" else [*wide.GENES, *PLANTED]
     seeds = range(repeats or _REPEATS[scale])
     cells = [(dataset, method, seed) for seed in seeds for dataset in sets for method in SELECTORS]
-    cells += [(dataset, TIMING, 0) for dataset in (sets if scale == "smoke" else wide.NAMES)]
+    cells += [(dataset, TIMING, 0) for dataset in (sets if scale == "smoke" else wide.GENES)]
     return [Run("beyond_selection", name, method, "", scale, seed) for name, method, seed in cells]
 
 

@@ -47,7 +47,7 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
         series = ["channels 1 100 100", "channels 22 22 100", "channels 60 13 100", "long 3000"]
         shapes += ["noise 400 500", "tuned 267 963 7"]
         sizes = ("200 2000", "200 20000", "2000 2000", "500 100", "5000 100", "50000 100")
-        tables, genes = [f"table {size}" for size in sizes], list(wide.NAMES)
+        tables, genes = [f"table {size}" for size in sizes], list(wide.GENES)
         both = [("utkinect", "series"), ("auslan", "series"), ("flowers17", "images")]
     cells = [
         (real, SOLVER, "peers"),

@@ -53,7 +53,7 @@ def _by_set(cells: pd.DataFrame, value: str = "accuracy", count: int = TIMED_COU
     """A row for each method and a column for each real set that all of them have."""
     grid = where(cells, count=count).pivot(index="method", columns="dataset", values=value)
     methods = [method for method in SELECTORS if method in grid.index]
-    return grid.loc[methods, [name for name in wide.NAMES if name in grid]].dropna(axis=1)
+    return grid.loc[methods, [name for name in wide.GENES if name in grid]].dropna(axis=1)
 
 
 def _lead(grid: pd.DataFrame, peer: str) -> Difference:
@@ -72,10 +72,10 @@ def claims(results: Results) -> list[Claim]:
     """The lead over the best peer, and the speed against HSIC Lasso, on all six real sets."""
     grid, times = _by_set(_cells(judged(results))), _times(judged(results))
     lead, leads, speed, quick = NO_RECORD, None, NO_RECORD, None
-    if grid.shape == (len(SELECTORS), len(wide.NAMES)):
+    if grid.shape == (len(SELECTORS), len(wide.GENES)):
         best = str(grid.drop(_OURS).mean(axis=1).idxmax())
         lead, leads = f"{_lead(grid, best)} over {best}", bool(_lead(grid, best).mean >= _LEAD)
-    if _TIMED_PEER in times.dropna().index and set(times) == set(wide.NAMES):
+    if _TIMED_PEER in times.dropna().index and set(times) == set(wide.GENES):
         ratio = times.loc[_TIMED_PEER].mean() / times.loc[_OURS].mean()
         speed, quick = f"{ratio:.1f} times as fast", bool(ratio >= _SPEED_UP)
     return [
@@ -152,7 +152,7 @@ def losses(results: Results) -> Html:
     """On each set, LMMK against the peer that did best there."""
     cells, rows = _cells(judged(results)), []
     counts = sorted(set(cells["count"]))
-    for dataset in [*wide.NAMES, *PLANTED]:
+    for dataset in [*wide.GENES, *PLANTED]:
         grid = where(cells, dataset=dataset).pivot(
             index="method", columns="count", values="accuracy"
         )
@@ -198,7 +198,7 @@ def shortfalls(results: Results) -> Html:
 def plot_accuracy(results: Results, ax: Canvas = None) -> Drawn:
     """Accuracy against the number of columns, with a panel for each set."""
     cells = _cells(judged(results))
-    if not (sets := [name for name in [*wide.NAMES, *PLANTED] if name in set(cells["dataset"])]):
+    if not (sets := [name for name in [*wide.GENES, *PLANTED] if name in set(cells["dataset"])]):
         return None
     n_columns = min(len(sets), 3)
     n_rows, styles = -(-len(sets) // n_columns), looks(SELECTORS)

@@ -12,12 +12,12 @@ def results(accuracy, methods=SELECTORS):
     folds, times = [[[0, 1], [1, 2]]], dict.fromkeys(methods, 1) | {"HSIC Lasso": 4}
     cells = {
         (name, method): {"counts": [20], "accuracies": [accuracy(name, method)], "columns": folds}
-        for name in wide.NAMES
+        for name in wide.GENES
         for method in methods
-    } | {(name, "timing"): {"times": times} for name in wide.NAMES}
+    } | {(name, "timing"): {"times": times} for name in wide.GENES}
     records = (new_record(Run("beyond_selection", *cell), values) for cell, values in cells.items())
     frame = to_frame(records).assign(source="book")
-    return Results("beyond_selection", "book", frame, list(wide.NAMES), list(methods))
+    return Results("beyond_selection", "book", frame, list(wide.GENES), list(methods))
 
 
 @pytest.mark.parametrize(("ours", "outcome"), [(75, "met"), (73, "missed")])
