@@ -9,8 +9,12 @@
 # %% [markdown]
 # # Quickstart
 #
-# Both methods are scikit-learn classifiers over a *kernel stack*, an array of shape
-# `(n_samples, n_train, n_kernels)`. A builder in front of them makes the stack from your data.
+# | To | Use |
+# |---|---|
+# | Predict classes | `MKLClassifier` |
+# | Select columns | `LMMKSelector` |
+# | Study the two papers | `LMMK` and `LMKLNet` |
+#
 # This page is computed afresh in every build, on data that scikit-learn bundles.
 
 # %%
@@ -19,7 +23,7 @@ from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
-from reproduce import LMMKCV, LMKLNet, LMMKSelector
+from reproduce import LMMKCV, LMKLNet, LMMKSelector, MKLClassifier
 from reproduce.baselines import BASELINES
 from reproduce.kernels import FeatureKernels, RBFBank
 from reproduce.report.figures import show_figure
@@ -34,7 +38,7 @@ n_noise = 20  # columns of noise to add
 scale = "book"  # "smoke" trains the network for fewer epochs
 
 # %% [markdown]
-# ## Select features with LMMK
+# ## Predict
 #
 # We hide the wine data's 13 measurements among columns of pure noise.
 
@@ -45,6 +49,27 @@ X = wine.assign(**{f"noise {column}": rng.normal(size=len(y)) for column in rang
 train, test = train_test_split(np.arange(len(y)), test_size=0.5, stratify=y, random_state=seed)
 
 # %% [markdown]
+# [`MKLClassifier`](../book/classifying.md) takes the table as it is, and needs no tuning.
+
+# %%
+classifier = MKLClassifier(random_state=seed).fit(X.iloc[train], y[train])
+print(f"MKLClassifier: {classifier.score(X.iloc[test], y[test]):.1%} correct on the test rows")
+classifier.predict_proba(X.iloc[test[:3]]).round(3)
+
+# %% [markdown]
+# ## Select
+#
+# [`LMMKSelector`](../book/selecting.md) chooses columns for any model, and copes with thousands.
+
+# %%
+selector = LMMKSelector(n_features=5).fit(X.iloc[train], y[train])
+selector.get_feature_names_out()
+
+# %% [markdown]
+# ## LMMK, as in its paper
+#
+# The papers' methods are classifiers over a *kernel stack*, an array of shape
+# `(n_samples, n_train, n_kernels)`. A builder in front of them makes the stack from your data.
 # `FeatureKernels` makes one kernel for each column, and `LMMKCV` weighs them, tuning itself on the
 # training rows. The comparison is kNN with all columns weighed equally.
 
@@ -65,18 +90,10 @@ bars = plot_weights(names, lmmk[-1].weights_, marked=~np.isin(names, wine.column
 show_figure(bars, "LMMK's weight on each column that it selected, as bars, with noise in red.")
 
 # %% [markdown]
-# To choose columns for any other model, use `LMMKSelector`. It takes the table itself, and copes
-# with thousands of columns.
-
-# %%
-selector = LMMKSelector(n_features=5).fit(X.iloc[train], y[train])
-selector.get_feature_names_out()
-
-# %% [markdown]
 # For time series, put `AlignmentKernels()` first and the weights select channels. For groups of
 # columns or your own distances, use `ViewKernels`. See [how LMMK works](../book/lmmk.md).
 #
-# ## Classify with LMKL-Net
+# ## LMKL-Net, as in its paper
 #
 # `RBFBank` makes ten Gaussian kernels of different widths on all the columns together. It selects
 # no columns, and here it gets the real ones alone.

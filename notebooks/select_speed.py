@@ -9,8 +9,8 @@
 # %% [markdown]
 # # How long `select` takes
 #
-# `reproduce select` tunes and fits LMMK six times, trains two baselines in five folds, and
-# resamples 40 times. How long does that take, and how does the time grow with the table?
+# `reproduce select` tunes and fits LMMK six times, trains `MKLClassifier` and two baselines in five
+# folds, and resamples 40 times. How long does that take, and how does the time grow?
 #
 # **Our answer.** On tables of the usual sizes it takes seconds rather than minutes, whether they
 # are long or wide. The time stops growing with the rows once training uses a subsample.

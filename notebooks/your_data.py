@@ -48,7 +48,7 @@ decimal = ""  # point or comma, where the file leaves it open
 max_rows = None  # train on a stratified subsample of this size
 max_memory = None  # the memory limit in GB
 max_kernels = None  # the most columns, channels or descriptors that LMMK may keep
-method = "LMMK"  # the method to train after selecting; LMMK+SVM also does the selecting
+method = "MKLClassifier"  # what to train after selecting; LMMK+SVM also does the selecting
 new_path = ""  # what to predict; empty for `path`, to show the output
 report_out = ""  # where to write the HTML report, if anywhere
 model_out = ""  # where to save the model, if anywhere
@@ -173,7 +173,7 @@ show.path_section(selection)
 
 # %%
 samples.notes.clear()
-limit = max_kernels if method in SELECTORS else None
+limit = max_kernels if method in (*SELECTORS, "MKLClassifier") else None
 model = fit_model(samples, method, max_kernels=limit, **options)
 if model_file:
     save_model(model, model_file)

@@ -15,6 +15,8 @@ import numpy as np
 from reproduce.apply.builders import is_tabular
 from reproduce.apply.rows import labels_of
 from reproduce.apply.training import SELECTORS, TUNING_ROWS, Recipe, tuning_rows
+from reproduce.benchmarks.methods import MKL
+from reproduce.classifier.training import MOST_SOLVED
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory, memory_limit
 from reproduce.core.text import count
@@ -39,6 +41,7 @@ _BASELINE_SECONDS = {
 _OTHER_BASELINE_SECONDS, _BASELINE_TUNING_ROWS = 10, 1500
 _ALIGNMENT_CELL, _ALIGNMENT_LANES = 2e-9, 64
 _IMAGE_PAIR = 1e-4
+_BATCH = 500  # MKLClassifier's default
 _STACK_ENTRY = 1e-8
 _NETWORK_PRODUCT = 5e-11
 
@@ -79,6 +82,18 @@ class Job:
         """Whether LMMKSelector does the job, which builds no stack."""
         return self.estimator is None and not self.rbf and self.recipe.by_selector(self.samples)
 
+    @property
+    def reads_rows(self) -> bool:
+        """Whether the method takes the rows of a table, and no stack."""
+        plain = is_tabular(self.samples.schema.kind) and not self.rbf
+        return self.by_selector or (plain and self.recipe.method == MKL)
+
+    @property
+    def width(self) -> float:
+        """The stored values of a row, or the kernels of a pair."""
+        X = self.samples.X
+        return X.size / X.shape[0] if self.reads_rows else self.n_kernels
+
     def check(self, max_memory: float | None, max_minutes: float | None, announce: bool) -> None:
         """Refuse a job that is over a limit. If asked, print the estimate for a long one."""
         max_minutes = MAX_MINUTES if max_minutes is None else max_minutes
@@ -115,11 +130,8 @@ class Job:
         ways = ways or [f"keep fewer {'columns' if is_tabular(kind) else 'kernels'}"]
         if self.recipe.method == "LMKL-Net":
             ways.append("set -p anchors 500 and a smaller -p epochs")
-        elif is_tabular(kind) and not self.selecting:
-            ways.append(
-                "use a lazy stack and anchors with `reproduce fit --method LMKL-Net --kernels rbf "
-                "-p anchors 500`"
-            )
+        elif is_tabular(kind) and not self.selecting and self.recipe.method != MKL:
+            ways.append(f"use the default method, {MKL}, which builds no stack")
         text = ", or ".join(ways)
         return text[0].upper() + text[1:]
 
@@ -132,6 +144,12 @@ class Job:
         if self.by_selector:
             one = 40 * n * n_kernels + min(stack, 2**28)
             return SELECTOR_THREADS * (one + 60 * n * n) if self.selecting else 2 * one
+        if self.recipe.method == MKL:
+            system = 4 * min(n, MOST_SOLVED) ** 2 + 80 * min(n, _BATCH) ** 2
+            system += 24 * n * self.n_classes
+            if self.reads_rows:
+                return system + 40 * n * self.width
+            return system + held + (0 if self.rbf else (copies + 1) * stack)
         if self.recipe.method == "LMKL-Net":
             columns = min(self.estimator.anchors or n, n)
             working = 256 * (columns * (24 * n_kernels + 40) + 24 * n) + min(stack, NETWORK_CACHE)
@@ -153,6 +171,7 @@ class Job:
         n_all = len(labels_of(self.samples))
         n_fold, n_tested = min(n, 0.8 * n_all), min(0.2 * n_all, 2000)
         fold = self._training_seconds(n_fold) + self._baseline_seconds("SVM-ave", n_fold, 1)
+        fold += self._classifier_seconds(n_fold) / 2
         if self.samples.schema.kind != "images" or n < n_all:  # or they are matched once for all
             fold += self._kernel_seconds(n_fold, n_fold / 2 + n_tested)
         if self.by_selector:
@@ -169,7 +188,7 @@ class Job:
             return float(_ALIGNMENT_CELL * tables * steps**2)
         if kind == "images":
             return _IMAGE_PAIR * n_pairs
-        if self.rbf or self.by_selector:
+        if self.rbf or self.reads_rows:
             return _STACK_ENTRY / 4 * n_pairs * self.n_kernels * self.selecting
         return 2 * _STACK_ENTRY * n_pairs * self.n_kernels
 
@@ -183,6 +202,9 @@ class Job:
             passes = 0.4 if given.gate == "none" else n_kernels
             size = n * min(given.anchors or n, n) * passes * given.hidden
             return _NETWORK_PRODUCT * size * given.epochs
+        if method == MKL:
+            selecting = 5 * _selector_seconds(min(n, 1500), n_kernels, self.n_classes) / 4
+            return self._classifier_seconds(n) + selecting * (self.recipe.max_kernels is not None)
         if method not in SELECTORS:
             return self._baseline_seconds(method, n, n_kernels)
         if self.by_selector:
@@ -191,6 +213,12 @@ class Job:
         n_fits = 0 if given is not None else 48 if method == "LMMK" else 12
         seconds = n_fits * _lmmk_seconds(0.75 * n_tuning, n_kernels) + _lmmk_seconds(n, n_kernels)
         return seconds + (method != "LMMK") * self._baseline_seconds("SVM-ave", n, 1)
+
+    def _classifier_seconds(self, n: float) -> float:
+        """Some 300 steps on a batch, and then a factorisation for each block."""
+        entry = 1e-10 * self.width if self.reads_rows else 5e-9 * self.width
+        blocks = n * min(n, MOST_SOLVED) * (6e-12 * min(n, MOST_SOLVED) + entry)
+        return 300 * min(n, _BATCH) ** 2 * (8e-8 + entry) + blocks
 
     def _baseline_seconds(self, method: str, n: float, n_kernels: int) -> float:
         n_classes = self.n_classes

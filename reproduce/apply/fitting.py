@@ -21,16 +21,18 @@ from reproduce.apply.model import Model
 from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe, Trained
 from reproduce.baselines.auto import DLKAuto
+from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.scoring import scores
+from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack
 from reproduce.core.validation import check_choice, check_number
-from reproduce.lmmk import LMMKSVM
+from reproduce.lmmk import LMMKSVM, LMMKSelector
 from reproduce.readers import Samples
 from reproduce.readers.samples import listing
 
 _ROWS_CHECKED = 1000  # of those that an untuned model was trained on
-_UNTUNED = "With -p, λ is not tuned, so noise may keep much weight."
+_UNTUNED = "With these parameters, λ is not tuned, so noise may keep much weight."
 
 
 def note_shortcuts(
@@ -44,13 +46,14 @@ def note_shortcuts(
             f"{listing(samples.schema.columns[index] for index in clipped)}. If they stand for "
             "missing values, empty those cells."
         )
-    if trained.y is not None and (n := len(trained.y)) < n_train:
+    tuned = not isinstance(trained.estimator, MKLClassifier)
+    if tuned and trained.y is not None and (n := len(trained.y)) < n_train:
         notes.append(f"LMMK is tuned on a stratified subsample of {n:,} training samples.")
 
 
 def fit_model(
     samples: Samples,
-    method: str = "LMMK",
+    method: str = MKL,
     params: dict[str, Any] | None = None,
     *,
     kernels: str | None = None,
@@ -64,9 +67,9 @@ def fit_model(
 ) -> Model:
     """Train a method, and add to ``samples.notes``.
 
-    Without ``params``, every method but LMKL-Net is tuned by cross-validation. ``kernels`` is
+    Every method but LMKL-Net is tuned, though a baseline only without ``params``. ``kernels`` is
     ``"columns"`` or ``"rbf"``, which is the default for LMKL-Net on rows of features without views.
-    ``max_kernels`` limits the kernels that LMMK's methods keep. ``class_weight`` is
+    ``max_kernels`` limits the kernels of MKLClassifier and LMMK's methods. ``class_weight`` is
     ``"balanced"``, None, or ``"auto"`` for the first if the classes are clearly unequal. A job that
     would take over ``max_minutes`` on one core, by default 30, is refused. ``folds`` is
     ``"shuffled"``, ``"stretches"``, or ``"auto"`` to keep related rows together.
@@ -82,29 +85,34 @@ def fit_model(
     if "class_weight" in params:
         class_weight = "balanced" if params["class_weight"] == "balanced" else None
     recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, labels, notes))
+    tuned = set(params) <= training.FIXABLE if method in training.SELECTORS else not params
     given = (
-        training.new_estimator(recipe, params) if params or method in training.AS_GIVEN else None
+        None
+        if tuned and method not in training.AS_GIVEN
+        else training.new_estimator(recipe, params)
     )
     if method == "LMKL-Net":
         _check_network(given, max_memory)
     samples, order, description = arranged(samples, folds)
-    if given is None or isinstance(given, LMMKSVM | DLKAuto):
+    if given is None or isinstance(given, MKLClassifier | LMMKSVM | DLKAuto):
         notes.append(f"The folds for tuning are {description}.")
     rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), rbf, given)
     job.check(max_memory, max_minutes, progress)
 
     y, groups = labels[rows], groups_of(samples, rows)
-    builder: Any = recipe.new_builder(samples) if job.by_selector else new_builder(schema, rbf)
+    builder: Any = RowBuilder(schema.views or None) if job.reads_rows else new_builder(schema, rbf)
     with training.noting_warnings(notes):
         shown = {"progress": progress} if schema.kind == "images" else {}
         X = builder.fit(samples.X, rows, **shown)
-        if given is not None:
+        if isinstance(given, MKLClassifier):
+            trained = training.train_classifier(given, X, y, groups, schema.views or None)
+        elif given is not None:
             if method in training.SELECTORS and not {"lam", "lam_ratios"} & set(params):
                 notes.append(_UNTUNED)
             trained = Trained(_fit_as_given(given, method, X, y, groups, progress))
         elif method in training.SELECTORS:
-            trained = training.train_lmmk(builder, X, y, groups, recipe, progress)
+            trained = training.train_lmmk(builder, X, y, groups, recipe, progress, **params)
         else:
             trained = training.train_baseline(recipe, X, y, groups)
     del X
@@ -121,16 +129,18 @@ def _narrowed(model: Model, samples: Samples, rows: Array) -> Model:
     estimator, schema = model.estimator, model.schema
     if hasattr(estimator, "kernel_weights") or schema.kind == "images":
         return model  # a gate reads every kernel, and an image has every descriptor
-    by_selector = isinstance(model.builder, RowBuilder)
-    used = estimator.get_support() if by_selector else estimator.weights_ > 0
+    reads_rows = isinstance(model.builder, RowBuilder)
+    used = getattr(estimator, "column_weights_", estimator.weights_) > 0
+    if isinstance(estimator, LMMKSelector):
+        used = estimator.get_support()
     used[0] |= not used.any()
     if used.all():
         return model
-    views = () if by_selector else schema.views
+    views = () if reads_rows else schema.views
     groups = compress(views or [[name] for name in schema.columns], used)
     samples = samples.only(name for group in groups for name in group)
     builder: Builder = model.builder
-    if not by_selector:  # no kernel depends on another's columns
+    if not reads_rows:  # no kernel depends on another's columns
         builder = new_builder(replace(samples.schema, views=tuple(compress(views, used))))
         builder.fit(samples.X, rows)
     return replace(model, schema=samples.schema, builder=InUse(builder, used, schema.columns))
@@ -165,7 +175,8 @@ def _majority_note(
 ) -> list[str]:
     """Judged by the tuning folds or, for a model that was not tuned, by its own training rows."""
     if trained.score is not None and trained.y is not None:
-        return majority_note(model.method, trained.score, trained.y, balanced, "while tuning")
+        where = "when held out" if model.method == MKL else "while tuning"
+        return majority_note(model.method, trained.score, trained.y, balanced, where)
     if samples.schema.kind in ("series", "images"):
         return []  # their kernels would have to be computed again
     rows = subsample(labels_of(samples), rows, _ROWS_CHECKED, balanced)

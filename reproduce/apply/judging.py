@@ -3,7 +3,7 @@
 import numpy as np
 
 from reproduce.apply.imbalance import majority_note
-from reproduce.apply.rivals import ADDITIVE
+from reproduce.apply.rivals import ADDITIVE, ON_ALL, ON_SELECTED
 from reproduce.apply.training import Recipe
 from reproduce.core.estimator import encode_labels
 from reproduce.core.stack import Array
@@ -52,6 +52,19 @@ class Judge:
                     "for interactions."
                 )
         return notes
+
+    def cost_note(self, predicted: dict[str, Array], balanced: bool) -> list[str]:
+        """A note if all the kernels predict better than the selected, by two standard errors."""
+        weights = self._weights[_BALANCED if balanced else _PLAIN]
+        right = [predicted[name] == self._truth for name in (ON_ALL, ON_SELECTED)]
+        gains = 100 * np.subtract(*right, dtype=float) * weights / weights.sum()
+        by_unit = gains if self._groups is None else np.bincount(self._groups, gains)
+        if gains.sum() <= 2 * np.linalg.norm(by_unit):
+            return []
+        return [
+            f"Selecting costs accuracy: MKLClassifier is {gains.sum():.1f} points better without "
+            "it. If you need only predictions, use `reproduce fit`."
+        ]
 
     def _majority_note(self, predicted: Array, method: str, metric: str) -> list[str]:
         score, error = self.scores(predicted)[metric] / 100, 0.0

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reproduce.apply.builders import Builder, InUse
+from reproduce.apply.builders import Builder, InUse, RowBuilder
 from reproduce.apply.imbalance import are_unequal, majority_note
 from reproduce.apply.loading import load_samples
 from reproduce.benchmarks.scoring import scores
+from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
 from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, Stack
 from reproduce.kernels.encoding import TableEncoder
-from reproduce.lmmk import LMMKSelector
 from reproduce.readers import Request, Samples, Schema
 from reproduce.readers.samples import listing, position
 
@@ -139,6 +139,8 @@ def _encoder_of(builder: Any, estimator: Any) -> TableEncoder:
     builder = builder.builder if isinstance(builder, InUse) else builder
     if hasattr(builder, "encoder"):
         return builder.encoder
+    if isinstance(builder, RowBuilder) and isinstance(estimator, MKLClassifier):
+        return estimator.encoder_
     return (builder.kernels if hasattr(builder, "kernels") else estimator._kernels).encoder_
 
 
@@ -150,7 +152,7 @@ def shares(names: tuple[str, ...], weights: Array) -> dict[str, float]:
 
 def blocks(builder: Builder, X: Any, rows: Array, estimator: Any) -> Iterator[Stack]:
     """These rows as the estimator takes them, a block at a time."""
-    n_kernels = 1 if isinstance(estimator, LMMKSelector) else estimator.n_kernels_
+    n_kernels = getattr(estimator, "n_kernels_", 1)  # rows have none
     step = max(16, _BLOCK_ENTRIES // (estimator.n_features_in_ * n_kernels))
     for start in range(0, len(rows), step):
         yield builder.transform(X, rows[start : start + step])

@@ -1,30 +1,34 @@
-"""The simple methods that ``select`` scores beside LMMK, in the same folds."""
+"""The methods that ``select`` scores beside LMMK, in the same folds."""
 
 from typing import Any
 
 import numpy as np
 
 from reproduce.apply.rows import folds
-from reproduce.apply.training import Recipe
+from reproduce.apply.training import Recipe, train_classifier
 from reproduce.baselines import AverageKNN, AverageSVM
 from reproduce.baselines.search import search_grid
 from reproduce.baselines.svm import C_GRID
+from reproduce.classifier import MKLClassifier
 from reproduce.core.estimator import class_weights, encode_labels
 from reproduce.core.scoring import scorer
 from reproduce.core.stack import Array, combine
 from reproduce.core.svm_search import Fold, best_svm
 from reproduce.kernels.columns import ColumnKernels
+from reproduce.kernels.tables import part
 from reproduce.lmmk import LMMKSelector
 
 #: An SVM on LMMK's own kernel. It is not reported; it shows whether the kernels act together.
 ADDITIVE = "additive"
+ON_SELECTED, ON_ALL = "MKLClassifier, selected", "MKLClassifier, all"
+_BATCH = 200
 _FOLDS = 3
 _EFFORT = 10  # libsvm's steps a sample, past which a tenfold C would take seconds
 _ADDITIVE_C = 10.0
 
 
 class Rivals:
-    """kNN-ave and SVM-ave, tuned and fitted on the input ``X`` that ``lmmk`` was fitted on."""
+    """MKLClassifier, kNN-ave and SVM-ave, fitted on the input ``X`` that ``lmmk`` was fitted on."""
 
     def __init__(self, lmmk: Any, X: Any, y: Array, groups: Array | None, recipe: Recipe) -> None:
         self._columns = None
@@ -45,6 +49,17 @@ class Rivals:
             judge = scorer(None, classes, weights)
             svm.C, svm.multi_class, _ = best_svm(parts, C_GRID, weights, judge, _EFFORT)
         self._models = {"kNN-ave": knn.fit(K, y), "SVM-ave": svm.fit(K, y)}
+        self._kept = lmmk.get_support() if self._columns else lmmk.weights_ > 0
+        first = folds(y, groups, MKLClassifier().cv)[:1]  # one fold, to be quick
+        self._on_all, self._on_selected = (
+            MKLClassifier(class_weight=recipe.class_weight, cv=first, batch_size=_BATCH)
+            for _ in range(2)
+        )
+        train_classifier(self._on_all, X, y, groups, getattr(lmmk, "feature_groups", None))
+        if self._kept.all() or not self._kept.any():
+            self._kept, self._on_selected = np.ones_like(self._kept), self._on_all
+        else:
+            train_classifier(self._on_selected, self._selected(X), y, groups)
         self._additive = None
         if recipe.method == "LMMK":
             additive = AverageSVM(_ADDITIVE_C, recipe.class_weight)
@@ -53,10 +68,17 @@ class Rivals:
     def predict(self, X: Any) -> dict[str, Array]:
         """Each method's labels for new input."""
         K = self._summed(X, self._equal)
-        predicted = {name: model.predict(K) for name, model in self._models.items()}
+        predicted = {
+            ON_SELECTED: self._on_selected.predict(self._selected(X)),
+            ON_ALL: self._on_all.predict(X),
+            **{name: model.predict(K) for name, model in self._models.items()},
+        }
         if self._additive is not None:
             predicted[ADDITIVE] = self._additive.predict(self._summed(X, self._learnt))
         return predicted
+
+    def _selected(self, X: Any) -> Any:
+        return X[:, :, self._kept] if X.ndim == 3 else part(X, slice(None), self._kept)
 
     def _summed(self, X: Any, weights: Array) -> Array:
         if self._columns is None:

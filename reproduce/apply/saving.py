@@ -22,6 +22,8 @@ from reproduce.apply.builders import BUILDERS
 from reproduce.apply.model import Model
 from reproduce.baselines import BASELINES
 from reproduce.baselines.auto import DLKAuto
+from reproduce.classifier import MKLClassifier
+from reproduce.classifier.distances import NewStackDistances, TableDistances
 from reproduce.core.errors import InputError
 from reproduce.core.files import replacing
 from reproduce.core.memory import check_memory
@@ -37,6 +39,7 @@ _MANIFEST = "model.json"
 _ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
 _ALLOWED += [DLKAuto, LMMKAuto, LMMKSelector, ColumnKernels, TableEncoder, migrations.EncodedFirst]
+_ALLOWED += [MKLClassifier, TableDistances, NewStackDistances]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 
 

@@ -3,15 +3,18 @@
 import warnings
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib import cpu_count
 from sklearn.metrics import confusion_matrix
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from reproduce.apply import training
+from reproduce.apply.builders import RowBuilder
 from reproduce.apply.costs import SELECTOR_THREADS, Job
 from reproduce.apply.fitting import note_shortcuts
 from reproduce.apply.imbalance import choose_class_weight
@@ -20,6 +23,7 @@ from reproduce.apply.model import blocks, shares
 from reproduce.apply.rivals import ADDITIVE, Rivals
 from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe
+from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
 from reproduce.core.folds import Split, stratified_folds
 from reproduce.core.interrupts import in_threads
@@ -35,6 +39,7 @@ MAJORITY = "majority class"
 _FOLDS = 5
 _MOST_TESTED = 2000  # in a fold
 _RESAMPLES, _FEWEST_RESAMPLES = 40, 10
+_MOST_INSIDE = 10  # columns of a view
 _THREADS = 4  # the memory check allows for this many copies of a resample
 
 
@@ -62,6 +67,7 @@ class Selection:
     n_resamples: int = 0
     class_weight: str | None = None
     folds: str = "shuffled"
+    inside: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def stable(self) -> list[str]:
         """The kernels that most resamples selected, with or without a weight in the final fit."""
@@ -80,6 +86,11 @@ class Selection:
             f"{len(self.stable())} of {len(self.weights)} are stable: selected in at least "
             f"{stability.THRESHOLD:.0%} of {self.n_resamples} resamples."
         )
+
+    def inside_rows(self) -> list[list[str]]:
+        """A view, a column and its share as text, for each entry of ``inside``."""
+        pairs = ((view, pair) for view, found in self.inside.items() for pair in found.items())
+        return [[view, column, f"{share:.3f}"] for view, (column, share) in pairs]
 
     def scores(self) -> dict[str, dict[str, float]]:
         """``accuracy`` and ``balanced_accuracy`` of the method and of each baseline."""
@@ -138,7 +149,7 @@ def select(
     n_threads = min(cpu_count(), SELECTOR_THREADS) if job.by_selector else 1
     bar = tqdm(desc="Selecting", total=len(outer) + 1, unit="fit", disable=not progress)
     with bar, training.noting_warnings(notes), threadpool_limits(1):
-        (trained, resampled), *outcomes = in_threads(task, [None, *outer], n_threads)
+        (trained, resampled, inside), *outcomes = in_threads(task, [None, *outer], n_threads)
 
     predicted = {
         name: np.concatenate([labels[name] for labels, _ in outcomes]) for name in outcomes[0][0]
@@ -148,6 +159,7 @@ def select(
     predicted[MAJORITY] = np.full(len(truth), largest, dtype=object)
     scored = {name: judge.scores(labels) for name, labels in predicted.items()}
     notes += judge.notes(predicted[method], scored, recipe)
+    notes += judge.cost_note(predicted, recipe.balanced)
     own, lmmk = scored.pop(method), trained.estimator
     scored.pop(ADDITIVE, None)
     weights, classes = shares(names, lmmk.weights_), lmmk.classes_.tolist()
@@ -173,6 +185,7 @@ def select(
         n_resamples=len(resampled.weights) if resampled else 0,
         class_weight=recipe.class_weight,
         folds=description,
+        inside=inside,
     )
 
 
@@ -183,13 +196,32 @@ def _params(lmmk: Any) -> dict[str, Any]:
 
 def _final_fit(
     samples: Samples, rows: Array, recipe: Recipe, notes: list[str]
-) -> tuple[training.Trained, stability.Stability | None]:
+) -> tuple[training.Trained, stability.Stability | None, dict[str, dict[str, float]]]:
     y, groups = labels_of(samples)[rows], groups_of(samples, rows)
     builder = recipe.new_builder(samples)
     X = builder.fit(samples.X, rows)
     trained = training.train_lmmk(builder, X, y, groups, recipe, n_jobs=1)
     note_shortcuts(samples, builder, trained, len(rows), notes)
-    return trained, _resampled(trained.estimator, X, y, groups)
+    inside = _inside_views(samples, rows, trained.estimator.weights_ > 0)
+    return trained, _resampled(trained.estimator, X, y, groups), inside
+
+
+def _inside_views(samples: Samples, rows: Array, selected: Array) -> dict[str, dict[str, float]]:
+    """For each selected view, its columns' largest shares of MKLClassifier's weight on it."""
+    schema = samples.schema
+    views = dict(compress(zip(schema.names, schema.views, strict=False), selected))
+    if not any(len(view) > 1 for view in views.values()):
+        return {}
+    X, y = RowBuilder().fit(samples.X, rows), labels_of(samples)[rows]
+    model = MKLClassifier()
+    training.train_classifier(model, X, y, groups_of(samples, rows), schema.views)
+    weights = pd.Series(model.column_weights_, schema.columns)
+    ranked = {name: shares(view, weights[list(view)].to_numpy()) for name, view in views.items()}
+    return {
+        name: {column: float(f"{found[column]:.6g}") for column in islice(found, _MOST_INSIDE)}
+        for name, found in ranked.items()
+        if len(found) > 1
+    }
 
 
 def _as_distances(samples: Samples, progress: bool) -> Samples:

@@ -13,7 +13,9 @@ from reproduce.apply.builders import Builder, RowBuilder, is_tabular, new_builde
 from reproduce.apply.rows import folds, subsample
 from reproduce.baselines import BASELINES
 from reproduce.baselines.auto import DLKAuto
+from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.tuning import tune
+from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_number
@@ -25,8 +27,10 @@ from reproduce.readers import Samples
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.
 SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM, "LMMK+auto": LMMKAuto}
 #: The methods that are fitted as they come, with no tuning around them.
-AS_GIVEN = ("DLK+auto", "LMKL-Net")
-METHODS = (*SELECTORS, *AS_GIVEN, *BASELINES)
+AS_GIVEN = (MKL, "DLK+auto", "LMKL-Net")
+METHODS = (*AS_GIVEN, *SELECTORS, *BASELINES)
+#: The parameters of ``SELECTORS`` that can be fixed while the rest are tuned.
+FIXABLE = {"mu", "n_neighbors"}
 TUNING_ROWS = 300
 _GRID: dict[str, Any] = {
     "n_neighbors": (1, 3, 5),
@@ -50,8 +54,8 @@ def check_max_kernels(max_kernels: int | None, method: str) -> None:
     """Require a positive limit or none, and a method that can keep to it."""
     if max_kernels is not None:
         check_number("--max-kernels", max_kernels, 1, integer=True)
-        if method not in SELECTORS:
-            raise InputError(f"--max-kernels applies only to {', '.join(SELECTORS)}.")
+        if method not in (*SELECTORS, MKL):
+            raise InputError(f"--max-kernels applies only to {', '.join(SELECTORS)} and {MKL}.")
 
 
 @dataclass(frozen=True)
@@ -101,10 +105,11 @@ def train_lmmk(
     recipe: Recipe,
     progress: bool = False,
     n_jobs: int = -1,
+    **fixed: Any,
 ) -> Trained:
     """One of ``SELECTORS``, tuned and fitted on what the builder made of the training rows."""
     if not isinstance(builder, RowBuilder):
-        return _train_on_stack(X, y, groups, recipe, progress)
+        return _train_on_stack(X, y, groups, recipe, progress, fixed)
     selector = LMMKSelector(
         max_features=recipe.max_kernels,
         feature_groups=builder.views,
@@ -113,6 +118,7 @@ def train_lmmk(
         max_samples=None,
         n_jobs=n_jobs,
         class_weight=recipe.class_weight,
+        **fixed,
     )
     tried = selector.fit(X, y).set_params(cv=_TUNING_FOLDS).cv_results_
     return (
@@ -121,12 +127,12 @@ def train_lmmk(
 
 
 def _train_on_stack(
-    Ks: Stack, y: Array, groups: Array | None, recipe: Recipe, progress: bool
+    Ks: Stack, y: Array, groups: Array | None, recipe: Recipe, progress: bool, fixed: dict[str, Any]
 ) -> Trained:
     """Tune on some samples and fit to all. ``max_kernels`` limits the final fit alone."""
     kept = subsample(y, np.arange(len(y)), tuning_rows(y), recipe.balanced)
     splits = folds(y[kept], None if groups is None else groups[kept], _TUNING_FOLDS)
-    model: Any = SELECTORS[recipe.method](**_TUNED.get(recipe.method, {}))
+    model: Any = SELECTORS[recipe.method](**_TUNED.get(recipe.method, {}), **fixed)
     model.set_params(max_kernels=recipe.max_kernels, class_weight=recipe.class_weight)
     if not any(can_train(y[kept][train]) for train, _ in splits):
         message = f"Too few samples to tune {recipe.method} on; it keeps its defaults."
@@ -136,7 +142,7 @@ def _train_on_stack(
     sample = Ks if len(kept) == len(y) else substack(Ks, kept, kept), y[kept]
     if isinstance(model, LMMKSVM):
         search = LMMKSVM(mu=model.mu, lam_ratios=_GRID["lam_ratios"], cv=splits)
-        search.set_params(class_weight=recipe.class_weight)
+        search.set_params(class_weight=recipe.class_weight, **fixed)
         tried = search.fit(*sample).cv_results_
         tried["on_path"] = np.ones(len(tried["lam_ratio"]), dtype=bool)
         model.set_params(lam_ratios=sparsest_good_ratio(tried, len(splits)))
@@ -145,6 +151,7 @@ def _train_on_stack(
         cv = LMMKCV(
             **_GRID, cv=splits, n_jobs=-1, verbose=progress, class_weight=recipe.class_weight
         )
+        cv.set_params(**{"mus" if name == "mu" else name: [each] for name, each in fixed.items()})
         tried, k, mu = cv.fit(*sample).cv_results_, cv.n_neighbors_, cv.best_params_["mu"]
         del sample
         # λ grows with the square of the number of samples, so carry over its share of λ_max.
@@ -152,6 +159,19 @@ def _train_on_stack(
         lam = sparsest_good_ratio(tried, len(splits)) * lam_max
         model.set_params(n_neighbors=k, mu=mu, lam=lam).fit(Ks, y)
     return Trained(model, tried["mean_test_score"].max(), y[kept], tried)
+
+
+def train_classifier(
+    model: MKLClassifier, X: Any, y: Array, groups: Array | None, views: Any = None
+) -> Trained:
+    """Fit to rows or to a stack. The reader has left out what should be, and found the groups."""
+    if X.ndim == 3:
+        model.set_params(kernels="precomputed")
+    else:
+        model.set_params(feature_groups=views, keep="all")
+    model.fit(X, y, np.arange(len(y)) if groups is None or len(set(groups)) == 1 else groups)
+    held = model.held_out_
+    return Trained(model, model.held_out_score_, y[held]) if len(held) else Trained(model)
 
 
 def fit_in_folds(model: LMMKSVM | DLKAuto, Ks: Stack, y: Array, groups: Array | None) -> Any:
@@ -184,7 +204,7 @@ def new_estimator(recipe: Recipe, params: dict[str, Any]) -> Any:
 
         estimator = LMKLNet()
     else:
-        estimator = {**SELECTORS, "DLK+auto": DLKAuto, **BASELINES}[method]()
+        estimator = {MKL: MKLClassifier, **SELECTORS, "DLK+auto": DLKAuto, **BASELINES}[method]()
     known = estimator.get_params()
     if unknown := set(params) - set(known):
         raise InputError(f"{method} has no parameter {min(unknown)!r}. It has {', '.join(known)}.")

@@ -45,6 +45,13 @@ class TableDistances:
         part.Z = self.Z[rows]
         return part
 
+    def only(self, columns: Array) -> Self:
+        """The distances in these ascending columns alone, which know nothing of the others."""
+        part, kept = copy(self), np.isin(self.column_of, columns)
+        part.encoder, part.means = self.encoder.take(columns), self.means[columns]
+        part.Z, part.column_of = self.Z[:, kept], np.searchsorted(columns, self.column_of[kept])
+        return part
+
     def squared(self, weights: Array, rows: Any = slice(None), others: Any = slice(None)) -> Array:
         """Σ β_m D_m from some training rows to others."""
         return self._between(self.Z[rows], self.Z[others], weights)
@@ -56,14 +63,20 @@ class TableDistances:
 
     def gradient(self, grad_output: Array) -> Array:
         """Σ_ij G_ij D_m,ij for each m, where G is symmetric."""
-        Z, product = self.Z, (np.diag(grad_output.sum(axis=1)) - grad_output) @ self.Z
-        if sparse.issparse(Z):
-            return 2 * np.bincount(self.column_of, np.ravel(Z.multiply(product).sum(axis=0)))
-        return 2 * np.bincount(self.column_of, np.einsum("ij,ij->j", Z, product))
+        laplacian, sums = np.diag(grad_output.sum(axis=1)) - grad_output, np.zeros(self.Z.shape[1])
+        if sparse.issparse(self.Z):
+            Z, filled = self.Z.tocsc(), np.unique(self.Z.indices)
+            for columns in np.array_split(filled, 1 + len(filled) * len(laplacian) // _BLOCK):
+                block = Z[:, columns]
+                sums[columns] = np.ravel(block.multiply(laplacian @ block).sum(axis=0))
+        else:
+            sums = np.einsum("ij,ij->j", self.Z, laplacian @ self.Z)
+        return 2 * np.bincount(self.column_of, sums)
 
     def _between(self, A: Any, B: Any, weights: Array) -> Array:
         factors = weights[self.column_of]
-        if sparse.issparse(A):
+        if sparse.issparse(B):
+            A = sparse.csr_matrix(A)
             weighted = A.multiply(factors).tocsr()
             first, second = A.power(2) @ factors, B.power(2) @ factors
         else:

@@ -55,6 +55,8 @@ class MKLClassifier(StackClassifier):
     cv : int, splitter, or list of (train, validation) positions
         As in :class:`LMMKSelector`, which also says how a table's related rows stay together. Folds
         are used until 800 samples have been held out.
+    batch_size : int
+        The most rows in a step of learning the weights. Fewer are quicker, and noisier.
     random_state : int, optional
         Seed of the folds and the batches.
     keep : list of column names or positions, or "all"
@@ -91,6 +93,7 @@ class MKLClassifier(StackClassifier):
         max_kernels: int | None = None,
         class_weight: Any = None,
         cv: Any = 4,
+        batch_size: int = 500,
         random_state: Any = 0,
         keep: Any = (),
     ) -> None:
@@ -99,6 +102,7 @@ class MKLClassifier(StackClassifier):
         self.max_kernels = max_kernels
         self.class_weight = class_weight
         self.cv = cv
+        self.batch_size = batch_size
         self.random_state = random_state
         self.keep = keep
 
@@ -118,6 +122,7 @@ class MKLClassifier(StackClassifier):
         check_choice("kernels", self.kernels, ("columns", "precomputed"))
         if self.max_kernels is not None:
             check_number("max_kernels", self.max_kernels, 1, integer=True)
+        check_number("batch_size", self.batch_size, 10, integer=True)
         seed = int(check_random_state(self.random_state).randint(2**31))
         read: Callable[..., Any] = self._table if self.kernels == "columns" else self._stack
         X, labels, groups, distances, view_of = read(X, y, groups)
@@ -130,13 +135,18 @@ class MKLClassifier(StackClassifier):
         def learn(rows: Array) -> list[Metric]:
             allowed = self._selected(X, labels, rows, seed)[view_of]
             among = distances if len(rows) == len(labels) else distances.among(rows)
-            return candidates(among, labels[rows], start * allowed, view_of, seed)
+            return candidates(among, labels[rows], start * allowed, view_of, self.batch_size, seed)
 
         fit = train(distances, labels, learn, usable_folds(self.cv, labels, groups, seed), seed)
-        self._metrics, self._coef, self._intercept = fit.metrics, fit.coef, fit.intercept
-        self._distances = distances
+        self._coef, self._intercept = fit.coef, fit.intercept
+        self._distances: TableDistances | NewStackDistances
         if isinstance(distances, StackDistances):
-            self._distances = NewStackDistances(distances, fit.metrics)
+            self._distances, self._metrics = NewStackDistances(distances, fit.metrics), fit.metrics
+        else:
+            used = fit.metrics.any(axis=0)
+            self._columns = np.union1d(np.flatnonzero(used), [used.argmax()])  # at least one
+            self._distances = distances.only(self._columns)
+            self._metrics, self.encoder_ = fit.metrics[:, self._columns], self._distances.encoder
         self.held_out_, self.held_out_score_, truth = fit.held, np.nan, labels[fit.held]
         if len(truth):
             right = self._winners(fit.held_logits) == truth
@@ -165,7 +175,8 @@ class MKLClassifier(StackClassifier):
         step = max(_BLOCK // max(self._coef.shape[1], X.shape[1]), 16)
         for start in range(0, len(logits), step):
             rows = slice(start, start + step)
-            found = self._distances.to_new(part(X, rows) if table else X[rows], self._metrics)
+            new = part(X, rows, self._columns) if table else X[rows]
+            found = self._distances.to_new(new, self._metrics)
             for squared, coef in zip(found, self._coef, strict=True):
                 logits[rows] += matern(squared.astype(coef.dtype, copy=False))[0] @ coef
         return logits

@@ -13,11 +13,10 @@ from reproduce.core.stack import Array
 
 Loss = Callable[[Array, Array], tuple[float, Array]]
 
-BATCH = 500  # rows in a step
 _NEAR = 0.8  # the share of a batch that surrounds one row
 _MOST_REPEATS = 8  # how many times the usual steps a long table gets
 #: The least and the largest value of the mean squared distance and of the ridge.
-_BOUNDS = np.log([[0.02, 1e-3], [200, 30]])
+_BOUNDS = np.log([[0.02, 1e-3], [200.0, 30.0]])
 _OVERALL_RATE = 0.4
 _MOMENTUM, _MEMORY, _LONGEST_STEP = 0.7, 0.9, 3
 
@@ -57,7 +56,7 @@ def objective(
 
 
 def candidates(
-    distances: Distances, labels: Array, start: Array, view_of: Array, seed: int
+    distances: Distances, labels: Array, start: Array, view_of: Array, batch_size: int, seed: int
 ) -> list[Metric]:
     """The weights ``start`` in their given proportions, and those that are learnt from them."""
     rng, own = np.random.default_rng(seed), np.arange(len(start))
@@ -65,7 +64,9 @@ def candidates(
     def learn(weights: Array, descent: Descent, tied: Array) -> Metric:
         size = weights @ distances.means
         metric = Metric(weights * descent.size / (size or 1), descent.ridge)
-        return _descend(distances, labels, metric, descent, tied, rng) if size else metric
+        return (
+            _descend(distances, labels, metric, descent, tied, batch_size, rng) if size else metric
+        )
 
     found = [learn(start, EQUAL, own)]
     if 0 < view_of.max() < own.max():
@@ -79,18 +80,19 @@ def _descend(
     metric: Metric,
     descent: Descent,
     tied: Array,
+    batch_size: int,
     rng: np.random.Generator,
 ) -> Metric:
     """Move the overall size, the ridge, and one factor for all weights with the same ``tied``."""
-    start, means, n_batches = metric.weights, distances.means, max(len(labels) / BATCH, 1)
+    start, means, n_batches = metric.weights, distances.means, max(len(labels) / batch_size, 1)
     repeats = min(n_batches, _MOST_REPEATS)
     n_steps = round(descent.n_steps * repeats)
-    point = np.concatenate([np.log([start @ means, metric.ridge]), np.zeros(tied.max() + 1)])
+    point = np.concatenate([np.log([float(start @ means), metric.ridge]), np.zeros(tied.max() + 1)])
     overall, factors = point[:2], point[2:]
     rates = np.repeat([_OVERALL_RATE, descent.rate], [2, len(factors)]) / np.sqrt(repeats)
     first, second = np.zeros((2, len(point)))
     for step in range(1, n_steps + 1):
-        batch, classes = _batch(distances, labels, metric.weights, rng)
+        batch, classes = _batch(distances, labels, metric.weights, batch_size, rng)
         if not classes.any():
             continue
         try:
@@ -117,16 +119,16 @@ def _descend(
 
 
 def _batch(
-    distances: Distances, labels: Array, weights: Array, rng: np.random.Generator
+    distances: Distances, labels: Array, weights: Array, size: int, rng: np.random.Generator
 ) -> tuple[Distances, Array]:
     """Some rows, and their labels counted anew.
 
     Most are the nearest to one row of a random class. So they lie as densely as all the rows do,
     and the width and the ridge that suit them suit the final fit.
     """
-    if len(labels) > BATCH:
+    if len(labels) > size:
         centre = rng.choice(np.flatnonzero(labels == rng.choice(np.unique(labels))), 1)
-        order, n_near = np.argsort(distances.squared(weights, centre)[0]), int(_NEAR * BATCH)
-        rows = np.append(order[:n_near], rng.choice(order[n_near:], BATCH - n_near, replace=False))
+        order, n_near = np.argsort(distances.squared(weights, centre)[0]), int(_NEAR * size)
+        rows = np.append(order[:n_near], rng.choice(order[n_near:], size - n_near, replace=False))
         distances, labels = distances.among(rows), labels[rows]
     return distances, np.unique(labels, return_inverse=True)[1]

@@ -61,7 +61,7 @@ def train(
         factors, intercept = fit_blend(scores[used], labels[held], shares)
     else:  # the blend is fitted again, to held-out scores from a system of the full size
         used, last = (
-            blend.factors.argmax(keepdims=True),
+            blend.factors.argmax(axis=0, keepdims=True),
             folds[len(parts) - 1][1] if folds else last,
         )
         *coef, held, scores = _in_blocks(distances, metrics[used[0]], labels, last, rng)

@@ -13,7 +13,8 @@ from reproduce.cli.training import (
 from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
 
 # These factorise matrices of all the samples, in calls during which Python sees no Ctrl-C.
-_IN_LAPACK = ("DLK", "MKL-DR", "MKL-TR")
+_IN_LAPACK = ("DLK", "MKL-DR", "MKL-TR", "MKLClassifier")
+_MOST_LISTED = 20
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -21,16 +22,16 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "fit",
         help="train a method on your file and save it",
         description="Tune and train any of the methods on your file, for `reproduce predict`.",
-        epilog="example: reproduce fit train.csv --method LMKL-Net -p epochs 50 --out my.model",
+        epilog="example: reproduce fit train.csv --target diagnosis --out my.model",
     )
     add_file(parser, training=True)
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="file to write")
     parser.add_argument(
         "--method",
-        default="LMMK",
+        default="MKLClassifier",
         metavar="NAME",
-        help="LMMK (the default), LMMK+SVM, LMMK+auto, DLK+auto, LMKL-Net, or a baseline such "
-        "as SVM-ave",
+        help="MKLClassifier (the default), LMMK, LMMK+SVM, LMMK+auto, DLK+auto, LMKL-Net, or a "
+        "baseline such as SVM-ave",
     )
     parser.add_argument(
         "-p",
@@ -39,7 +40,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="set a parameter of the method, which then is not tuned",
+        help="fix a parameter of the method",
     )
     parser.add_argument(
         "--kernels",
@@ -71,5 +72,10 @@ def _fit(options: argparse.Namespace) -> None:
         f"Trained {method} on {model.n_train:,} samples in "
         f"{len(model.estimator.classes_)} classes, and saved it as {options.out}."
     )
+    if n_held := len(getattr(model.estimator, "held_out_", ())):
+        metric = "Balanced accuracy" if model.estimator.class_weight == "balanced" else "Accuracy"
+        print(f"{metric} on {n_held:,} held-out samples: {model.estimator.held_out_score_:.1%}.")
     if kept := [[name, f"{weight:.3f}"] for name, weight in model.weights().items() if weight]:
-        print(columns([["name", "weight"], *kept]))
+        print(columns([["name", "weight"], *kept[:_MOST_LISTED]]))
+    if rest := len(kept[_MOST_LISTED:]):
+        print(f"  and {rest:,} with less weight")

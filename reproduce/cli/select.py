@@ -75,11 +75,14 @@ def _summary(selection: "Selection") -> str:
         [method, f"{each['accuracy']:.1f}%", f"{each['balanced_accuracy']:.1f}%"]
         for method, each in selection.scores().items()
     ]
+    inside = ""
+    if rows := selection.inside_rows():
+        inside = f"Inside the views:\n{columns([['view', 'column', 'share'], *rows])}\n\n"
     return (
         f"{selection.n_samples:,} samples in {len(selection.classes)} classes. "
         f"{selection.method} selected {n_selected} of {len(selection.weights)}:\n"
         f"{columns([['name', 'weight', 'folds', 'resamples'], *kept])}\n"
-        f"{selection.stability_summary()}\n\n"
+        f"{selection.stability_summary()}\n\n{inside}"
         f"The folds are {selection.folds}.\n"
         f"Held out, in {selection.n_folds} folds:\n"
         f"{columns([['method', 'accuracy', 'balanced'], *scores])}"

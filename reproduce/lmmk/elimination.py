@@ -26,10 +26,14 @@ _WIDTH = 2.0  # of the smoothed hinge; a sharper one selects slightly worse
 
 
 class Step(NamedTuple):
-    """The kernels that are left, in ascending order, and all kernels' weights."""
+    """The kernels that are left, in ascending order; all kernels' weights; and a ranking.
+
+    That lists the kernels that took part, from the best to the first that was dropped.
+    """
 
     kept: Array
     weights: Array
+    order: Array
 
 
 def sizes_up_to(most: int) -> list[int]:
@@ -192,15 +196,17 @@ class Program:
         """The best kernels at each of these descending sizes."""
         weights, merits = self._solve_all(sizes[0])
         on_the_way = [size for size in sizes_up_to(2 * _WORKING_SET) if size > sizes[0]]
+        order = np.argsort(-self.gains, kind="stable")
         for size in [*on_the_way, *sizes]:
-            kept = _best(merits, size)
+            kept, order = _best(merits, size), order[np.argsort(-merits[order], kind="stable")]
             if size < np.count_nonzero(weights):
                 weights = np.bincount(kept, weights[kept], self.n_kernels)
                 if self.local:
                     self._pair_with(self._nearest(weights))
                 weights, _, merits = self._solve(kept, weights)
             if size <= sizes[0]:
-                yield Step(self.screened[kept], np.bincount(self.screened, weights, self.n_given))
+                every = np.bincount(self.screened, weights, self.n_given)
+                yield Step(self.screened[kept], every, self.screened[order])
 
 
 def _between_classes(Z: Any, labels: Array) -> Array:

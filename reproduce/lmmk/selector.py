@@ -102,6 +102,9 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     weights_, kernel_names_ : ndarray
         β and a name for each column, or group. Those that are not selected have exactly 0. So can a
         selected one, if ``n_features`` asks for more than are of any use.
+    ranking_ : ndarray
+        Each column's rank: 1 if it is selected, and then 2, 3 and so on, back through the order
+        in which they were dropped. The columns of a group share one.
     n_features_ : int
         How many were selected.
     cv_results_ : dict of arrays
@@ -211,6 +214,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         elif self.n_features is None:
             self._kept = np.flatnonzero(last.weights)
         self.n_features_ = len(self._kept)
+        self.ranking_ = _ranks(last.order, self._kept, n_kernels)[rows.kernels.kernel_of_]
         self.best_params_ = {"n_neighbors": n_neighbors, "mu": self.mu, "lam": program.lam}
         self._kernels, self._columns = rows.kernels.take(self._kept)
         self._Z, self._labels = dense(rows.Z[:, self._columns]), rows.labels
@@ -389,6 +393,14 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         by_fold = zip(folds, paths, strict=True)
         by_k = np.mean([self._scores(rows, fold, path[best], ks) for fold, path in by_fold], axis=0)
         return best, ks[np.argmax(by_k >= by_k.max() - error / 2 - 1e-12)]
+
+
+def _ranks(order: Array, kept: Array, n_kernels: int) -> Array:
+    """1 for the kept, and one last rank for the kernels that never took part."""
+    dropped = order[~np.isin(order, kept)]
+    ranks = np.full(n_kernels, len(dropped) + 2)
+    ranks[dropped], ranks[kept] = np.arange(len(dropped)) + 2, 1
+    return ranks
 
 
 def _among(groups: Any, rows: Array) -> Array | None:

@@ -67,7 +67,11 @@ def weights_section(selection: Selection) -> Html:
     bars = _figure(
         draw, 0.8 + 0.22 * len(shown), "Bar chart of the weights, with the largest at the top"
     )
-    return Html(bars + table(["Name", "Weight", "Folds that selected it"], rows, note, "Weights"))
+    shown_tables = table(["Name", "Weight", "Folds that selected it"], rows, note, "Weights")
+    if inside := selection.inside_rows():
+        header = ["View", "Column", "Share of the view's weight"]
+        return Html(bars + shown_tables + table(header, inside, title="Inside the views"))
+    return Html(bars + shown_tables)
 
 
 def stability_section(selection: Selection) -> Html:

@@ -35,29 +35,34 @@ KINDS = {
 
 
 @pytest.mark.parametrize(
-    ("kind", "params"),
-    [*((kind, {"lam": 1}) for kind in KINDS), ("table", {}), ("views", {}), ("libsvm", {})],
+    ("kind", "trained"),
+    [
+        *((kind, how) for kind in KINDS for how in (("LMMK", {"lam": 1}), ())),
+        *((kind, ("LMMK",)) for kind in ("table", "views", "libsvm")),
+    ],
 )
-def test_it_predicts_as_the_whole_model_would(load, monkeypatch, tmp_path, kind, params):
+def test_it_predicts_as_the_whole_model_would(load, monkeypatch, tmp_path, kind, trained):
     content, options = KINDS[kind]
     samples = load(content, **options)
-    save_model(fit_model(samples, params=params, max_kernels=1), tmp_path / "model")
+    save_model(fit_model(samples, *trained, max_kernels=1), tmp_path / "model")
     model = load_model(tmp_path / "model")
     monkeypatch.setattr(fitting, "_narrowed", lambda model, *_: model)
-    whole = fit_model(samples, params=params, max_kernels=1)
+    whole = fit_model(samples, *trained, max_kernels=1)
     assert len(model.schema.names) == 1 < len(model.weights())
     assert model.weights() == whole.weights()
     for given in (samples, load(content, trained=model.schema)):
         pd.testing.assert_frame_equal(model.predict(given), whole.predict(samples))
 
 
-@pytest.mark.parametrize("params", [{}, {"lam": 1}])
-def test_the_other_columns_are_neither_stored_nor_asked_for(load, tmp_path, params):
-    save_model(fit_model(load(TABLE), params=params, max_kernels=1), tmp_path / "model")
+@pytest.mark.parametrize("trained", [(), ("LMMK",), ("LMMK", {"lam": 1})])
+def test_the_other_columns_are_neither_stored_nor_asked_for(load, tmp_path, trained):
+    save_model(fit_model(load(TABLE), *trained, max_kernels=1), tmp_path / "model")
     with zipfile.ZipFile(tmp_path / "model") as archive:
         assert b"secret" not in archive.read("model.json")
         arrays = [np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if "npy" in n]
-    assert [a.shape for a in arrays if a.ndim == 2 and a.dtype.kind == "f"] == [(40, 1)]
+    assert [a.shape for a in arrays if a.ndim == 2 and a.dtype.kind == "f" and len(a) == 40] == [
+        (40, 1)
+    ]
     model = load_model(tmp_path / "model")
     predicted = model.predict(load(TABLE[["b_1"]], trained=model.schema))["prediction"]
     assert predicted.astype(int).tolist() == Y.tolist()

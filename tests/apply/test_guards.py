@@ -64,8 +64,8 @@ def test_many_numbered_classes_are_classes(load):
 def test_the_way_out_that_a_refusal_names_fits(load):
     rng = np.random.default_rng(0)
     samples = load({"X": rng.normal(size=(600, 4)), "y": np.arange(600) % 2})
-    with pytest.raises(InputError, match=r"--max-rows \d+.*lazy stack and anchors") as refusal:
-        fit_model(samples, params={"lam": 0}, max_memory=0.001)
+    with pytest.raises(InputError, match=r"--max-rows \d+.*MKLClassifier") as refusal:
+        fit_model(samples, "LMMK", {"lam": 0}, max_memory=0.001)
     rows = int(str(refusal.value).split("--max-rows ")[1].split(",")[0])
-    model = fit_model(samples, params={"lam": 0}, max_rows=rows, max_memory=0.001)
+    model = fit_model(samples, "LMMK", {"lam": 0}, max_rows=rows, max_memory=0.001)
     assert model.estimator.n_features_in_ == rows

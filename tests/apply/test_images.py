@@ -27,7 +27,7 @@ def folder(tmp_path):
 def test_a_folder_of_images(folder, tmp_path):
     samples = load_samples(folder)
     assert "'notes.txt', 'red/Thumbs.db'" in samples.notes[0]
-    save_model(fit_model(samples, params={"lam": 0.01}), tmp_path / "model")
+    save_model(fit_model(samples, "LMMK", {"lam": 0.01}), tmp_path / "model")
     model = load_model(tmp_path / "model")
     assert len(model.weights()) == 15
     one = load_samples(folder / "red/9.PNG", Request(trained=model.schema))

@@ -38,7 +38,8 @@ def test_every_method_predicts_the_same_after_saving(load, table, reloaded, meth
     predictions = loaded.predict(new)
     pd.testing.assert_frame_equal(predictions, model.predict(new))
     assert (predictions["prediction"] == new.y).mean() >= 0.8
-    kind = "p" if method in ("LMMK", "LMKL-Net", "kNN-ave", "DLK", "MKL-DR", "MKL-TR") else "score"
+    probable = ("MKLClassifier", "LMMK", "LMKL-Net", "kNN-ave", "DLK", "MKL-DR", "MKL-TR")
+    kind = "p" if method in probable else "score"
     a, b = predictions[f"{kind}(a)"], predictions[f"{kind}(b)"]
     np.testing.assert_allclose(a + b, kind == "p")
     assert list(np.where(a > b, "a", "b")) == list(predictions["prediction"])
@@ -50,6 +51,14 @@ def test_a_limit_on_kernels_with_groups_and_with_parameters(load, table, reloade
     samples = load(table.assign(signal=table["signal"] % 6), groups="site")
     model = reloaded(fit_model(samples, method, params, max_kernels=1))
     assert sorted(model.weights().values()) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("method", "params"), [("MKLClassifier", {"cv": 4}), ("LMMK", {"mu": 0.5})]
+)
+def test_a_parameter_at_its_default_changes_nothing(load, table, method, params):
+    plain, fixed = (fit_model(load(table), method, given) for given in ({}, params))
+    assert plain.weights() == fixed.weights()
 
 
 def test_a_limit_on_kernels_needs_a_method_that_selects(load, table):
@@ -109,7 +118,7 @@ def test_labels_that_match_no_class_get_a_note(load, table):
 
 def test_samples_that_were_not_read_for_the_model_are_refused(load, table):
     samples = load(table)
-    model = fit_model(samples, params={"lam": 0.1})
+    model = fit_model(samples, "LMMK", {"lam": 0.1})
     assert list(model.predict(samples)["prediction"]) == list(samples.y)
     with pytest.raises(InputError, match=r"trained=model\.schema"):
         model.predict(load(table.iloc[:, ::-1]))
@@ -130,7 +139,7 @@ def test_paths_and_options_may_be_plain_text(table, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=",")
     samples = load_samples(f"{tmp_path}/t.csv", Request(ignore="noise", decimal="comma"))
     np.testing.assert_allclose(samples.X["signal"], table["signal"])
-    save_model(fit_model(samples, params={"lam": 0.1}), f"{tmp_path}/model")
+    save_model(fit_model(samples, "LMMK", {"lam": 0.1}), f"{tmp_path}/model")
     assert load_model(f"{tmp_path}/model").kernel_names == ("signal", "site")
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from reproduce.apply import fit_model, select, selection, training
 from reproduce.apply.builders import TableBuilder
+from reproduce.apply.rivals import ON_ALL, ON_SELECTED
 from reproduce.core.errors import InputError
 from reproduce.kernels import FeatureKernels
 from reproduce.report.selection import selection_page
@@ -81,7 +82,13 @@ def test_columns_that_act_together_get_a_note(load):
         result = select(load(pd.DataFrame(X, columns=list("abcd")).assign(y=y)))
         assert set(result.stable()) == {"a", "b"}
         assert any("act together" in note for note in result.notes) == together
-        assert list(result.baselines) == ["kNN-ave", "SVM-ave", "majority class"]
+        assert list(result.baselines) == [
+            ON_SELECTED,
+            ON_ALL,
+            "kNN-ave",
+            "SVM-ave",
+            "majority class",
+        ]
 
 
 def test_views_are_kept_or_dropped_whole(load, table):
@@ -165,3 +172,22 @@ def test_the_sparsest_penalty_within_a_standard_error_wins():
         "mean_n_selected": np.array([1, 30, 6, 2]),
     }
     assert training.sparsest_good_ratio(tried, 5) == 0.1
+
+
+def test_a_note_says_when_selecting_costs_accuracy(load, monkeypatch):
+    monkeypatch.setattr("reproduce.apply.selection._RESAMPLES", 10)
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 20)) + y[:, None]  # each column helps a little
+    result = select(load(pd.DataFrame(X).add_prefix("c").assign(y=y)), max_kernels=1)
+    assert result.baselines[ON_ALL]["accuracy"] > 90 > result.baselines[ON_SELECTED]["accuracy"]
+    assert any(note.startswith("Selecting costs accuracy") for note in result.notes)
+
+
+def test_it_names_the_columns_that_matter_inside_a_view(load, monkeypatch):
+    monkeypatch.setattr("reproduce.apply.selection._RESAMPLES", 10)
+    y, names = np.arange(50) % 2, [f"{view}:{m}" for view in ("rna", "cnv") for m in range(12)]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 24)), columns=names)
+    table["rna:7"] += 4 * y
+    result = select(load(table.assign(y=y), views=":"), max_kernels=1)
+    assert list(result.inside) == ["rna"]
+    assert (len(result.inside["rna"]), result.inside_rows()[0][:2]) == (10, ["rna", "rna:7"])

@@ -76,7 +76,7 @@ def test_probabilities_are_near_the_true_ones_and_weights_move_only_the_decision
     X = rng.normal(size=(1500, 2))
     truth = expit(2 * X[:, 0] + shift)
     y = rng.random(1500) < truth
-    model = MKLClassifier(class_weight="balanced", cv=2).fit(X[:500], y[:500])
+    model = MKLClassifier(class_weight="balanced", cv=2, batch_size=100).fit(X[:500], y[:500])
     found = model.predict_proba(X[500:])[:, 1]
     assert np.abs(found - truth[500:]).mean() < 0.07
     assert (model.predict(X[500:]) == (found > y[:500].mean())).all()
@@ -103,11 +103,10 @@ def test_groups_are_routed_and_held_out_whole():
 
 
 def test_a_long_table_is_learnt_in_batches_and_solved_in_blocks(monkeypatch):
-    monkeypatch.setattr(learning, "BATCH", 60)
     monkeypatch.setattr(training, "MOST_BLENDED", 200)
     monkeypatch.setattr(training, "MOST_SOLVED", 250)
     monkeypatch.setattr(training, "_ENOUGH_HELD", 100)
-    model = MKLClassifier().fit(*xor(600))
+    model = MKLClassifier(batch_size=60).fit(*xor(600))
     assert model.score(*xor(500, seed=1)) > 0.93
     assert model.held_out_score_ > 0.88
     assert len(model._coef) == 1

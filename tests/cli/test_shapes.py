@@ -82,7 +82,7 @@ def test_a_model_remembers_how_its_file_was_read(tmp_path, capsys, write, option
     train, new, model = (tmp_path / name for name in ("train", "new", "model"))
     write(train, TRAIN)
     write(new, NEW)
-    assert main(["fit", str(train), *options.split(), "-p", "lam", "1", "--out", str(model)]) == 0
+    assert main(["fit", str(train), *options.split(), "--out", str(model)]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert (
         lines[[line.split() for line in lines].index(["name", "weight"]) + 1]
@@ -100,7 +100,7 @@ def test_kernels_in_matlab_7_3_are_fitted_and_predicted(tmp_path, capsys, mat73)
     Ks = np.stack([X @ X[TRAIN].T for X in (NOISE, SIGNAL)], axis=2)
     train.write_bytes(mat73(KH=Ks[TRAIN], Y=Y[TRAIN]))
     new.write_bytes(mat73(KH=Ks[NEW]))
-    assert main(["fit", str(train), "-p", "lam", "1", "--out", str(model)]) == 0
+    assert main(["fit", str(train), "--out", str(model)]) == 0
     capsys.readouterr()
     assert main(["predict", str(model), str(new)]) == 0
     assert [line.split(",")[1] for line in capsys.readouterr().out.split()[1:]] == list("1212")
@@ -110,7 +110,7 @@ def test_a_saved_model_remembers_the_encoding(tmp_path, capsys):
     train, new, model = (tmp_path / name for name in ("train", "new", "model"))
     frame = TABLE.rename(columns={"good:0": "몸"})
     frame.iloc[TRAIN].to_csv(train, index=False, encoding="johab")
-    assert main(["fit", str(train), "--encoding=johab", "-p", "lam", "1", f"--out={model}"]) == 0
+    assert main(["fit", str(train), "--encoding=johab", f"--out={model}"]) == 0
     for encoding in ("johab", "utf-8"):
         frame.iloc[NEW].to_csv(new, index=False, encoding=encoding)
         capsys.readouterr()

@@ -32,8 +32,15 @@ def test_select_keeps_standard_output_for_the_result(capsys, folder):
     assert "Confusion matrix" in (folder / "a.html").read_text()
 
 
+def test_fit_prints_its_held_out_score(capsys):
+    assert main(["fit", "a.csv", "--out", "m"]) == 0
+    out = capsys.readouterr().out
+    assert "Trained MKLClassifier on 20 samples" in out
+    assert "Accuracy on 20 held-out samples: 100.0%." in out
+
+
 def test_fit_then_predict_writes_no_formula(capsys):
-    assert main(["fit", "a.csv", "--out", "m", "-p", "lam", "0.1"]) == 0
+    assert main(["fit", "a.csv", "--out", "m", "--method", "LMMK", "-p", "lam", "0.1"]) == 0
     assert "signal" in capsys.readouterr().out
     assert main(["predict", "m", "a.csv"]) == 0
     out, err = capsys.readouterr()
@@ -52,9 +59,9 @@ def test_fit_then_predict_writes_no_formula(capsys):
         ("select absent.csv --report old", "no such file"),
         ("select a.csv --report a.csv", "is an input"),
         ("select a.csv --max-rows 0", "--max-rows must be"),
-        ("fit a.csv --method nope --out old", "Known: LMMK"),
+        ("fit a.csv --method nope --out old", "Known: MKLClassifier"),
         ("fit a.csv -p nope 1 --out old", "no parameter 'nope'"),
-        ("fit a.csv -p mu 7 --out old", "mu must be"),
+        ("fit a.csv --method LMMK -p mu 7 --out old", "mu must be"),
         ("fit a.csv --out old/m", "part of its path is a file"),
         ("predict a.csv a.csv --out old", "not a model"),
     ],

@@ -59,6 +59,16 @@ def test_finds_the_planted_columns_among_many(n_features):
     assert np.mean(selector.predict(new) == truth) > 0.8
 
 
+def test_the_ranking_puts_weaker_columns_before_noise():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    X = rng.normal(size=(200, 12))
+    X[:, [9, 2, 6]] += np.outer(y, [3, 1.8, 1])
+    ranking = LMMKSelector(1, feature_groups=[[0, 1]]).fit(X, y).ranking_
+    assert ranking[[9, 2, 6]].tolist() == [1, 2, 3]
+    assert ranking[0] == ranking[1]
+    assert sorted(ranking[1:]) == list(range(1, 12))
+
+
 def test_finds_columns_that_act_only_together():
     X = np.random.default_rng(1).normal(size=(300, 60))
     assert LMMKSelector(2).fit(X, X[:, 7] * X[:, 40] > 0).get_support(True).tolist() == [7, 40]

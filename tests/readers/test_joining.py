@@ -136,8 +136,8 @@ def test_arrays_may_be_a_file_each(save, tmp_path):
 def test_the_commands_take_a_file_for_each_view(save, tmp_path, capsys):
     files = [str(save("rna.csv", RNA.to_csv())), str(save("cnv.csv", CNV[::-1].to_csv()))]
     labels, model = str(save("y", Y.to_csv())), str(tmp_path / "model")
-    assert main(["fit", *files, "--labels", labels, "-p", "lam", "1", "--out", files[1]]) == 1
-    assert main(["fit", *files, "--labels", labels, "-p", "lam", "1", "--out", model]) == 0
+    assert main(["fit", *files, "--labels", labels, "--out", files[1]]) == 1
+    assert main(["fit", *files, "--labels", labels, "--out", model]) == 0
     assert capsys.readouterr().out.split("weight\n")[1].split()[0] == "rna"
     assert main(["predict", model, *files]) == 0
     rows = [line.split(",")[:2] for line in capsys.readouterr().out.split()[1:]]
