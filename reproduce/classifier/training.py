@@ -60,10 +60,8 @@ def train(
         coef = [_in_blocks(distances, metrics[m], labels, last, rng)[0] for m in used]
         factors, intercept = fit_blend(scores[used], labels[held], shares)
     else:  # the blend is fitted again, to held-out scores from a system of the full size
-        used, last = (
-            blend.factors.argmax(axis=0, keepdims=True),
-            folds[len(parts) - 1][1] if folds else last,
-        )
+        used = blend.factors.argmax(axis=0, keepdims=True)
+        last = folds[len(parts) - 1][1] if folds else last
         *coef, held, scores = _in_blocks(distances, metrics[used[0]], labels, last, rng)
         factors, intercept = fit_blend(scores, labels[held], shares)
     for each, factor in zip(coef, factors, strict=True):

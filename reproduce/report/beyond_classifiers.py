@@ -1,12 +1,25 @@
 """Tables, figure and targets of ``beyond_classifiers``."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
 from reproduce.baselines import BASELINES
 from reproduce.benchmarks.classifiers import CLASSIFIERS
-from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO
-from reproduce.experiments.beyond_classifiers import FEW, LIMIT, LIMITED, SETS, WEIGHTS
+from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO, MKL
+from reproduce.benchmarks.table_peers import PEERS
+from reproduce.datasets.synthetic import XOR
+from reproduce.experiments.beyond_classifiers import (
+    COLUMNS,
+    FEW,
+    LARGE,
+    LIMIT,
+    LIMITED,
+    SETS,
+    TABLES,
+    WEIGHTS,
+)
 from reproduce.experiments.lmmk_caltech101 import SIZES, setting
 from reproduce.report import verdicts
 from reproduce.report.causes import crossed, gains
@@ -28,6 +41,8 @@ _TABLES = {
     "auslan": ("lmmk_mts", ""),
 }
 _MOST_BEHIND, _TARGET = 0.5, 96
+_LEAD_ON_TABLES = 1
+_ACCURACIES = {XOR: 95, "letter": 98.3, "covtype": 86, "aloi": 91}
 
 
 def best_baseline(ours: pd.DataFrame) -> tuple[str, Difference | None]:
@@ -43,20 +58,56 @@ def best_baseline(ours: pd.DataFrame) -> tuple[str, Difference | None]:
     return best, leads.get(best)
 
 
+def _on_stacks(results: Results) -> list[str]:
+    """The page's sets that come as kernel stacks."""
+    return [name for name in results.datasets if name not in sum(TABLES.values(), LARGE)]
+
+
+def _against_peers(frame: pd.DataFrame, group: str) -> Claim:
+    """On the means over a group of tables, of which every cell must be measured."""
+    cells = where(frame, setting=COLUMNS).reindex(
+        columns=["dataset", "method", "accuracy", "log_loss"]
+    )
+    cells = cells[cells["dataset"].isin(TABLES[group])].groupby(["method", "dataset"]).mean()
+    measured, holds = NO_RECORD, None
+    if len(cells) == (1 + len(PEERS)) * len(TABLES[group]):
+        means = cells.groupby("method").mean()
+        (accuracy, loss), peers = means.loc[MKL], means.loc[list(PEERS)]
+        lead, best = accuracy - peers["accuracy"].max(), peers["accuracy"].idxmax()
+        measured = (
+            f"{accuracy:.1f}%, {lead:+.2f} points over {best}; "
+            f"log loss {loss:.3f} against {peers['log_loss'].min():.3f}"
+        )
+        holds = bool(lead >= _LEAD_ON_TABLES and loss <= peers["log_loss"].min())
+    aim = f"{MKL} leads five usual classifiers on the {group} tables"
+    wanted = f"a mean {_LEAD_ON_TABLES} point above the best, and a log loss no worse"
+    return Claim(aim, wanted, measured, verdicts.meets(holds), _PAGE, section="on-tables")
+
+
+def _reaches(frame: pd.DataFrame, dataset: str, target: float) -> Claim:
+    ours = where(frame, dataset=dataset, method=MKL)
+    verdict = verdicts.meets(bool(ours["accuracy"].mean() >= target) if len(ours) else None)
+    aim = f"{MKL}'s accuracy on {title(frame, dataset)}"
+    section = "on-the-large-sets" if dataset in LARGE else "on-tables"
+    return Claim(aim, f"{target}%", percent(ours), verdict, _PAGE, section=section)
+
+
 def claims(results: Results) -> list[Claim]:
-    """DLK+auto against the best baseline on each set, and LMMK+auto on few channels."""
-    frame, found = judged(results), []
-    for dataset in SETS:
-        ours = where(frame, dataset=dataset, method=DLK_AUTO)
+    """MKLClassifier's targets, DLK+auto against the baselines, and LMMK+auto on few channels."""
+    frame, section = judged(results), "on-kernel-stacks"
+    found = [_against_peers(frame, group) for group in ("KEEL", "wide")]
+    found += [_reaches(frame, dataset, target) for dataset, target in _ACCURACIES.items()]
+    for method, dataset in product((MKL, DLK_AUTO), SETS):
+        ours = where(frame, dataset=dataset, method=method)
         name, lead = best_baseline(ours)
         found.append(
             Claim(
-                f"DLK+auto keeps up with the best baseline on {dataset_title(dataset)}",
+                f"{method} keeps up with the best baseline on {dataset_title(dataset)}",
                 f"at most {_MOST_BEHIND} points behind",
                 f"{percent(ours)}; {lead} over {label(name)}" if lead else NO_RECORD,
                 verdicts.meets(bool(lead.mean >= -_MOST_BEHIND) if lead else None),
                 _PAGE,
-                section="one-estimator-for-all-sets",
+                section=section,
             )
         )
     few, measured, holds = where(frame, method=LMMK_AUTO, setting=FEW), NO_RECORD, None
@@ -65,7 +116,6 @@ def claims(results: Results) -> list[Claim]:
         holds = bool(few["accuracy"].mean() >= _TARGET and few["n_selected"].max() <= LIMIT)
     aim = f"LMMK+auto's accuracy on few channels of {dataset_title(LIMITED)}"
     wanted = f"{_TARGET}% on at most {LIMIT} channels"
-    section = "one-estimator-for-all-sets"
     return [*found, Claim(aim, wanted, measured, verdicts.meets(holds), _PAGE, section=section)]
 
 
@@ -74,7 +124,7 @@ def crossed_table(results: Results) -> Html:
     parts = []
     for source, scale, frame in by_scale(results):
         rows = []
-        for dataset in results.datasets:
+        for dataset in _on_stacks(results):
             for weights in WEIGHTS:
                 records = where(frame, dataset=dataset, setting=weights)
                 cells = (where(records, method=name)["accuracy"] for name in CLASSIFIERS)
@@ -87,7 +137,7 @@ def crossed_table(results: Results) -> Html:
 def gains_table(results: Results) -> Html:
     """What changing one of the two does for LMMK."""
     frame, rows = judged(results), []
-    for dataset in results.datasets:
+    for dataset in _on_stacks(results):
         if (means := crossed(frame, dataset)).notna().all(axis=None):
             best = ", ".join(reversed(means.stack().idxmax()))
             rows.append([title(frame, dataset), *(f"{x:.1f}" for x in gains(means)), best])
@@ -96,12 +146,14 @@ def gains_table(results: Results) -> Html:
 
 
 def estimator_table(results: Results) -> Html:
-    """Our two estimators and the reader's methods, beside each set's best baseline."""
+    """Our estimators and the reader's methods, beside each set's best baseline."""
     parts = []
     for source, scale, frame in by_scale(results):
         rows = []
-        chosen = frame[frame["method"].isin([*AUTOMATIC, *results.added])]
-        for dataset in results.datasets:
+        chosen = frame[
+            frame["method"].isin([*AUTOMATIC, *results.added]) & (frame["setting"] != COLUMNS)
+        ]
+        for dataset in _on_stacks(results):
             for (limit, method), ours in where(chosen, dataset=dataset).groupby(
                 ["setting", "method"], sort=False
             ):

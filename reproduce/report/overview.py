@@ -34,7 +34,7 @@ PAGES = {
 }
 #: The pages with targets of our own.
 BEYOND = {
-    "beyond_classifiers": "The weights or the classifier",
+    "beyond_classifiers": "One classifier for tables, views and stacks",
     "beyond_svm": "An SVM on LMMK's kernel",
     "beyond_pretrained": "Kernels from pretrained networks",
     "beyond_path": "The whole λ path, and a limit on the kernels",

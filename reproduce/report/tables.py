@@ -104,6 +104,16 @@ def table(
     return Html(heading + markup + (paragraph(note, "table-note") if note else ""))
 
 
+def numeric_table(frame: pd.DataFrame, digits: int | Sequence[int], title: str) -> Html:
+    """A :func:`table` of a frame's named index and its numbers, with each column's ``digits``."""
+    places = [digits] * frame.shape[1] if isinstance(digits, int) else digits
+    texts = frame.astype(object)
+    for name, count in zip(frame, places, strict=True):
+        texts[name] = [NOT_MEASURED if pd.isna(x) else f"{x:.{count}f}" for x in frame[name]]
+    texts = texts.reset_index()
+    return table(list(texts), texts.to_numpy().tolist(), title=title)
+
+
 def mean_and_spread(values: pd.Series, digits: int = 1) -> str:
     """Mean ± standard deviation over repetitions; the bare value for one."""
     values = values.dropna()

@@ -3,8 +3,9 @@
 import pytest
 
 from reproduce.benchmarks.classifiers import CLASSIFIERS
+from reproduce.benchmarks.table_peers import PEERS
 from reproduce.experiments import Results
-from reproduce.experiments.beyond_classifiers import FEW, SETS, WEIGHTS
+from reproduce.experiments.beyond_classifiers import FEW, SETS, TABLES, WEIGHTS
 from reproduce.report import beyond_classifiers, causes
 from reproduce.runs.records import to_frame
 
@@ -34,8 +35,8 @@ def test_the_target_is_the_best_baseline_on_the_same_splits(monkeypatch, accurac
         )
     )
     absent = "not measured"
-    assert [claim.verdict for claim in found] == [*[absent] * 3, outcome, absent, "met"]
-    assert found[3].measured.endswith("over DLK")
+    assert [claim.verdict for claim in found] == [*[absent] * 14, outcome, absent, "met"]
+    assert found[14].measured.endswith("over DLK")
 
 
 @pytest.mark.parametrize(("ridge", "blamed"), [(95, "its classifier"), (81, "its weights")])
@@ -51,3 +52,24 @@ def test_the_likely_cause_is_the_change_that_gains_more(monkeypatch, ridge, blam
     assert f">{blamed}</a>" in sentence
     assert causes.gains(causes.crossed(results(*crossed).frame, "utkinect")) == (ridge - 80, 3)
     assert not causes.likely_cause("auslan")
+
+
+@pytest.mark.parametrize(
+    ("accuracy", "loss", "missing", "outcome"),
+    [
+        (81, 0.4, 0, "met"),
+        (80.9, 0.4, 0, "missed"),
+        (90, 0.41, 0, "missed"),
+        (90, 0, 1, "not measured"),
+    ],
+)
+def test_the_target_on_tables_needs_a_lead_a_log_loss_and_every_cell(
+    accuracy, loss, missing, outcome
+):
+    scores = dict.fromkeys(PEERS, (80, 0.4)) | {"MKLClassifier": (accuracy, loss)}
+    records = [
+        {"dataset": name, "setting": "columns", "method": method, "accuracy": a, "log_loss": b}
+        for name in TABLES["KEEL"]
+        for method, (a, b) in scores.items()
+    ]
+    assert beyond_classifiers.claims(results(*records[missing:]))[0].verdict == outcome
