@@ -35,4 +35,4 @@ def test_pems_pipeline_from_a_file_in_its_official_format():
     (record,) = results.frame.query("source == 'rerun'").to_dict("records")
     assert (record["dataset"], record["n_train"], record["accuracy"]) == ("pems-sf", 28, 100)
     assert np.argmax(record["weights"]) == 3
-    assert "book, same seeds" in paper_table(results)
+    assert "yours 100.0" in paper_table(results)
