@@ -12,12 +12,10 @@
 # LMKL-Net is claimed to have the best average accuracy over six two-class LIBSVM sets (§4.1 of the
 # paper).
 #
-# **Our answer.** It comes near its published accuracy on some of the sets, but it is not the best
-# method. On average it is a little behind most of the baselines, among them a tuned SVM on the
-# average kernel. On phishing, in one run at the paper's whole protocol, it is level with that SVM,
-# and both are within two points of its published accuracy. Its other runs are smaller than the
-# paper's. Without its gate, it has run at that protocol on five sets: it is within a point of the
-# SVM on four, and nearly four points behind on adult-8.
+# **Our answer.** It is not the best method: on average it is a little behind most of the baselines,
+# among them a tuned SVM on the average kernel. On phishing, at the paper's whole protocol, it is
+# level with that SVM, and makes far more errors than published. Its runs on the other sets are
+# smaller than the paper's.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

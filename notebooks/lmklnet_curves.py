@@ -13,10 +13,10 @@
 # curves have converged by then (§4.3). It also says that sharing the network's first layer saves
 # time and costs no accuracy (§3.2).
 #
-# **Our answer.** On most sets, training beyond epoch 50 adds about a point of test accuracy or
-# less. The exception is covtype at the paper's size, where the later epochs add over six points.
-# At that size, all our curves are of the network without its gate. On small sets, sharing costs no
-# accuracy. It saves time only in the second of two readings of the paper's Fig. 2.
+# **Our answer.** On the two-class sets, 50 epochs are enough. On most multiclass sets the later
+# ones add more than a point, and on aloi, the set of the claim about speed, several. Sharing saves
+# time only in the second of two readings of the paper's Fig. 2, and our runs are too few to tell
+# whether it costs accuracy.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -108,7 +108,7 @@ worked.beside_record(accuracy=100 * model.score(Ks_test, data.y[test]), toleranc
 #
 # The orange curves are the paper's final network, its Fig. 2, whose gate and perceptron share their
 # first layer. The blue ones are its Fig. 1, which has [separate
-# layers](../book/lmklnet.md#the-network).
+# layers](../book/lmklnet.md#the-network). Each set is drawn at the largest size N that has a curve.
 
 # %% tags=["hide-input"]
 show_figure(
@@ -131,14 +131,13 @@ show_figure(
 # ## Do 50 epochs suffice?
 #
 # They do if the later epochs gain at most a point. Each set is judged on its largest runs. At the
-# paper's size, the paper's network has run on letter for both 50 and 200 epochs. On the other sets
-# of the figure, the network without a gate stands in for it, since that is far cheaper to train.
+# paper's size, the network without a gate stands in where the paper's own has no curve.
 
 # %% tags=["hide-input"]
 show_figure(
     lmklnet_curves.plot_full_size(results),
-    "Test accuracy and loss at the paper's size, over 200 epochs of the network without a gate, "
-    "with a line for each set. Only covtype's accuracy is still far below its last at epoch 50.",
+    "Test accuracy and loss at the paper's size, over 200 epochs, with a line for each set. At "
+    "epoch 50, the accuracy on covtype and on aloi is still well below its last.",
 )
 
 # %% tags=["hide-input"]
@@ -147,7 +146,8 @@ lmklnet_curves.epochs_table(results)
 # %% [markdown]
 # Small training sets can mislead here: covtype gains far less from the later epochs with 600
 # samples than with 20,000. Part of a gain may come from the falling learning rate, and not from the
-# added epochs. [Tuning their number](lmklnet_epochs.ipynb) helps some sets at 4,000 samples.
+# added epochs: on aloi, [a run planned for 50](lmklnet_timing.ipynb) ends within a point of this
+# one. [Tuning their number](lmklnet_epochs.ipynb) helps some sets at 4,000 samples.
 #
 # ## Overfitting
 #

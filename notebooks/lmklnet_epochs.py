@@ -13,9 +13,9 @@
 # page sets the two against each other over all the sets, and looks for the cause where the network
 # trails. The targets are ours.
 #
-# **Our answer.** On average the network is a little behind the SVM. On most of the sets where we
-# tried it, tuning the number of epochs closes much of the gap. More training samples alone do not
-# close it.
+# **Our answer.** On average the network is within a point of the SVM, and a little behind it on the
+# two-class sets. On most of the sets where it trails, tuning the number of epochs closes much of
+# the gap. For the anchored network, more training samples alone do not close it.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

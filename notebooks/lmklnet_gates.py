@@ -14,11 +14,11 @@
 # It also says, without figures, that its width, activation, depth and loss are the best of those it
 # tried.
 #
-# **Our answer.** On average the gate does not help: the same network on the average kernel is as
-# accurate. Our runs of a second reading of the paper's network show no clear gain either. Each set
-# does get its own pattern of weights, but the samples of one set get much the same weights. We test
-# the other choices on small training sets, where most of the differences are too uncertain to
-# decide.
+# **Our answer.** On average we find no clear gain from the gate: the same network on the average
+# kernel is about as accurate, under either reading of the paper's network. The gate gains most on
+# covtype, in a single run. Each set does get its own pattern of weights, but the samples of one set
+# get much the same weights. We test the other choices on small training sets, where most of the
+# differences are too uncertain to decide.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

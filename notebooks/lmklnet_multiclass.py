@@ -12,11 +12,10 @@
 # LMKL-Net is claimed to beat OBSCURE, and an SVM on the average kernel, on average over eight
 # multiclass LIBSVM sets (§4.2 of the paper).
 #
-# **Our answer.** We find no such lead: its average is a little behind both, though the intervals
-# are wide. On letter, in one run at the paper's whole protocol, it comes within a point of its
-# published accuracy, and is level with the SVM. It also comes near on shuttle. Our copies of the
-# other sets are subsets, whose accuracy says little about the paper's. Without its gate, the
-# network has run at that protocol on letter, shuttle and covtype, and is level with the SVM there.
+# **Our answer.** We cannot confirm that lead: on average the three are level, and the intervals are
+# wide. At the paper's protocol the network reaches its accuracy on aloi, where both rivals are
+# ahead of it, and makes more errors than published on letter and shuttle. It leads on our copies of
+# covtype and SVHN, which are not the paper's data.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
@@ -55,9 +54,6 @@ rerun_note(results)
 claims_table(lmklnet_tables.claims(results))
 
 # %% [markdown]
-# The likely cause of the gap is that the SVM's C is tuned for each set, while the network has [no
-# such control](lmklnet_epochs.ipynb).
-#
 # The call under the table stands behind this whole page. It reads the committed records, and with
 # `rerun="all"` it computes the book-scale runs again. Differences are in points of accuracy, with a
 # 95% interval; the [rules for verdicts](../book/verdicts.md) explain both.
@@ -159,7 +155,7 @@ lmklnet_tables.data_table(results)
 #   compared directly with the paper's.
 # - The paper's samples were "balanced roughly". Ours keep each set's class proportions.
 # - The [baselines](../book/baselines.md) are our implementations, tuned on the training part alone.
-# - The paper's averages cover all eight sets, and ours only those with records.
+# - The paper averages three runs. Most of our cells at its protocol have one, as the downloads say.
 #
 # ## Rerun
 #

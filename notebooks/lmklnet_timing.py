@@ -13,9 +13,11 @@
 # The first figure sets 50 epochs on a GPU against ten hours on a CPU. The second is arithmetic: one
 # batch of 256 rows out of 20,000.
 #
-# **Our answer.** On the larger problems LMKL-Net does need less memory, and the saving grows with
-# the number of samples. But with both methods on one CPU, LMKL-Net is much the slower. That does
-# not refute the paper's figure, which only a run on a GPU can judge.
+# **Our answer.** We used a GPU, as the paper did. On aloi, LMKL-Net on an H100 reaches a given
+# accuracy about one order of magnitude sooner than OBSCURE on one CPU thread, not two, because our
+# OBSCURE needs minutes where the paper's needed ten hours. The network needs far less memory,
+# though more than the paper counts. With both on one CPU it is much the slower, and an SVM on the
+# average kernel is quicker and more accurate than either.
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study

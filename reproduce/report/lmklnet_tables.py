@@ -12,7 +12,7 @@ from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
 from reproduce.experiments.lmklnet_tables import UNIFORM
 from reproduce.report import verdicts
-from reproduce.report.cells import percent, tested_on, title, where
+from reproduce.report.cells import at_full_size, percent, tested_on, title, where
 from reproduce.report.comparisons import accuracy_finding, controls, notes
 from reproduce.report.leads import average_table, lead
 from reproduce.report.nearest import SIZES, by_set, epochs, evidence, extent, groups, nearest, sizes
@@ -48,7 +48,7 @@ def _controls(frame: pd.DataFrame, paper: pd.DataFrame, runs: pd.DataFrame) -> l
     """Only baselines at the paper's size can vouch for a shortfall, and only if ``runs`` are."""
     dataset, copy, scale = runs[["dataset", "copy", "scale"]].iloc[0]
     alike = where(frame, dataset=dataset, copy=copy, scale="paper")
-    baselines = alike[~alike["method"].isin(NETWORKS) & (scale == "paper")]
+    baselines = alike[~alike["method"].isin(NETWORKS) & at_full_size(alike) & (scale == "paper")]
     return controls(baselines, paper[dataset].drop(NET))
 
 
