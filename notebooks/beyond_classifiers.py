@@ -19,7 +19,7 @@
 # none. `MKLClassifier` has the best mean accuracy and log loss of six classifiers, on ordinary
 # tables and on wide ones, though on single tables another often wins, and all the others are
 # quicker. It is ahead of LMKL-Net's published accuracy on the three large sets that we ran. On
-# kernel stacks it is close to the best baseline, but trails it on Flowers17.
+# kernel stacks it is close to the best baseline, but trails it on Flowers17 and AUSLAN.
 
 # %% tags=["remove-cell"]
 import pandas as pd
