@@ -161,10 +161,9 @@ lmklnet_gates.variants_table(results)
 # ## Activations, depth, loss and decay
 #
 # The paper rejects other activations, further layers, other losses and weight decay, but names none
-# of those that it tried. So the rivals are ours, and all keep the paper's learning rate. At book
-# scale these runs have fewer samples and more epochs than those above, so they are compared with a
-# run of their own, the "default choices". With so few training samples the intervals are wide, and
-# a claim that a change makes no difference is judged by the mean alone.
+# of those that it tried. So the rivals are ours, and all keep the paper's learning rate. They are
+# compared with a run of their own, the "default choices". Four sets are planned, and the table has
+# those with records. With so few training samples the intervals are wide.
 #
 # ReLU and cross-entropy must beat each of their rivals. The claim about a small weight decay is
 # judged on our smallest value, and that about a large one on our largest. A network converges

@@ -116,7 +116,8 @@ worked.beside_record(accuracy=100 * model.score(Ks_test, y[200:]), tolerance=1.0
 # Each CPU run has a process of its own, with one thread, and all methods get the same ten kernels.
 # The clock covers computing the kernels and training. It leaves out loading and compiling the code,
 # finding the kernels' widths, and scoring the test part after each epoch. On a GPU, a full-size
-# epoch warms the device up, and each timed epoch ends by waiting for it.
+# epoch warms the device up, and each timed epoch ends by waiting for it. The CPU's runs on aloi
+# shared the machine with other work, which may have slowed them by about a tenth.
 
 # %% tags=["remove-input"]
 lmklnet_timing.protocol()

@@ -225,7 +225,7 @@ def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) 
     drawn = nearest(frame[frame["dataset"].isin(wanted)], NET)
     if not (sets := by_set(drawn)):
         return caption("Not measured: these sets have no record.")
-    panels = Panels(ax, 2, len(sets), figsize=(7.5, 4.6), sharex=True)
+    panels = Panels(ax, 2, len(sets), figsize=(7.5, 5), sharex=True)
     for pair, (name, shared) in zip(panels.axes.T, sets.items(), strict=True):
         separate = nearest(where(frame, dataset=name, scale=shared["scale"].iloc[0]), SEPARATE)
         for panel, measure in zip(pair, ("loss", "accuracy"), strict=True):
@@ -235,7 +235,7 @@ def plot_curves(results: Results, datasets: tuple[str, ...], ax: Canvas = None) 
                     epochs = np.arange(1, len(curve) + 1)
                     panel.plot(epochs, curve, line, color=colour, lw=1.1, label=f"{label}, {part}")
             panel.axvline(_ENOUGH, color=GREY, lw=0.8)
-            panel.set_title(f"{title(shared, name)}, N = {sizes(shared)[0]}")
+            panel.set_title(f"{title(shared, name)}: {measure}\nN = {sizes(shared)[0]}")
         pair[1].set_xlabel("Epoch")
     panels.axes[0, 0].set_ylabel("Cross-entropy")
     panels.axes[1, 0].set_ylabel("Accuracy (%)")

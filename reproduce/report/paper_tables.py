@@ -19,7 +19,8 @@ from reproduce.runs.study import Results, stored_results
 _AVERAGE = "average"
 _MARKS = {
     "†": "On a reduced, rebuilt or partial copy of the set.",
-    "‡": "With fewer training samples or epochs than the paper's.",
+    "‡": "With fewer training samples or epochs than the paper's, so not comparable with a cell "
+    "without this mark.",
 }
 _KERNELS = "kernels"
 
@@ -82,7 +83,9 @@ def _largest(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def _marks(records: pd.DataFrame) -> str:
-    return "†" * bool(records["copy"].isin(STAND_INS).any()) + "‡" * is_smaller(records)
+    """That a copy is small needs no second mark, so that ‡ tells the sizes of one column apart."""
+    whole_copy = records.assign(n_train=np.inf)
+    return "†" * bool(records["copy"].isin(STAND_INS).any()) + "‡" * is_smaller(whole_copy)
 
 
 def _summary(records: pd.DataFrame, measure: str, own: bool) -> dict[str, object]:
