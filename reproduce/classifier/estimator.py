@@ -78,7 +78,7 @@ class MKLClassifier(StackClassifier):
     --------
     >>> import numpy as np
     >>> from reproduce import MKLClassifier
-    >>> X = np.random.default_rng(0).normal(size=(300, 20))
+    >>> X = np.random.default_rng(0).normal(size=(3000, 20))
     >>> y = X[:, 4] * X[:, 9] > 0  # neither column says anything alone
     >>> model = MKLClassifier().fit(X[:200], y[:200])
     >>> model.score(X[200:], y[200:]) > 0.9, sorted(model.kernel_names_[model.weights_ > 0.1])
