@@ -12,6 +12,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+AVX2 := OPENBLAS_CORETYPE=Haswell NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2 \
+	NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR"
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 HAS_BROWSER := [ -n "$$REPRODUCE_BROWSER" ] || command -v chromium || command -v google-chrome \
 	|| command -v chromium-browser
@@ -47,8 +49,10 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The last bit of a distance can decide a tie between LMMK's neighbours, so where it can, this
+# check asks every x86 processor for the same instructions.
 verify: $(READY)
-	$(BIN)/reproduce verify
+	$(if $(shell grep -sw avx2 /proc/cpuinfo),$(AVX2)) $(BIN)/reproduce verify
 
 browser: debian-browser $(READY)
 	@$(HAS_BROWSER) || $(BIN)/playwright install chromium
