@@ -11,7 +11,7 @@ from reproduce.core.files import committed_results, rerun_folder
 from reproduce.core.text import spreadsheet_safe
 from reproduce.runs.matching import match_frame
 from reproduce.runs.planning import pick
-from reproduce.runs.records import KEY, read_records, to_frame
+from reproduce.runs.records import ON_ANY_DEVICE, read_records, to_frame
 
 
 def all_records(results_dir: Path | None = None) -> pd.DataFrame:
@@ -58,8 +58,10 @@ def as_summary(frame: pd.DataFrame) -> str:
     """
     if frame.empty:
         return "No records.\n"
-    run, own = [name for name in KEY if name != "device"], frame["source"] == "rerun"
-    theirs = frame[~own].groupby(run, as_index=False).agg(same_seeds=("accuracy", "first"))
+    own = frame["source"] == "rerun"
+    theirs = (
+        frame[~own].groupby(ON_ANY_DEVICE, as_index=False).agg(same_seeds=("accuracy", "first"))
+    )
     paired = pd.concat([frame[~own], frame[own].merge(theirs, "left")])
     cell = ["source", "experiment", "dataset", "copy", "method", "setting", "scale", "device"]
     means = paired.groupby(cell, as_index=False).agg(

@@ -13,7 +13,7 @@ from reproduce.report.cells import is_smaller, label
 from reproduce.report.fields import Line, Stacked
 from reproduce.report.published import published
 from reproduce.report.tables import Html, dataset_title, on_one_device, table
-from reproduce.runs.records import KEY
+from reproduce.runs.records import ON_ANY_DEVICE
 from reproduce.runs.study import Results, stored_results
 
 _AVERAGE = "average"
@@ -100,8 +100,8 @@ def _summary(records: pd.DataFrame, measure: str, own: bool) -> dict[str, object
         found |= {"ours": values.mean(), "std": values.std(), "runs": len(values)}
         found |= {"marks": _marks(chosen)}
     if len(rerun):
-        rerun, run = _largest(rerun), [name for name in KEY if name != "device"]
-        pairs = rerun.merge(on_one_device(book), on=run, suffixes=("", "_book"))
+        rerun = _largest(rerun)
+        pairs = rerun.merge(on_one_device(book), on=ON_ANY_DEVICE, suffixes=("", "_book"))
         found["yours"] = (pairs if len(pairs) else rerun)[measure].mean()
         found |= {"your_marks": _marks(rerun), "same_seeds": pairs[f"{measure}_book"].mean()}
     return found

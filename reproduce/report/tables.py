@@ -14,7 +14,7 @@ from reproduce.report.downloads import download_links, to_csv
 from reproduce.report.fields import Stacked, as_frame
 from reproduce.report.latex import to_latex
 from reproduce.report.verdicts import NOT_MEASURED, Claim
-from reproduce.runs.records import KEY
+from reproduce.runs.records import ON_ANY_DEVICE
 
 #: The rows of a table of claims, or groups of them under headings.
 Claims = Iterable[Claim] | Mapping[str, Iterable[Claim]]
@@ -139,13 +139,13 @@ class Series:
 
 def on_one_device(frame: pd.DataFrame) -> pd.DataFrame:
     """Each run once. A device changes only the rounding, and a CPU's record goes first."""
-    run = [name for name in (*KEY, "source") if name in frame and name != "device"]
+    run = [name for name in (*ON_ANY_DEVICE, "source") if name in frame]
     return frame[frame["device"] == frame.groupby(run, dropna=False)["device"].transform("min")]
 
 
 def _on_same_seeds(earlier: Sequence[Series], rerun: pd.DataFrame) -> list[Series]:
     """The book's records of these runs, if its means of their cells are over other seeds too."""
-    run = [name for name in KEY if name in rerun and name != "device"]
+    run = [name for name in ON_ANY_DEVICE if name in rerun]
     cell = [name for name in run if name != "seed"]
 
     def among(frame: pd.DataFrame, fields: list[str]) -> pd.DataFrame:

@@ -62,6 +62,8 @@ def _slug(text: str) -> str:
 
 
 KEY = tuple(field.name for field in fields(Run))
+#: The inputs that name a run whichever device did it.
+ON_ANY_DEVICE = [name for name in KEY if name != "device"]
 COLUMNS = (*KEY[:6], "n_train", "accuracy", "n_selected", "seconds", *KEY[6:])
 
 
