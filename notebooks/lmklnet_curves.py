@@ -39,12 +39,14 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
+params = ""  # values at which to fix the epochs, lr, gate or the kernels' width
 example = "auto"  # the set of the worked run: real, bundled, or auto for real if it is quick
 
 # %% tags=["verdicts"]
 results = run_study(
     "lmklnet_curves", scale=scale, datasets=datasets, methods=methods,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+    params=params,
 )  # fmt: skip
 claims_table(lmklnet_curves.claims(results))
 

@@ -39,12 +39,14 @@ device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
 estimators = ""  # your own classifiers, as comma-separated module:Class
+params = ""  # values at which to fix k, mu, lambda or the kernels' width
 example = "auto"  # the set of the worked run: real, or else the bundled digits
 
 # %% tags=["verdicts"]
 results = run_study(
     "lmmk_flowers17", scale=scale, datasets=datasets, methods=methods, estimators=estimators,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
+    params=params,
 )  # fmt: skip
 paper_table(results)
 

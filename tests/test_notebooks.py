@@ -14,7 +14,7 @@ from reproduce.core.files import book_root, rerun_folder
 from reproduce.datasets import CATALOGUE
 from reproduce.report import overview
 from reproduce.report.paper_tables import LAYOUTS
-from reproduce.runs.experiment import get_experiment
+from reproduce.runs.experiment import get_experiment, settable
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import read_records
 
@@ -73,7 +73,10 @@ def test_papermill_runs_it_at_smoke_scale_without_data(script, tmp_path, monkeyp
         assert (verdicts != shown[0]) == (script.stem in WITH_A_TABLE)
         assert "".join(shown).count("data-worked=") == 1
         check_the_rerun_commands(notebook, shown[-1])
-        assert bool(guest) == bool(getattr(get_experiment(script.stem), "model_row", None))
+        specs = map(get_experiment, notebook.experiments)
+        assert bool(guest) == any(getattr(spec, "model_row", None) for spec in specs)
+        runs = plan_study(*notebook.experiments).planned
+        assert ("params" in notebook.defaults) == any(map(settable, runs))
         if guest:
             assert "DummyClassifier" not in verdicts, "a reader's method changes no verdict"
             assert re.search(r"DummyClassifier(</span>)?</t[dh]>.*?>\d+\.\d", "".join(shown))
@@ -90,7 +93,7 @@ def check_the_rerun_commands(notebook, section):
         assert given["rerun"] == "all"
         assert set(given) <= set(notebook.defaults)
         chosen = {name: given[name] for name in ("scale", "datasets", "methods") if name in given}
-        sets = {run.dataset for run in plan_study(notebook.name, **chosen).planned}
+        sets = {run.dataset for run in plan_study(*notebook.experiments, **chosen).planned}
         needed = {name for name in sets & set(CATALOGUE) if CATALOGUE[name].copies[0].files}
         assert {name for command in fetch for name in command[3:]} == needed
 

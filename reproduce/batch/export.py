@@ -9,9 +9,11 @@ import pandas as pd
 from reproduce.core.errors import InputError
 from reproduce.core.files import committed_results, rerun_folder
 from reproduce.core.text import spreadsheet_safe
-from reproduce.runs.matching import match_frame
+from reproduce.runs.matching import match_reruns, paired, reruns_in
 from reproduce.runs.planning import pick
-from reproduce.runs.records import ON_ANY_DEVICE, read_records, to_frame
+from reproduce.runs.records import read_records, to_frame
+
+_CELL = ("source", "experiment", "dataset", "copy", "method", "setting", "scale", "device")
 
 
 def all_records(results_dir: Path | None = None) -> pd.DataFrame:
@@ -58,19 +60,18 @@ def as_summary(frame: pd.DataFrame) -> str:
     """
     if frame.empty:
         return "No records.\n"
-    own = frame["source"] == "rerun"
-    theirs = (
-        frame[~own].groupby(ON_ANY_DEVICE, as_index=False).agg(same_seeds=("accuracy", "first"))
-    )
-    paired = pd.concat([frame[~own], frame[own].merge(theirs, "left")])
-    cell = ["source", "experiment", "dataset", "copy", "method", "setting", "scale", "device"]
-    means = paired.groupby(cell, as_index=False).agg(
+    reruns, cell = reruns_in(frame), list(_CELL)
+    theirs = [(old or {}).get("accuracy") for _, old in paired(reruns)]
+    frame = frame.assign(theirs=pd.Series(theirs, frame.index[frame["source"] == "rerun"], float))
+    if "changes" in frame:
+        frame, cell = frame.fillna({"changes": ""}), [*cell, "changes"]
+    means = frame.groupby(cell, as_index=False).agg(
         runs=("seed", "size"),
         accuracy=("accuracy", "mean"),
-        book_on_same_seeds=("same_seeds", lambda values: values.mean(skipna=False)),
+        book_on_same_seeds=("theirs", lambda values: values.mean(skipna=False)),
         n_selected=("n_selected", "mean"),
         seconds=("seconds", "mean"),
     )
-    means = means if own.any() else means.drop(columns="book_on_same_seeds")
+    means = means if reruns else means.drop(columns="book_on_same_seeds")
     table = means.to_string(index=False, na_rep="", float_format="{:.2f}".format)
-    return "\n".join([table, *match_frame(frame).lines(), ""])
+    return "\n".join([table, *match_reruns(reruns).lines(), ""])

@@ -1,23 +1,12 @@
-"""Parameters from the command line and from a YAML grid."""
+"""Parameters from a YAML grid."""
 
-from contextlib import suppress
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 import yaml
+from sklearn.model_selection import ParameterGrid
 
 from reproduce.core.errors import InputError
-
-_CONSTANTS = {"True": True, "False": False, "None": None}
-
-
-def parse_value(text: str) -> Any:
-    """A value of ``-p``, typed as papermill's own command types it."""
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return _CONSTANTS.get(text, text)
 
 
 class _Loader(yaml.SafeLoader):
@@ -44,7 +33,7 @@ def read_grid(path: Path) -> list[dict[str, Any]]:
             f"The grid {path} must map parameters to values, as in `methods: [LMMK, kNN-ave]`, "
             "or be a list of such mappings."
         )
-    points = []
+    points: list[dict[str, Any]] = []
     for block in blocks:
         axes = {
             str(name): values if isinstance(values, list) else [values]
@@ -56,5 +45,5 @@ def read_grid(path: Path) -> list[dict[str, Any]]:
                     f"In the grid {path}, {name} must be a number, a text or a non-empty list of "
                     'them. Write several names for one execution as a text: "a,b".'
                 )
-        points += [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+        points += ParameterGrid(axes)
     return points

@@ -14,14 +14,15 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from reproduce.batch.notebook import Notebook, book_notebooks, execute_notebook, find_notebook
+from reproduce.batch.notebook import Notebook, execute_notebook, find_notebook, whole_book
 from reproduce.core.errors import InputError
 from reproduce.core.files import committed_results
 from reproduce.core.parameters import check_names
+from reproduce.runs.changes import parse_changes
 from reproduce.runs.estimators import listed
-from reproduce.runs.experiment import get_experiment
+from reproduce.runs.experiment import settable
 from reproduce.runs.matching import Matches, match_reruns
-from reproduce.runs.planning import Study, names_on_page, plan_study
+from reproduce.runs.planning import Study, plan_study, runs_on_page, spellings
 from reproduce.runs.records import Run, read_records
 from reproduce.runs.runner import Backend, compute, describe, explain
 from reproduce.runs.study import COMPUTED_BY_BATCH
@@ -66,56 +67,52 @@ class Job:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a job ended. ``path`` is the executed notebook, unless it could not be started."""
+    """How a job ended. ``path`` is the executed notebook, if there is one."""
 
     job: Job
     path: Path | None
     errors: list[str]
 
 
-def _has_experiment(notebook: Notebook) -> bool:
-    try:
-        get_experiment(notebook.name)
-    except InputError:
-        return False
-    return True
-
-
 def _plan_job(notebook: Notebook, parameters: dict[str, Any]) -> Job:
-    if not _has_experiment(notebook):
+    if not notebook.experiments:
         return Job(notebook, parameters)
     values = notebook.defaults | parameters
     try:
         n_workers = count_workers(values.get("n_jobs", 1))
         chosen = {name: values[name] for name in _STUDY_PARAMETERS if name in values}
-        return Job(notebook, parameters, plan_study(notebook.name, **chosen), n_workers)
+        return Job(notebook, parameters, plan_study(*notebook.experiments, **chosen), n_workers)
     except (ValueError, OSError) as error:
         return Job(notebook, parameters, error=str(error))
 
 
-def _names(notebook: Notebook, values: dict[str, Any]) -> dict[str, set[str]]:
-    """The sets and the methods on a notebook's page, in lower case."""
-    scale = (notebook.defaults | values).get("scale", "book")
-    found = names_on_page(notebook.name, scale) if _has_experiment(notebook) else ([], [])
-    return {key: set(map(str.lower, each)) for key, each in zip(_FILTERS, found, strict=True)}
+def _names(notebook: Notebook, scale: str) -> dict[str, set[str]]:
+    """What the page's sets, methods and params can be called, in lower case."""
+    runs = runs_on_page(notebook.experiments, scale)
+    return {
+        "datasets": {run.dataset.lower() for run in runs},
+        "methods": set(spellings([run.method for run in runs])),
+        "params": {name for run in runs for name in settable(run)},
+    }
 
 
-def _own_share(
-    notebook: Notebook, batch: Sequence[Notebook], values: dict[str, Any]
-) -> dict[str, Any] | None:
-    """A notebook's parameters, less the names that only others in the batch know.
+def _shares(
+    batch: Sequence[Notebook], values: dict[str, Any]
+) -> Iterator[tuple[Notebook, dict[str, Any]]]:
+    """Each notebook with its parameters, less the names that only others in the batch know.
 
-    None if it knows none of them. A name that no notebook knows stays, to be refused.
+    One that knows none of them is left out. A name that no notebook knows stays, to be refused.
     """
-    taken = {key: value for key, value in values.items() if key in notebook.defaults}
-    for key in _FILTERS:
-        if (asked := listed(taken.get(key))) and _has_experiment(notebook):
-            known = set().union(*(_names(other, values)[key] for other in batch))
-            foreign = known - _names(notebook, values)[key]
-            if not (own := [name for name in asked if name.lower() not in foreign]):
-                return None
-            taken[key] = ",".join(own)
-    return taken
+    pages = [_names(notebook, values.get("scale", "book")) for notebook in batch]
+    fixed = parse_changes(values.get("params")).keys()
+    for notebook, page in zip(batch, pages, strict=True):
+        foreign = {key: set().union(*(each[key] for each in pages)) - page[key] for key in page}
+        taken = {key: value for key, value in values.items() if key in notebook.defaults}
+        filters = [key for key in _FILTERS if listed(taken.get(key)) and notebook.experiments]
+        for key in filters:
+            taken[key] = ",".join(n for n in listed(taken[key]) if n.lower() not in foreign[key])
+        if all(taken[key] for key in filters) and not fixed & foreign["params"]:
+            yield notebook, taken
 
 
 def plan_batch(
@@ -124,25 +121,22 @@ def plan_batch(
     """One job for each notebook and point of the grid. Nothing is computed or written.
 
     A notebook that is named must declare every parameter. ``"all"`` stands for the book's
-    notebooks, each of which takes those that it declares. Of the sets and the methods that are
-    named, each notebook gets those that it has, and one that has none is left out.
+    notebooks and experiments, each of which takes those that it declares. Of the sets and the
+    methods that are named, each gets those that it has, and one that has none is left out.
     """
     varied = list(dict.fromkeys(name for point in grid for name in point))
     if twice := [name for name in varied if name in parameters]:
         raise InputError(f"{twice[0]!r} is set both by -p and by the grid.")
     notebooks = []
     for name in names:
-        group = [find_notebook(each) for each in (book_notebooks() if name == "all" else [name])]
+        group = whole_book() if name == "all" else [find_notebook(name)]
         declared = list(dict.fromkeys(key for notebook in group for key in notebook.defaults))
         check_names([*parameters, *varied], declared, "any notebook" if name == "all" else name)
         notebooks += group
-    jobs = {}
-    for notebook in notebooks:
-        for point in grid:
-            taken = _own_share(notebook, notebooks, parameters | point)
-            if taken is not None and (key := Job(notebook, taken).file_name) not in jobs:
-                jobs[key] = _plan_job(notebook, taken)
-    return list(jobs.values())
+    shares = [Job(*share) for point in grid for share in _shares(notebooks, parameters | point)]
+    distinct = {job.file_name: job for job in shares}.values()
+    in_order = sorted(distinct, key=lambda job: notebooks.index(job.notebook))
+    return [_plan_job(job.notebook, job.parameters) for job in in_order]
 
 
 def expected_seconds(jobs: Sequence[Job]) -> dict[Run, float]:
@@ -153,7 +147,7 @@ def expected_seconds(jobs: Sequence[Job]) -> dict[Run, float]:
 def matches(jobs: Sequence[Job]) -> Matches:
     """How the reader's records of the runs that the jobs select agree with the book's."""
     studies = (job.study for job in jobs if job.study and job.study.folder != committed_results())
-    selected = dict.fromkeys((study.folder, study.experiment) for study in studies)
+    selected = dict.fromkeys((s.folder, name) for s in studies for name in s.experiments)
     planned = {replace(run, copy="") for job in jobs if job.study for run in job.study.planned}
     records = (record for place in selected for record in read_records(*place))
     return match_reruns(r for r in records if replace(Run.of(r), copy="") in planned)
@@ -182,9 +176,9 @@ def run_batch(jobs: Sequence[Job], out: Path, scheduler: str | None = None) -> I
         failed = [run for run in job.pending if run in failures]
         errors = [f"{describe(run)}: {explain(failures[run])}" for run in failed]
         computed = f"{job.notebook.name}:{len(job.pending) - len(failed)}"
-        path = out / job.file_name
+        path = out / job.file_name if job.notebook.path else None
         environment = {COMPUTED_BY_BATCH: computed} if job.study else {}
-        if error := execute_notebook(job.notebook, job.parameters, path, environment):
+        if path and (error := execute_notebook(job.notebook, job.parameters, path, environment)):
             errors.append(error)
         yield Outcome(job, path, errors)
     for study in studies:

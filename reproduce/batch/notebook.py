@@ -2,6 +2,7 @@
 
 import ast
 import logging
+import re
 import sys
 import tempfile
 from collections.abc import Mapping
@@ -13,19 +14,24 @@ import nbformat
 
 from reproduce.core.errors import InputError
 from reproduce.core.files import book_root, write_text
+from reproduce.runs.experiment import experiment_names
+from reproduce.runs.study import run_study
+
+#: The names with which a notebook's call of ``run_study`` begins.
+_STUDIED = re.compile(r"""run_study\(((?:\s*["']\w+["'],?)+)""")
 
 
 @dataclass(frozen=True)
 class Notebook:
-    """A notebook's file, and the parameters that it declares with their defaults."""
+    """A notebook, the parameters that it declares with their defaults, and its experiments.
 
-    path: Path
+    An experiment that is asked for by its own name stands in for one, with no ``path``.
+    """
+
+    name: str
+    path: Path | None
     defaults: dict[str, Any]
-
-    @property
-    def name(self) -> str:
-        """The file's name, which is also that of the experiment, if there is one."""
-        return self.path.stem
+    experiments: tuple[str, ...]
 
 
 def book_notebooks() -> dict[str, Path]:
@@ -47,12 +53,21 @@ def _literal(text: str) -> Any:
         return None
 
 
+def whole_book() -> list[Notebook]:
+    """The book's notebooks, and the experiments that none of them computes."""
+    notebooks = list(map(find_notebook, book_notebooks()))
+    shown = {name for notebook in notebooks for name in notebook.experiments}
+    return notebooks + [find_notebook(name) for name in experiment_names() if name not in shown]
+
+
 def find_notebook(name: str) -> Notebook:
-    """One of the book's notebooks by name, or any notebook by its path or its paired script's."""
+    """One of the book's notebooks or experiments by name, or any notebook or script by its path."""
     known = book_notebooks()
     path = known.get(name, Path(name))
     if path.suffix == ".py":
         path = path.with_suffix(".ipynb")
+    if not path.is_file() and name in experiment_names():
+        return Notebook(name, None, dict(run_study.__kwdefaults__ or {}), (name,))
     if not path.is_file():
         raise InputError(f"There is no notebook {name!r}. Known: {', '.join(known)}.")
     import papermill
@@ -60,7 +75,11 @@ def find_notebook(name: str) -> Notebook:
     document = _read(path)
     document.metadata.kernelspec = {"name": "python3", "language": "python", "display_name": ""}
     declared = papermill.inspect_notebook(document)
-    return Notebook(path.resolve(), {key: _literal(declared[key]["default"]) for key in declared})
+    defaults = {key: _literal(declared[key]["default"]) for key in declared}
+    code = "\n".join(cell.source for cell in document.cells if cell.cell_type == "code")
+    named = re.findall(r"\w+", " ".join(_STUDIED.findall(code)))
+    # A reader's own notebook may call run_study with anything, so only the book's are planned.
+    return Notebook(path.stem, path.resolve(), defaults, tuple(named) if path.stem in named else ())
 
 
 def this_interpreter(environment: dict[str, str]) -> type:
@@ -83,6 +102,7 @@ def execute_notebook(
     """Execute a notebook and keep it as ``out``, even if it fails. Return the error, if any."""
     import papermill
 
+    assert notebook.path is not None
     logging.getLogger("papermill").setLevel(logging.ERROR)
     failure = None
     with tempfile.TemporaryDirectory() as scratch:

@@ -12,11 +12,12 @@ from itertools import chain, zip_longest
 from operator import itemgetter
 from pathlib import Path
 
+from reproduce.batch.notebook import book_notebooks, find_notebook
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import cache_folder, data_folder
 from reproduce.datasets import CATALOGUE, data_checksum, image_sets, locate, timeseries, uea_sets
 from reproduce.runs.estimates import cost
-from reproduce.runs.experiment import GUEST, execute, get_experiment, is_benchmark
+from reproduce.runs.experiment import GUEST, execute, get_experiment, is_benchmark, lacks
 from reproduce.runs.matching import differences, seed_spread
 from reproduce.runs.records import Record, Run, read_records
 from reproduce.runs.runner import explain
@@ -73,8 +74,15 @@ def _fresh_cost(record: Record) -> float:
     return (cost(record) or 0) + record.get("tuning_seconds", 0) + _kernel_cost(record)
 
 
+def _experiments(page: str) -> tuple[str, ...]:
+    """Those that a notebook shows, or the one of that name."""
+    names = (page in book_notebooks() and find_notebook(page).experiments) or (page,)
+    get_experiment(names[0])
+    return names
+
+
 def candidates(
-    folder: Path, experiments: Sequence[str], budget: float
+    folder: Path, pages: Sequence[str], budget: float
 ) -> tuple[list[Record], Counter[str]]:
     """The records that can be checked here, and the number left out for each reason."""
 
@@ -85,7 +93,7 @@ def candidates(
             return "of your own estimators"
         if is_benchmark(Run.of(record)):
             return "timings"
-        if get_experiment(record["experiment"]).lacks(Run.of(record)):
+        if lacks(Run.of(record)):
             return "whose package is not installed"
         if record["device"] != "cpu":
             return "measured on a GPU"
@@ -97,8 +105,7 @@ def candidates(
             return "on images (name their notebook to check them)"
         return "too long for the budget" if _fresh_cost(record) > _SHARE * budget else None
 
-    for experiment in experiments:
-        get_experiment(experiment)
+    experiments = [name for page in pages for name in _experiments(page)]
     usable, left_out = [], Counter[str]()
     for name in dict.fromkeys(experiments) or (None,):
         for record in read_records(folder, name):

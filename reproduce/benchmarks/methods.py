@@ -12,10 +12,12 @@ from reproduce.benchmarks.mkl_peers import PACKAGES, new_peer
 from reproduce.benchmarks.networks import NETWORKS, measure_network, network
 from reproduce.benchmarks.scoring import evaluate
 from reproduce.benchmarks.task import Task
-from reproduce.benchmarks.tuning import UNIFORM, TunedBaseline
+from reproduce.benchmarks.tuning import UNIFORM, Search, TunedBaseline, rank
 from reproduce.classifier import MKLClassifier
 from reproduce.core.validation import check_choice
 from reproduce.lmmk import LMMKCV, LMMKSVM, LMMKAuto
+from reproduce.lmmk.tuning import usable_folds
+from reproduce.runs.changes import OF_KERNELS, OF_LMMK, OF_NETWORKS
 from reproduce.runs.records import Record, Run
 
 #: LMMK under each reading of its impostors.
@@ -66,9 +68,25 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         search = partial(image_tuning.search_pretrained, task)
     if name not in READINGS:
         return TunedBaseline(name, seed, task.folds, search)
-    if search:
-        return SearchedLMMK(search, READINGS[name])
-    return LMMKCV(impostors=READINGS[name], **tuning)
+    tuned = LMMKCV(impostors=READINGS[name], **tuning)
+    if not search and not task.fixed:
+        return tuned
+    return SearchedLMMK(search or partial(_search_others, tuned, task), READINGS[name], task.fixed)
+
+
+def _search_others(model: LMMKCV, task: Task) -> Search:
+    """LMMK's search over those of k, μ and λ that the task leaves free."""
+    grids = {"n_neighbors": "n_neighbors", "mu": "mus", "lam_ratio": "lam_ratios"}
+    fixed = {grids[name]: (value,) for name, value in task.fixed.items() if name in grids}
+    fixed |= {"lam_ratios": (0,)} if "lam" in task.fixed else {}  # k and μ are chosen before λ
+    folds = usable_folds(model.cv, task.y_train, None, task.seed)
+    return rank(model.set_params(**fixed), task.Ks_train, task.y_train, folds)
+
+
+def settable(run: Run) -> list[str]:
+    """The names in ``params`` that the run's method takes."""
+    own = OF_LMMK if run.method in READINGS else OF_NETWORKS if run.method in NETWORKS else {}
+    return [*own, *OF_KERNELS] if own or run.method in (*BASELINES, UNIFORM) else []
 
 
 def measure(run: Run, task: Task) -> Record:

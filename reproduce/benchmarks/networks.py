@@ -81,7 +81,7 @@ def _gate_summary(weights: Array, y: Array) -> Record:
 
 def network_params(name: str, task: Task, **changes: Any) -> dict[str, Any]:
     """How a table's network differs from ``LMKLNet``'s defaults on this task."""
-    params = {"epochs": EPOCHS[task.scale], **NETWORKS[name], **changes}
+    params = {"epochs": EPOCHS[task.scale], **NETWORKS[name], **changes, **task.fixed}
     if task.scale == "smoke" and "anchors" in params:
         params["anchors"] = len(task.y_train) // 2
     return params

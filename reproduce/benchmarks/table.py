@@ -1,7 +1,7 @@
 """An experiment whose runs each measure one method on one task."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
@@ -12,6 +12,7 @@ from reproduce.benchmarks.guests import book_splits, guest_runs
 from reproduce.benchmarks.loading import load_protocol, shared_task
 from reproduce.benchmarks.networks import trains_network
 from reproduce.benchmarks.task import Protocol, Task
+from reproduce.runs.changes import parse_changes
 from reproduce.runs.experiment import Experiment, GuestRun
 from reproduce.runs.records import Record, Run
 
@@ -43,6 +44,7 @@ class TaskExperiment(Experiment):
     warm_up: Callable[[Run], object] = lambda run: None
     model_row: str | None = None
     uses_device: Callable[[Run], bool] = trains_network
+    settable: Callable[[Run], Collection[str]] = methods.settable
     prepare: Callable[[Run], Callable[[], Record]] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -52,27 +54,28 @@ class TaskExperiment(Experiment):
         if self.uses_device(run):
             import_module("reproduce.lmklnet")
         self.warm_up(run)
-        return partial(self.measure, run, shared_task(self.protocol(run), run.seed, run.scale))
+        task = shared_task(self.protocol(run), run.seed, run.scale)
+        fixed = parse_changes(run.changes)
+        task = task.widened(fixed.pop("width")) if "width" in fixed else task
+        return partial(self.measure, run, replace(task, fixed=fixed))
 
     def cells(self, runs: Sequence[Run]) -> list[Run]:
-        if self.model_row is None:
-            return super().cells(runs)
+        """Those of the runs whose tasks a further method must do, to get a row on the page."""
         return [run for run in runs if run.method == self.model_row]
 
-    def guest_runs(
-        self, estimators: Mapping[str, Any], cells: Sequence[Run]
-    ) -> dict[Run, GuestRun]:
+    def guest_runs(self, estimators: Mapping[str, Any], runs: Sequence[Run]) -> dict[Run, GuestRun]:
+        cells = self.cells(runs)
         groups = defaultdict(list)
         for cell in cells:
             groups[self.protocol(cell), cell.scale].append(cell)
-        runs: dict[Run, GuestRun] = {}
+        found: dict[Run, GuestRun] = {}
         for (protocol, scale), group in groups.items():
             splits = book_splits(protocol, [cell.seed for cell in group], scale)
             for name, estimator in estimators.items():
                 guests = guest_runs(name, estimator, splits)
-                runs |= dict(
+                found |= dict(
                     zip((replace(cell, method=name) for cell in group), guests, strict=True)
                 )
         # Runs on one task are adjacent, so that they share its kernels.
         place = {replace(cell, method=""): index for index, cell in enumerate(cells)}
-        return dict(sorted(runs.items(), key=lambda pair: place[replace(pair[0], method="")]))
+        return dict(sorted(found.items(), key=lambda pair: place[replace(pair[0], method="")]))

@@ -16,6 +16,7 @@ from reproduce.core.folds import Split, stratified_split
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.validation import as_stack, check_choice, check_number
 from reproduce.datasets import Dataset, load, locate
+from reproduce.kernels.rbf import RBFStack
 
 #: The training stack, the test stack, and a name for each kernel.
 Stacks = tuple[Stack, Stack, Sequence[str]]
@@ -151,6 +152,8 @@ class Task:
         What to call the data set, in place of the protocol's name for it.
     X_train, X_test : matrices with a row for each sample, or None
         Your samples' columns, for a classifier that takes no kernels.
+    fixed : dict
+        Values at which the notebook parameter ``params`` holds the book's method.
     """
 
     Ks_train: Any
@@ -168,6 +171,7 @@ class Task:
     name: str = ""
     X_train: Any = None
     X_test: Any = None
+    fixed: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         n_train, n_test = len(self.y_train), len(self.y_test)
@@ -215,6 +219,16 @@ class Task:
             combine(Ks, weights)[:, :, None] for Ks in (self.Ks_train, self.Ks_test)
         )
         return self.with_stacks(Ks_train, Ks_test, ["combined"])
+
+    def widened(self, factor: float) -> "Task":
+        """The same split with the σ of each Gaussian kernel multiplied by ``factor``."""
+        Ks_train, Ks_test = (
+            RBFStack(Ks.samples, Ks.centres, factor * Ks.sigmas)
+            if isinstance(Ks, RBFStack)
+            else Ks ** (1 / factor**2)
+            for Ks in (self.Ks_train, self.Ks_test)
+        )
+        return self.with_stacks(Ks_train, Ks_test)
 
     def save(self, path: str | Path, max_memory: float | None = None) -> None:
         """Write the task as ``.npz`` or as MATLAB's ``.mat``, whichever the name ends in.

@@ -57,7 +57,7 @@ def _fit(options: argparse.Namespace) -> None:
     from reproduce.apply import fit_model, save_model
     from reproduce.apply.outputs import check_output
     from reproduce.apply.training import check_max_kernels, method_name
-    from reproduce.batch.grid import parse_value
+    from reproduce.core.parameters import parse_value
 
     check_output(options.out, *training_files(options))
     method = method_name(options.method)

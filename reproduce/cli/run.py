@@ -22,9 +22,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "with papermill. Repeat an interrupted command to resume it.",
         epilog="example: reproduce run lmmk_mts -p datasets utkinect -p rerun all -p n_jobs -1",
     )
-    parser.add_argument(
-        "notebooks", nargs="+", metavar="NOTEBOOK", help="a name, a path, or `all` for the book's"
-    )
+    parser.add_argument("notebooks", nargs="+", metavar="NOTEBOOK", help="a name, a path, or `all`")
     parser.add_argument(
         "-p",
         dest="parameters",
@@ -113,9 +111,10 @@ def _carry_out(jobs: Sequence["Job"], out: Path, scheduler: str | None) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from reproduce.batch.grid import parse_value, read_grid
+    from reproduce.batch.grid import read_grid
     from reproduce.batch.jobs import plan_batch
     from reproduce.core.files import rerun_folder
+    from reproduce.core.parameters import parse_value
 
     parameters = {name: parse_value(value) for name, value in options.parameters}
     grid = read_grid(options.grid) if options.grid else [{}]

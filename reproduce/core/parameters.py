@@ -3,12 +3,23 @@
 import ast
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from itertools import pairwise
+from typing import Any
 
 from reproduce.core.errors import InputError
 
 _WORDS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_CONSTANTS = {"True": True, "False": False, "None": None}
+
+
+def parse_value(text: str) -> Any:
+    """A value of ``-p``, typed as papermill's own command types it."""
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return _CONSTANTS.get(text, text)
 
 
 def as_bool(name: str, value: object) -> bool:

@@ -51,7 +51,7 @@ def measure(run: Run, task: Task) -> Record:
     if run.method in GATES:
         params = {"gate": GATES[run.method], "epochs": EPOCHS[run.scale]}
         model = network(NET, task, run.device, **params)
-        record = evaluate(model, task, weights=False) | {"params": params}
+        record = evaluate(model, task, weights=False) | {"params": params | dict(task.fixed)}
     else:
         tuned = book_method("SVM-ave" if run.method == TOLD else run.method, task)
         record, model = evaluate(tuned, task, weights=False), tuned.best_estimator_

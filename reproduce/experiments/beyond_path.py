@@ -74,5 +74,6 @@ EXPERIMENT = TaskExperiment(
     protocol=protocol,
     measure=measure,
     benchmark=lambda run: run.setting == TIMING,
+    settable=lambda run: (),
     model_row=EVERY_KERNEL,
 )

@@ -2,7 +2,7 @@
 
 from reproduce.benchmarks import Task, book_method, evaluate
 from reproduce.benchmarks.image_rows import ONE_SPLIT, count_repeats, in_order
-from reproduce.benchmarks.methods import READINGS
+from reproduce.benchmarks.methods import READINGS, settable
 from reproduce.benchmarks.table import TaskExperiment, of_kind
 from reproduce.runs.records import Record, Run
 
@@ -44,4 +44,9 @@ def measure(run: Run, task: Task) -> Record:
     return evaluate(model, task)
 
 
-EXPERIMENT = TaskExperiment(plan, protocol=of_kind("descriptors"), measure=measure)
+EXPERIMENT = TaskExperiment(
+    plan,
+    protocol=of_kind("descriptors"),
+    measure=measure,
+    settable=lambda run: settable(run) if run.setting == TUNED else (),
+)

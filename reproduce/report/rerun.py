@@ -1,7 +1,7 @@
 """What a results page says of reruns: how they match the book, and how to make them."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -9,9 +9,9 @@ from reproduce.core.files import committed_results
 from reproduce.core.text import count
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.entry import STAND_INS
-from reproduce.report.tables import Html, paragraph
+from reproduce.report.tables import Html, dataset_title, paragraph, table
 from reproduce.runs.estimates import estimate
-from reproduce.runs.matching import match_frame
+from reproduce.runs.matching import effects, match_reruns, reruns_in
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Record, read_records
 from reproduce.runs.study import Results
@@ -26,14 +26,38 @@ def duration(seconds: float) -> str:
     return f"about {seconds / 3600:.2g} hours" if seconds < 36e4 else f"{seconds / 3600:,.0f} hours"
 
 
+def _effects_table(records: Sequence[Record]) -> Html:
+    """A row for each cell that was run with ``params``, beside the same runs without."""
+    rows = [
+        (
+            ", ".join(filter(None, [dataset_title(row.dataset, row.copy), row.setting])),
+            row.method + " at the paper's size" * (row.scale == "paper"),
+            row.changes.replace(",", ", "),
+            row.runs,
+            f"{row.unchanged:.1f}",
+            f"{row.changed:.1f}",
+            f"{row.difference:+.1f}"
+            + f" ({row.low:+.1f} to {row.high:+.1f})" * (row.low < row.high),
+        )
+        for row in effects(records).itertuples()
+    ]
+    header = ["Set", "Method", "Your params", "Runs", "Unchanged, %", "Changed, %", "Difference"]
+    note = (
+        "Accuracy on the same splits and seeds, and the paired difference with its 95% interval. "
+        "The unchanged runs are the book's, or yours where it has none. No verdict uses these."
+    )
+    return table(header, rows, note, "The method with your params") if rows else Html()
+
+
 def rerun_note(results: Results) -> Html:
-    """How the reader's reruns match the book's records; nothing if there are none."""
-    frame = results.frame[~results.frame["method"].isin(results.added)]
-    if not (lines := match_frame(frame).lines()):
-        return Html()
-    unlike = "".join(f"<li>{escape(line)}</li>" for line in lines[1:])
-    listed = f'<ul class="tex2jax_ignore mathjax_ignore">{unlike}</ul>' * bool(unlike)
-    return Html(paragraph(f"Your rerun: {lines[0]}", "matches") + listed)
+    """How the reader's reruns match the book's records, and what ``params`` changed; or nothing."""
+    reruns = reruns_in(results.frame[~results.frame["method"].isin(results.added)])
+    note = ""
+    if lines := match_reruns(reruns).lines():
+        unlike = "".join(f"<li>{escape(line)}</li>" for line in lines[1:])
+        note = paragraph(f"Your rerun: {lines[0]}", "matches")
+        note += f'<ul class="tex2jax_ignore mathjax_ignore">{unlike}</ul>' * bool(unlike)
+    return Html(note + _effects_table([*reruns, *results.changed]))
 
 
 def _provenance_note(results: Results) -> Html:
@@ -51,16 +75,17 @@ def _provenance_note(results: Results) -> Html:
     return paragraph(text, "table-note")
 
 
-def _commands(experiment: str, parameters: Mapping[str, Any], records: list[Record]) -> str:
+def _commands(results: Results, parameters: Mapping[str, Any], records: list[Record]) -> str:
     """A sentence on the cost of a rerun, and the commands that do it."""
-    planned = plan_study(experiment, **parameters).planned
+    planned = plan_study(*results.experiments, **parameters).planned
     seconds = estimate(planned, records)
     sets = list(dict.fromkeys(run.dataset for run in seconds or planned))
     if seconds and {run.dataset for run in planned} - set(sets):
         parameters = {**parameters, "datasets": ",".join(sets)}  # the others have no record
     runs = [run for run in planned if run.dataset in sets]
     fetched = [name for name in sets if name in CATALOGUE and CATALOGUE[name].copies[0].files]
-    command = ["papermill", f"notebooks/{experiment}.ipynb", "out.ipynb", "-p", "rerun", "all"]
+    notebook = f"notebooks/{results.experiment}.ipynb"
+    command = ["papermill", notebook, "out.ipynb", "-p", "rerun", "all"]
     command += [word for name, value in parameters.items() for word in ("-p", name, str(value))]
     lines = [shlex.join(["reproduce", "data", "fetch", *fetched])] if fetched else []
     text = f"{count(len(runs), 'run')}, whose time is not recorded"
@@ -71,18 +96,21 @@ def _commands(experiment: str, parameters: Mapping[str, Any], records: list[Reco
     return f'({text}):</p><div class="highlight"><pre>{code}</pre></div>'
 
 
+def _link(path: str) -> str:
+    return f'<a href="../{path}"><code>{path}</code></a>'
+
+
 def rerun_section(results: Results, short: Mapping[str, Any] | None = None, **whole: Any) -> Html:
     """The commands that recompute a page, their time by its records, and where these lie.
 
     ``short`` has the notebook parameters of a quicker rerun, such as ``{"repeats": 1}``, and
     ``whole`` any that the full one needs.
     """
-    name = results.experiment
-    records = read_records(committed_results(), name)
+    records = [r for name in results.experiments for r in read_records(committed_results(), name)]
     text = "<p>In the project's folder, this recomputes the page "
-    text += _commands(name, whole, records)
+    text += _commands(results, whole, records)
     if short:
-        text += f"<p>This is a shorter check {_commands(name, short, records)}"
+        text += f"<p>This is a shorter check {_commands(results, short, records)}"
     text += "<p>"
     if larger := [r for r in records if r["scale"] == "paper" and whole.get("scale") != "paper"]:
         text += (
@@ -94,15 +122,16 @@ def rerun_section(results: Results, short: Mapping[str, Any] | None = None, **wh
             "The fetch command gets the official files, whereas some of our records are of "
             "stand-ins. On those sets your results will differ, and may take longer. "
         )
-    source, folder = f"reproduce/experiments/{name}.py", f"book/results/{name}"
     text += (
         "The times are those of the recorded fits. Downloading the data, building its "
         "kernels and this page's worked run come on top. Your results appear beside ours in "
-        f'<code>out.ipynb</code>. The experiment is <a href="../{source}"><code>{source}</code></a>'
+        "<code>out.ipynb</code>."
     )
-    if records:
-        text += f', and its records are in <a href="../{folder}"><code>{folder}</code></a>'
+    for name in results.experiments:
+        text += f" The runs of {_link(f'reproduce/experiments/{name}.py')} are "
+        recorded = any(record["experiment"] == name for record in records)
+        text += f"recorded in {_link(f'book/results/{name}')}." if recorded else "not recorded."
     return Html(
-        f'<div class="rerun tex2jax_ignore mathjax_ignore">{text}.</p></div>'
+        f'<div class="rerun tex2jax_ignore mathjax_ignore">{text}</p></div>'
         + _provenance_note(results)
     )

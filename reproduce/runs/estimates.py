@@ -16,13 +16,13 @@ def cost(record: Record) -> float | None:
 
 
 def _cell(run: Run) -> tuple[object, ...]:
-    return replace(run, seed=0, copy="").key
+    return replace(run, seed=0, copy="", changes="").key
 
 
 def estimate(runs: Iterable[Run], records: Iterable[Record]) -> dict[Run, float]:
     """Seconds for each run whose cell has a record, of any seed and on any copy of the data."""
     known = defaultdict(list)
     for record in records:
-        if (seconds := cost(record)) is not None:
+        if (seconds := cost(record)) is not None and not record.get("changes"):
             known[_cell(Run.of(record))].append(seconds)
     return {run: fmean(known[_cell(run)]) for run in runs if _cell(run) in known}

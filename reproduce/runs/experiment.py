@@ -1,11 +1,12 @@
 """What an experiment is, and how one of its runs becomes a record."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from pkgutil import iter_modules
 from typing import Any
 
 from reproduce.core.errors import InputError
@@ -16,6 +17,7 @@ from reproduce.runs.records import Record, Run, new_record
 
 #: The ``experiment`` of the records of a reader's own estimators.
 GUEST = "compare"
+_PACKAGE = "reproduce.experiments"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class GuestRun(Run):
 
 @dataclass(frozen=True)
 class Experiment:
-    """The work behind one notebook: ``EXPERIMENT`` in the module of the notebook's name.
+    """A list of runs and how to do each: ``EXPERIMENT`` in the module of its name.
 
     Attributes
     ----------
@@ -46,6 +48,8 @@ class Experiment:
     lacks
         For a run that needs an optional package which is absent, how to install it; else None.
         Reruns and verification leave such a run out.
+    settable
+        The names in the notebook parameter ``params`` that a run takes.
     """
 
     plan: Callable[[str, int | None], Sequence[Run]]
@@ -53,21 +57,16 @@ class Experiment:
     uses_device: Callable[[Run], bool] = lambda run: False
     benchmark: bool | Callable[[Run], bool] = False
     lacks: Callable[[Run], str | None] = lambda run: None
+    settable: Callable[[Run], Collection[str]] = lambda run: ()
 
-    def cells(self, runs: Sequence[Run]) -> list[Run]:
-        """Those of the runs whose tasks a further method must do, to get a row on the page."""
-        raise InputError("This page has no table of methods to which estimators could be added.")
-
-    def guest_runs(
-        self, estimators: Mapping[str, Any], cells: Sequence[Run]
-    ) -> dict[Run, GuestRun]:
-        """Each cell under each estimator's name, with the run that measures it."""
+    def guest_runs(self, estimators: Mapping[str, Any], runs: Sequence[Run]) -> dict[Run, GuestRun]:
+        """Each estimator's cells in the table that these runs fill, with the run behind each."""
         return {}
 
 
 def get_experiment(name: str) -> Experiment:
-    """The experiment behind the notebook of this name."""
-    module = f"reproduce.experiments.{name}"
+    """The experiment of this name."""
+    module = f"{_PACKAGE}.{name}"
     if name.isidentifier() and find_spec(module):
         experiment = getattr(import_module(module), "EXPERIMENT", None)
         if experiment is not None:
@@ -75,10 +74,26 @@ def get_experiment(name: str) -> Experiment:
     raise InputError(f"There is no experiment named {name!r}.")
 
 
+def experiment_names() -> list[str]:
+    """The names of all the package's experiments."""
+    modules = (each.name for each in iter_modules(import_module(_PACKAGE).__path__))
+    return [name for name in modules if hasattr(import_module(f"{_PACKAGE}.{name}"), "EXPERIMENT")]
+
+
 def is_benchmark(run: Run) -> bool:
     """Whether the run's values are timings."""
     benchmark = run.experiment != GUEST and get_experiment(run.experiment).benchmark
     return benchmark(run) if callable(benchmark) else benchmark
+
+
+def lacks(run: Run) -> str | None:
+    """How to install the optional package that the run needs, if it is absent."""
+    return None if run.experiment == GUEST else get_experiment(run.experiment).lacks(run)
+
+
+def settable(run: Run) -> Collection[str]:
+    """The names in ``params`` that the run takes. A timing takes none."""
+    return () if is_benchmark(run) else get_experiment(run.experiment).settable(run)
 
 
 def execute(run: Run) -> Record:

@@ -1,7 +1,7 @@
-"""Whether two records of one run agree, and how many of a reader's reruns match the book's."""
+"""A reader's records paired with the book's: whether they agree, and what ``params`` changed."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from statistics import median, stdev
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import ttest_rel
 
 from reproduce.core.files import committed_results
 from reproduce.core.text import count
@@ -122,31 +123,68 @@ class Matches:
         return [*filter(None, [str(self)]), *self.unlike[:most], *rest]
 
 
-def match_reruns(reruns: Iterable[Record]) -> Matches:
-    """Set a reader's records against the committed ones, from whichever device."""
+def paired(reruns: Sequence[Record]) -> list[tuple[Record, Record | None]]:
+    """Each of a reader's records, with the book's of the same run from whichever device.
 
-    @cache
-    def book(experiment: str, dataset: str) -> dict[Run, Record]:
-        records = read_records(committed_results(), experiment, dataset)
-        return {replace(Run.of(record), device=""): record for record in reversed(records)}
+    A run with changes is paired with the run without them: the book's, or else the reader's.
+    """
 
-    n_paired, unlike, n_unpaired = 0, [], 0
-    for rerun in reruns:
-        run = Run.of(rerun)
-        if run.experiment == GUEST or run.scale == "smoke":
-            continue
-        known = book(run.experiment, run.dataset)
-        stored = known.get(replace(run, device=""))
-        if stored is None or is_benchmark(run):
-            n_unpaired += 1
-            continue
-        n_paired += 1
-        if found := differences(stored, rerun, spread=seed_spread(stored, known.values())):
-            unlike.append(f"{describe(run)}: {'; '.join(found)}")
-    return Matches(n_paired, unlike, n_unpaired)
+    def by_run(records: Iterable[Record]) -> dict[Run, Record]:
+        in_order = sorted(records, key=lambda record: record["device"] == "cpu")  # the last stays
+        return {replace(Run.of(record), device=""): record for record in in_order}
+
+    places = {(record["experiment"], record["dataset"]) for record in reruns}
+    book = by_run(record for place in places for record in _in_book(*place))
+    either = by_run(reruns) | book
+    runs = (replace(Run.of(record), device="", changes="") for record in reruns)
+    return [
+        (record, (either if record.get("changes") else book).get(run))
+        for record, run in zip(reruns, runs, strict=True)
+    ]
 
 
-def match_frame(frame: pd.DataFrame) -> Matches:
-    """:func:`match_reruns` for the rows whose ``source`` is ``"rerun"``."""
-    rows = frame[frame["source"] == "rerun"].iterrows()
-    return match_reruns(row.dropna().to_dict() for _, row in rows)
+def _in_book(experiment: str, dataset: str) -> list[Record]:
+    return read_records(committed_results(), experiment, dataset)
+
+
+def reruns_in(frame: pd.DataFrame) -> list[Record]:
+    """The rows whose ``source`` is ``"rerun"``, as records."""
+    return [row.dropna().to_dict() for _, row in frame[frame["source"] == "rerun"].iterrows()]
+
+
+def match_reruns(records: Iterable[Record]) -> Matches:
+    """Set a reader's records against the book's. Those of other methods or params do not count."""
+    reruns = [
+        record
+        for record in records
+        if record["experiment"] != GUEST and record["scale"] != "smoke" and "changes" not in record
+    ]
+    pairs = [(new, old) for new, old in paired(reruns) if old and not is_benchmark(Run.of(new))]
+    unlike, in_book = [], cache(_in_book)
+    for new, old in pairs:
+        spread = seed_spread(old, in_book(old["experiment"], old["dataset"]))
+        if found := differences(old, new, spread=spread):
+            unlike.append(f"{describe(Run.of(new))}: {'; '.join(found)}")
+    return Matches(len(pairs), unlike, len(reruns) - len(pairs))
+
+
+def effects(records: Sequence[Record]) -> pd.DataFrame:
+    """What ``params`` did to the accuracy of each cell, on the seeds that have both runs.
+
+    A row has the mean ``unchanged`` and ``changed``, and their ``difference`` with its 95% interval
+    from ``low`` to ``high``. ``records`` are the reader's, with and without changes.
+    """
+    cell = ["experiment", "dataset", "copy", "method", "setting", "scale", "changes"]
+    cells = defaultdict(list)
+    for new, old in paired(records):
+        if new.get("changes") and old:
+            cells[*(new[name] for name in cell)].append((old["accuracy"], new["accuracy"]))
+    rows = []
+    for key, pairs in cells.items():
+        before, after = np.transpose(pairs)
+        varies = np.ptp(after - before) > 1e-9
+        interval = ttest_rel(after, before).confidence_interval() if varies else (np.nan, np.nan)
+        means = before.mean(), after.mean(), (after - before).mean()
+        rows.append((*key, len(pairs), *means, *interval))
+    measures = ["runs", "unchanged", "changed", "difference", "low", "high"]
+    return pd.DataFrame(rows, columns=[*cell, *measures])

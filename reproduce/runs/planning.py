@@ -4,21 +4,25 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import committed_results, rerun_folder, write_text
 from reproduce.core.validation import check_choice, check_number
 from reproduce.datasets import CATALOGUE, locate
+from reproduce.runs.changes import parse_changes, spelt
 from reproduce.runs.estimates import estimate
 from reproduce.runs.estimators import import_estimators, listed
-from reproduce.runs.experiment import Experiment, GuestRun, get_experiment
+from reproduce.runs.experiment import GuestRun, get_experiment, is_benchmark, lacks, settable
 from reproduce.runs.provenance import source_digest
-from reproduce.runs.records import Run, read_records
+from reproduce.runs.records import Record, Run, read_records
 
 SCALES = ("smoke", "book", "paper")
 DEVICES = ("cpu", "cuda", "mps")
 #: Each paper has its own name for this method, and either picks it.
 _SYNONYMS = {"SVM-ave": "uniform", "UNIFORM": "svm-ave"}
+#: The rows that ``params`` changes, unless ``methods`` names others.
+_PAPERS_METHODS = ("LMMK", "LMKL-Net")
 
 
 @dataclass(frozen=True)
@@ -36,12 +40,11 @@ class Study:
     behind does not repeat the ``n_resumed`` runs whose records are newer.
     """
 
-    experiment: str
-    scale: str
+    experiments: tuple[str, ...]
     folder: Path
     planned: list[Run]
-    pending: list[Run]
-    absent: list[str]
+    pending: list[Run] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
     seconds: dict[Run, float] = field(default_factory=dict)
     marker: Path | None = None
     n_resumed: int = 0
@@ -67,37 +70,74 @@ def _unique(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def spellings(known: Sequence[str]) -> dict[str, str]:
+    """For each way to ask for one of the known names, in lower case, that name."""
+    synonyms = {_SYNONYMS[name]: name for name in known if name in _SYNONYMS}
+    return synonyms | {name.lower(): name for name in known}
+
+
 def pick(parameter: str, text: str | Sequence[str] | None, known: Iterable[str]) -> list[str]:
     """The known names that a comma-separated list picks, in any case; all if it is empty."""
     known = _unique(known)
-    spelling = {_SYNONYMS[name]: name for name in known if name in _SYNONYMS}
-    spelling |= {name.lower(): name for name in known}
+    spelling = spellings(known)
     for name in listed(text):
         if name.lower() not in spelling:
             raise InputError(f"Unknown name {name!r} in {parameter}. Known: {', '.join(known)}.")
     return _unique(spelling[name.lower()] for name in listed(text) or known)
 
 
-def names_on_page(experiment: str, scale: str) -> tuple[list[str], list[str]]:
-    """The sets and the methods that a page shows: ``book`` and ``paper`` go together."""
+def _plan(experiments: Sequence[str], scale: str, repeats: int | None = None) -> list[Run]:
+    return [run for name in experiments for run in get_experiment(name).plan(scale, repeats)]
+
+
+def runs_on_page(experiments: Sequence[str], scale: str) -> list[Run]:
+    """The runs that a page can show: ``book`` and ``paper`` go together."""
     scales = ("smoke",) if scale == "smoke" else ("book", "paper")
-    runs = [run for each in scales for run in get_experiment(experiment).plan(each, None)]
-    return _unique(run.dataset for run in runs), _unique(run.method for run in runs)
+    return [run for each in scales for run in _plan(experiments, each)]
 
 
-def results_folder(results_dir: str | Path, scale: str, guests: bool) -> Path:
-    """Where new records go. Those of the smoke scale and of a reader's estimators are no book's."""
+def results_folder(results_dir: str | Path, scale: str, own: bool) -> Path:
+    """Where new records go. Those of the smoke scale, or of a reader's ``own``, are no book's."""
     folder = Path(str(results_dir)).expanduser().resolve() if results_dir else rerun_folder()
-    if (scale == "smoke" or guests) and folder.is_relative_to(committed_results()):
-        kind = "of your own estimators" if guests else "at smoke scale"
+    if (scale == "smoke" or own) and folder.is_relative_to(committed_results()):
+        kind = "of your own estimators or params" if own else "at smoke scale"
         raise InputError(f"Runs {kind} are never stored in {committed_results()}.")
     return folder
 
 
-def _on_device(spec: Experiment, runs: Iterable[Run], device: str) -> list[Run]:
+def _on_device(runs: Iterable[Run], device: str) -> list[Run]:
     """A run that its experiment plans on an accelerator is left out unless ``device`` is one."""
-    possible = (run for run in runs if run.device == "cpu" or device != "cpu")
-    return [replace(run, device=device) if spec.uses_device(run) else run for run in possible]
+    return [
+        replace(run, device=device) if get_experiment(run.experiment).uses_device(run) else run
+        for run in runs
+        if run.device == "cpu" or device != "cpu"
+    ]
+
+
+def _changed(runs: Sequence[Run], values: dict[str, Any], named: bool) -> list[Run]:
+    """The runs that take the values, with them. The papers' methods go before any not ``named``."""
+    taking = [run for run in runs if values.keys() <= set(settable(run))]
+    if not taking:
+        known = _unique(name for run in runs for name in settable(run))
+        raise InputError(
+            f"None of the methods selected on this page takes {' with '.join(values)}. "
+            f"In params they take: {', '.join(known) or 'nothing'}."
+        )
+    principal = [run for run in taking if run.method in _PAPERS_METHODS and not named]
+    return [replace(run, changes=spelt(values)) for run in principal or taking]
+
+
+def _guests(
+    estimators: dict[str, Any], runs: Sequence[Run], experiments: Sequence[str]
+) -> dict[Run, GuestRun]:
+    """A row for each estimator, in every table of methods that these experiments fill."""
+    guests: dict[Run, GuestRun] = {}
+    for name in experiments if estimators else ():
+        own_runs = [run for run in runs if run.experiment == name]
+        guests |= get_experiment(name).guest_runs(estimators, own_runs)
+    if estimators and not guests:
+        raise InputError("This page has no table of methods to which estimators could be added.")
+    return guests
 
 
 def _find_data(runs: Sequence[Run], required: bool) -> tuple[dict[str, str], list[str]]:
@@ -116,10 +156,11 @@ def _find_data(runs: Sequence[Run], required: bool) -> tuple[dict[str, str], lis
     return copies, list(errors)
 
 
-def _marker(runs: Sequence[Run], folder: Path) -> Path:
-    """Named after the runs and the code, so that an edit to either starts the work afresh."""
-    digest = hashlib.sha256((repr(runs) + source_digest()).encode())
-    return folder / f".rerun-{digest.hexdigest()[:16]}.partial"
+def _unrecorded(runs: Iterable[Run], stored: Iterable[Record]) -> list[Run]:
+    """A GPU's record stands for the CPU's run too, unless it is a timing."""
+    done = set(map(Run.of, stored))
+    done |= {replace(r, device="cpu") for r in done if r.device != "cpu" and not is_benchmark(r)}
+    return [run for run in runs if run not in done]
 
 
 def _modified(path: Path) -> int:
@@ -129,40 +170,43 @@ def _modified(path: Path) -> int:
         return 0
 
 
-def _without_finished(study: Study, again: bool) -> Study:
-    """Drop the runs that have a record or, if all are to be done ``again``, a new record."""
-    folder, marker = study.folder, None
+def _resumed(study: Study) -> Study:
+    """Drop the runs whose records are newer than the marker of an unfinished rerun.
+
+    It is named after the runs and the code, so that an edit to either starts the work afresh.
+    """
+    digest = hashlib.sha256((repr(study.pending) + source_digest()).encode())
+    marker = study.folder / f".rerun-{digest.hexdigest()[:16]}.partial"
+    began = _modified(marker)
+    left = [run for run in study.pending if not 0 < began < _modified(run.path(study.folder))]
+    return replace(study, pending=left, marker=marker, n_resumed=len(study.pending) - len(left))
+
+
+def _with_pending(study: Study, wanted: Sequence[Run], rerun: str) -> Study:
+    """What is left to do of the wanted runs and the guests' runs, and how long it should take."""
+    guests: list[Run] = list(study.guests.values())
     stored = [
         record
-        for experiment in _unique(run.experiment for run in study.pending)
-        for place in (folder, committed_results())
+        for experiment in _unique(run.experiment for run in (*wanted, *guests))
+        for place in (study.folder, committed_results())
         for record in read_records(place, experiment)
     ]
-    if again:
-        marker = _marker(study.pending, folder)
-        began = _modified(marker)
-        pending = [run for run in study.pending if not 0 < began < _modified(run.path(folder))]
-    else:
-        done = {Run.of(record).key for record in stored}
-        pending = [run for run in study.pending if run.key not in done]
-    n_resumed = len(study.pending) - len(pending) if again else 0
-    seconds = estimate(pending, stored)
-    return replace(study, pending=pending, marker=marker, n_resumed=n_resumed, seconds=seconds)
-
-
-def _without_impossible(study: Study, spec: Experiment) -> Study:
-    """Drop the runs that need a package which is absent. It is an error if all do."""
-    lacking = _unique(filter(None, map(spec.lacks, study.pending)))
-    if lacking and all(map(spec.lacks, [*study.planned, *study.guests.values()])):
+    study = replace(study, pending=list(wanted) if rerun == "all" else _unrecorded(wanted, stored))
+    study = _resumed(study) if rerun == "all" else study
+    # A changed run is read against its unchanged twin, which the book may lack on this copy.
+    twins = _unrecorded((replace(run, changes="") for run in wanted if run.changes), stored)
+    # Nothing can tell whether a reader's code has changed.
+    guests = _unrecorded(guests, stored) if rerun == "missing" else guests
+    pending = list(dict.fromkeys([*study.pending, *twins, *guests]))
+    lacking = _unique(filter(None, map(lacks, pending)))
+    if lacking and not study.guests and all(map(lacks, study.planned)):
         raise InputError("\n".join(lacking))
-    pending = [run for run in study.pending if not spec.lacks(run)]
-    seconds = {run: study.seconds[run] for run in pending if run in study.seconds}
-    return replace(study, pending=pending, seconds=seconds, lacking=lacking)
+    pending = [run for run in pending if not lacks(run)]
+    return replace(study, pending=pending, seconds=estimate(pending, stored), lacking=lacking)
 
 
 def plan_study(
-    experiment: str,
-    *,
+    *experiments: str,
     scale: str = "book",
     datasets: str = "",
     methods: str = "",
@@ -171,6 +215,7 @@ def plan_study(
     results_dir: str | Path = "",
     rerun: str = "none",
     estimators: str = "",
+    params: str = "",
 ) -> Study:
     """Work out which runs the parameters ask for, without computing or writing anything."""
     rerun = "none" if rerun is None else rerun  # papermill reads `-p rerun None` as None
@@ -179,29 +224,30 @@ def plan_study(
     check_choice("device", device, DEVICES)
     if repeats is not None:
         check_number("repeats", repeats, 1, integer=True)
-    rerun = "all" if (scale, rerun) == ("smoke", "none") else rerun
-    folder = results_folder(results_dir, scale, bool(listed(estimators)))
+    values = parse_changes(params)
+    if rerun == "none":
+        rerun = "all" if scale == "smoke" else "missing" if values else rerun
+    folder = results_folder(results_dir, scale, own=bool(listed(estimators) or values))
 
-    spec, (sets, names) = get_experiment(experiment), names_on_page(experiment, scale)
+    page = runs_on_page(experiments, scale)
+    names = _unique(run.method for run in page)
     own = import_estimators(estimators, names)
-    sets, names = pick("datasets", datasets, sets), pick("methods", methods, [*names, *own])
-    runs = [run for run in spec.plan(scale, repeats) if run.dataset in sets]
-    planned = _on_device(spec, (run for run in runs if run.method in names), device)
+    sets = pick("datasets", datasets, (run.dataset for run in page))
+    names = pick("methods", methods, [*names, *own])
+    runs = [run for run in _plan(experiments, scale, repeats) if run.dataset in sets]
+    planned = _on_device((run for run in runs if run.method in names), device)
+    planned = _changed(planned, values, named=bool(listed(methods))) if values else planned
     if rerun == "none" and not own:
-        return Study(experiment, scale, folder, planned, [], [])
+        return Study(experiments, folder, planned)
 
-    wanted, cells = [] if rerun == "none" else planned, spec.cells(runs) if own else []
-    if not wanted and not cells:
-        raise InputError(f"{experiment} has no run of these data sets and methods at {scale=}.")
-    copies, absent = _find_data([*wanted, *cells], required=bool(listed(datasets)))
-    wanted, cells = (
+    wanted = [] if rerun == "none" else planned
+    if not (needed := runs if own else wanted):
+        raise InputError(f"This page has no run of these data sets and methods at {scale=}.")
+    copies, absent = _find_data(needed, required=bool(listed(datasets)))
+    wanted, runs = (
         [replace(run, copy=copies[run.dataset]) for run in group if run.dataset in copies]
-        for group in (wanted, cells)
+        for group in (wanted, runs)
     )
-    guests = spec.guest_runs(own, cells) if own else {}
-    pending = [*wanted, *guests.values()]
-    study = Study(experiment, scale, folder, planned, pending, absent, guests=guests)
-    study = _without_finished(study, again=rerun == "all")
-    if rerun != "missing":  # nothing can tell whether a reader's code has changed
-        study = replace(study, pending=list(dict.fromkeys([*study.pending, *guests.values()])))
-    return _without_impossible(study, spec)
+    guests = _guests(own, runs, experiments)
+    study = Study(experiments, folder, planned, absent=absent, guests=guests)
+    return _with_pending(study, wanted, rerun)

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class Run:
 
     ``setting`` is empty for a table's own cell, and names the point of a sweep otherwise.
     ``copy`` is the kind of copy of the data set, and ``device`` the kind of processor.
+    ``changes`` has the values at which a reader fixed the method. Only such a record has the field.
     """
 
     experiment: str
@@ -39,21 +40,28 @@ class Run:
     seed: int = 0
     copy: str = ""
     device: str = "cpu"
+    changes: str = field(default="", kw_only=True)
 
     @classmethod
     def of(cls, record: Record) -> "Run":
         """The run that a record describes."""
-        return cls(**{field.name: record[field.name] for field in fields(cls)})
+        return cls(*(record[name] for name in KEY), changes=record.get("changes", ""))
+
+    @property
+    def inputs(self) -> Record:
+        """The fields by which its record is known."""
+        changes = {"changes": self.changes} if self.changes else {}
+        return {name: getattr(self, name) for name in KEY} | changes
 
     @property
     def key(self) -> tuple[Any, ...]:
         """The values of the inputs, in order."""
-        return tuple(getattr(self, name) for name in KEY)
+        return tuple(self.inputs.values())
 
     def path(self, folder: Path) -> Path:
         """Where the record lies. The hash keeps apart runs whose readable names coincide."""
         digest = hashlib.sha256(json.dumps(self.key).encode()).hexdigest()[:8]
-        name = _slug(f"{self.method} {self.setting} {self.scale} {self.seed}")[:150]
+        name = _slug(f"{self.method} {self.changes} {self.setting} {self.scale} {self.seed}")[:150]
         return folder / _slug(self.experiment) / _slug(self.dataset) / f"{name}-{digest}.json"
 
 
@@ -61,7 +69,7 @@ def _slug(text: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")
 
 
-KEY = tuple(field.name for field in fields(Run))
+KEY = tuple(each.name for each in fields(Run) if each.name != "changes")
 #: The inputs that name a run whichever device did it.
 ON_ANY_DEVICE = [name for name in KEY if name != "device"]
 COLUMNS = (*KEY[:6], "n_train", "accuracy", "n_selected", "seconds", *KEY[6:])
@@ -69,7 +77,7 @@ COLUMNS = (*KEY[:6], "n_train", "accuracy", "n_selected", "seconds", *KEY[6:])
 
 def new_record(run: Run, values: Record) -> Record:
     """A record of the current format, in plain JSON types."""
-    record = {"format": FORMAT_VERSION, **dict(zip(KEY, run.key, strict=True)), **values}
+    record = {"format": FORMAT_VERSION, **run.inputs, **values}
     return json.loads(json.dumps(record, default=lambda array: array.tolist(), allow_nan=False))
 
 
@@ -95,9 +103,9 @@ def read_record(path: Path) -> Record:
             f"The record {path} has format {record['format']}, but this version of reproduce "
             f"reads up to {FORMAT_VERSION}. Upgrade reproduce."
         )
-    for field in fields(Run):
-        if not isinstance(record.get(field.name), int if field.name == "seed" else str):
-            raise InputError(f"The record {path} is damaged (no valid {field.name}). {remedy}")
+    for name in (*KEY, *record.keys() & {"changes"}):
+        if not isinstance(record.get(name), int if name == "seed" else str):
+            raise InputError(f"The record {path} is damaged (no valid {name}). {remedy}")
     # A timing has no accuracy, but a record with a balanced one must have the plain one.
     measures = {"accuracy": None} | record if "balanced_accuracy" in record else record
     for name in sorted(_MOST.keys() & measures.keys()):

@@ -18,7 +18,7 @@ Backend = Callable[[Sequence[Run], int], Outcomes]
 def describe(run: Run) -> str:
     """A run's name in messages."""
     method = run.method.rpartition(" #")[0] if run.experiment == GUEST else run.method
-    parts = (run.experiment, run.dataset, method, run.setting, f"seed {run.seed}")
+    parts = (run.experiment, run.dataset, method, run.changes, run.setting, f"seed {run.seed}")
     return ", ".join(filter(None, parts))
 
 

@@ -1,16 +1,18 @@
 """Carrying out what a notebook's parameters ask for, and reading the records to show."""
 
 import os
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from reproduce.core.files import committed_results
 from reproduce.core.parameters import check_parameters
+from reproduce.core.validation import check_choice
 from reproduce.runs.estimators import listed
-from reproduce.runs.planning import Study, names_on_page, pick, plan_study
-from reproduce.runs.records import read_record, read_records, to_frame
+from reproduce.runs.planning import Study, pick, plan_study, runs_on_page
+from reproduce.runs.records import Record, read_record, read_records, to_frame
 from reproduce.runs.runner import compute, describe
 from reproduce.runs.workers import count_workers, locally
 
@@ -22,11 +24,12 @@ COMPUTED_BY_BATCH = "_REPRODUCE_COMPUTED"
 class Results:
     """What a page shows.
 
-    ``frame`` has one row for each record of the page. Its column ``source``
+    ``frame`` has one row for each record of the page's ``experiments``. Its column ``source``
     is ``"book"`` for a committed record and ``"rerun"`` for one of the reader's. It holds the
     ``book`` and ``paper`` scales together, or ``smoke`` alone. ``absent`` names the selected sets
     that the data folder lacks, and ``lacking`` says how to install what other runs needed.
     ``added`` names the reader's own estimators, which are also the last of ``methods``.
+    ``changed`` has the records of the runs with ``params``, which are never in ``frame``.
     """
 
     experiment: str
@@ -38,33 +41,64 @@ class Results:
     absent: list[str] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)
     added: list[str] = field(default_factory=list)
+    changed: list[Record] = field(default_factory=list)
+    further: tuple[str, ...] = ()
+
+    @property
+    def experiments(self) -> tuple[str, ...]:
+        """The page's own experiment, and the ``further`` ones that it shows."""
+        return self.experiment, *self.further
+
+    def of(self, experiment: str) -> "Results":
+        """The part that is of one of the experiments."""
+        check_choice("experiment", experiment, self.experiments)
+        runs = runs_on_page([experiment], self.scale)
+        sets, names = {run.dataset for run in runs}, {*self.added, *(run.method for run in runs)}
+        return replace(
+            self,
+            experiment=experiment,
+            frame=self.frame[self.frame["experiment"] == experiment],
+            datasets=[name for name in self.datasets if name in sets],
+            methods=[name for name in self.methods if name in names],
+            changed=[record for record in self.changed if record["experiment"] == experiment],
+            further=(),
+        )
 
 
 def stored_results(
-    experiment: str, scale: str = "book", datasets: str = "", methods: str = "", folder: str = ""
+    experiments: str | Sequence[str],
+    scale: str = "book",
+    datasets: str = "",
+    methods: str = "",
+    folder: str = "",
 ) -> Results:
-    """The committed records of an experiment, and beside them those in ``folder`` if given."""
-    sets, names = names_on_page(experiment, scale)
-    sets, names = pick("datasets", datasets, sets), pick("methods", methods, names)
+    """The committed records of one or more experiments, and beside them those in ``folder``."""
+    first, *further = experiments = listed(experiments)
+    page = runs_on_page(experiments, scale)
+    sets = pick("datasets", datasets, (run.dataset for run in page))
+    names = pick("methods", methods, (run.method for run in page))
     sources = {Path(folder): "rerun"} if folder else {}
     sources[committed_results()] = "book"
-    frame = to_frame(
+    records = [
         record | {"source": source}
         for path, source in sources.items()
+        for experiment in experiments
         for record in read_records(path, experiment)
         if (record["scale"] == "smoke") == (scale == "smoke")
         and record["dataset"] in sets
         and record["method"] in names
-    )
+    ]
+    changed = [record for record in records if record.get("changes")]
+    frame = to_frame(record for record in records if not record.get("changes"))
     if frame.empty:
         frame["source"] = ""
-    return Results(experiment, scale, frame, sets, names)
+    return Results(first, scale, frame, sets, names, changed=changed, further=tuple(further))
 
 
 def _with_guests(results: Results, study: Study) -> Results:
     """The records of a reader's estimators, each under the name of the page's cell."""
     records = [
-        read_record(path) | asdict(cell) | {"source": "rerun"}
+        read_record(path) | cell.inputs | {"source": "rerun"}
         for cell, run in study.guests.items()
         if (path := run.path(study.folder)).exists()
     ]
@@ -88,7 +122,7 @@ def _carry_out(study: Study, n_workers: int) -> None:
 
 def run_study(
     experiment: str,
-    *,
+    *further: str,
     scale: str = "book",
     datasets: str = "",
     methods: str = "",
@@ -98,13 +132,14 @@ def run_study(
     results_dir: str | Path = "",
     rerun: str = "none",
     estimators: str = "",
+    params: str = "",
 ) -> Results:
     """Compute what a notebook's parameters ask for, and return the records to show.
 
     Parameters
     ----------
-    experiment
-        The notebook's name.
+    experiment, *further
+        The experiments that the notebook shows. The first has its name.
     scale
         ``"smoke"`` (bundled data, always computed), ``"book"`` or ``"paper"``.
     datasets, methods
@@ -124,6 +159,9 @@ def run_study(
     estimators
         Your own classifiers, as comma-separated ``module:Class``. Each gets a row in the page's
         table. They are computed again on every call, unless ``rerun`` is ``"missing"``.
+    params
+        Values at which to fix the paper's method, or those in ``methods``, as in ``"mu=0.9,k=5"``.
+        Only those runs are then computed, into records of their own.
 
     Notes
     -----
@@ -134,6 +172,7 @@ def run_study(
     n_workers = count_workers(n_jobs)
     study = plan_study(
         experiment,
+        *further,
         scale=scale,
         datasets=datasets,
         methods=methods,
@@ -142,9 +181,10 @@ def run_study(
         results_dir=results_dir,
         rerun=rerun,
         estimators=estimators,
+        params=params,
     )
     batch_experiment, _, count = os.environ.get(COMPUTED_BY_BATCH, "").partition(":")
-    if batch_experiment == experiment:
+    if batch_experiment in study.experiments:
         n_computed = int(count)
     else:
         _carry_out(study, n_workers)
@@ -152,6 +192,6 @@ def run_study(
     guests = {cell.method.lower() for cell in study.guests}
     methods = ",".join(name for name in listed(methods) if name.lower() not in guests)
     shown = (datasets, methods) if scale == "smoke" else ("", "")  # the book is judged whole
-    results = stored_results(experiment, scale, *shown, str(study.folder))
+    results = stored_results(study.experiments, scale, *shown, str(study.folder))
     results = replace(results, n_computed=n_computed, absent=study.absent, lacking=study.lacking)
     return _with_guests(results, study)

@@ -13,12 +13,13 @@ from reproduce.batch import jobs as batch
 from reproduce.batch.jobs import plan_batch
 from reproduce.batch.notebook import book_notebooks
 from reproduce.cli import main
-from reproduce.core.files import rerun_folder
+from reproduce.core.files import committed_results, rerun_folder
 from reproduce.core.parameters import check_parameters
 from reproduce.experiments import run_study
-from reproduce.report.rerun import rerun_note
+from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.tables import series
 from reproduce.runs import matching, study, workers
+from reproduce.runs.experiment import experiment_names
 from reproduce.runs.records import read_records, write_record
 
 ALL = ("-p", "rerun", "all")
@@ -47,7 +48,10 @@ def test_a_missing_or_broken_notebook_is_named(tmp_path, capsys):
 
 def test_all_gives_each_notebook_what_it_declares():
     jobs = plan_batch(["all", "lmmk_mts"], {"n_jobs": 2})
-    assert [job.notebook.name for job in jobs] == list(book_notebooks())
+    assert [job.notebook.name for job in jobs if job.notebook.path] == list(book_notebooks())
+    computed = [name for job in jobs for name in job.notebook.experiments]
+    assert sorted(computed) == experiment_names()
+    assert {folder.name for folder in committed_results().iterdir()} <= set(computed)
     assert all(bool(job.parameters) == ("n_jobs" in job.notebook.defaults) for job in jobs)
     assert [job.error for job in jobs if job.error] == []
 
@@ -60,6 +64,24 @@ def test_each_notebook_gets_the_sets_and_methods_that_it_has():
         ("lmklnet_multiclass", "sensit", "OBSCURE", None),
     ]
     assert all("'sensi'" in job.error for job in plan_batch(names, {"datasets": "utkinect,sensi"}))
+    assert [job.error for job in plan_batch(names, {"methods": "SVM-ave"})] == [None] * 3
+
+
+def test_one_notebook_may_show_several_experiments(toy, no_kernel, monkeypatch):
+    monkeypatch.setattr(batch, "in_workers", lambda runs, _: workers.in_this_process(runs))
+    path = Path(toy.notebook)
+    path.write_text(path.read_text().replace('(\\"toy\\",', "('toy', 'toy_timing',"))
+    assert main(["run", toy.notebook, *ALL, "-p", "methods", "mean"]) == 0
+    results = run_study("toy", "toy_timing")
+    assert list(results.frame["experiment"]) == ["toy"] * 2 + ["toy_timing"] * 2
+    assert list(results.of("toy_timing").frame["experiment"]) == ["toy_timing"] * 2
+    assert "experiments/toy_timing.py" in rerun_section(results)
+
+
+def test_an_experiment_with_no_notebook_is_computed(monkeypatch, capsys):
+    monkeypatch.setattr(batch, "in_workers", lambda runs, _: workers.in_this_process(runs))
+    assert main(["run", "suite", "-p", "scale", "smoke", "-p", "methods", "kNN-ave"]) == 0
+    assert [record["experiment"] for record in read_records(rerun_folder())] == ["suite"]
 
 
 def test_reruns_are_matched_seed_for_seed(toy, no_kernel, tmp_path, monkeypatch, capsys):

@@ -5,8 +5,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reproduce.batch.grid import parse_value, read_grid
+from reproduce.batch.grid import read_grid
 from reproduce.core.errors import InputError
+from reproduce.core.parameters import parse_value
 
 AXES = st.dictionaries(
     st.sampled_from("abcd"),

@@ -11,7 +11,7 @@ from reproduce.core.files import committed_results, rerun_folder
 from reproduce.experiments import run_study
 from reproduce.runs import runner, workers
 from reproduce.runs.planning import plan_study
-from reproduce.runs.records import Run
+from reproduce.runs.records import Run, read_records, write_record
 from reproduce.runs.workers import count_workers
 
 
@@ -27,6 +27,14 @@ def test_missing_fills_gaps_and_all_recomputes(toy):
     assert [run_study("toy", rerun="all").n_computed for _ in range(2)] == [4, 4]
     assert len(toy.starts()) == 12
     assert len([path for path in rerun_folder().rglob("*") if path.is_file()]) == 4
+
+
+@pytest.mark.parametrize(("name", "left"), [("toy", 0), ("toy_timing", 2)])
+def test_a_gpu_s_record_fills_a_gap_unless_it_is_a_timing(toy, name, left):
+    run_study(name, rerun="all", methods="mean")
+    for record in read_records(rerun_folder()):
+        write_record(record | {"method": "median", "device": "cuda"}, rerun_folder())
+    assert len(plan_study(name, rerun="missing").pending) == left
 
 
 def test_a_named_set_must_be_present(toy):

@@ -83,7 +83,7 @@ def compare(
     """
     if not isinstance(estimators, Mapping) or not all(isinstance(key, str) for key in estimators):
         raise InputError('estimators must map names to classifiers, as in {"Mine": MyMKL()}.')
-    n_workers, folder = count_workers(n_jobs), results_folder(results_dir, scale, guests=True)
+    n_workers, folder = count_workers(n_jobs), results_folder(results_dir, scale, own=True)
     sets, across = data_sets(dataset, repeats, scale, protocol)
 
     named = list(suite.METHODS) if methods == "all" else listed(methods)
