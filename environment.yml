@@ -47,6 +47,7 @@ dependencies:
   - scipy>=1.14
   - sphinx>=7
   - statsmodels>=0.14
+  - seaborn>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=4.45

@@ -14,18 +14,26 @@
 #
 # **Our answer.** LMMK does keep few channels, and its accuracy comes near the published one. But it
 # does not lead the baselines. On AUSLAN several of them are clearly more accurate. On UTKinect most
-# have a higher mean too, but that set is too small to decide.
+# have a higher mean too, but that set is too small to decide. [Changing one thing at a
+# time](beyond_classifiers.ipynb) shows where the gap comes from.
 
 # %% tags=["remove-cell"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from reproduce.datasets.timeseries import JOINTS
 from reproduce.experiments import run_study
-from reproduce.report import lmmk_mts
-from reproduce.report.causes import likely_cause
+from reproduce.report.differences import gaps
+from reproduce.report.evidence import about, label, shown, where
 from reproduce.report.figures import show_figure
-from reproduce.report.lmmk_figures import plot_skeleton
+from reproduce.report.overview import claims_table
 from reproduce.report.paper_tables import paper_table
+from reproduce.report.published import published
+from reproduce.report.render import table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table
+from reproduce.report.style import BLUE, GREY, marked, use_style
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -53,10 +61,7 @@ paper_table(results)
 rerun_note(results)
 
 # %% tags=["remove-input"]
-claims_table(lmmk_mts.claims(results))
-
-# %% tags=["remove-input"]
-likely_cause("utkinect", "auslan")
+claims_table("lmmk_mts")
 
 # %% [markdown]
 # The call under the table stands behind this whole page. It reads the committed records, and with
@@ -69,19 +74,23 @@ likely_cause("utkinect", "auslan")
 #
 # A cell of Table 4 is a mean over several random splits. Here is the first of LMMK's runs.
 
-# %% tags=["remove-input"]
-worked = worked_cell("lmmk_mts", "utkinect", "LMMK", bundled="digits", example=example, scale=scale)
+# %% tags=["step"]
+from reproduce import LMMKCV
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import AlignmentKernels
+
+dataset = "utkinect"
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell("lmmk_mts", dataset, "LMMK", bundled="digits", example=example, scale=scale)
+dataset = worked.dataset
 worked
 
 # %% [markdown]
 # Load the series, each an array of channels by time steps, and draw a half of them for training.
 
-# %%
-from reproduce import LMMKCV
-from reproduce.benchmarks import load_protocol
-from reproduce.kernels import AlignmentKernels
-
-protocol = load_protocol(worked.dataset, kernels="alignment")
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="alignment")
 data = protocol.samples()
 train, test = protocol.split(seed=0)
 
@@ -89,7 +98,7 @@ train, test = protocol.split(seed=0)
 # Compute one kernel for each channel. The result is a stack, of samples by training samples by
 # channels.
 
-# %%
+# %% tags=["step"]
 kernels = AlignmentKernels(length=protocol.length)
 Ks_train = kernels.fit_transform([data.X[row] for row in train])
 Ks_test = kernels.transform([data.X[row] for row in test])
@@ -99,10 +108,13 @@ Ks_train.shape
 # Fit LMMK, which tunes itself by cross-validation within the training half, and score it on the
 # other half. A channel is kept if its weight is not zero.
 
-# %%
+# %% tags=["step"]
 model = LMMKCV(random_state=0).fit(Ks_train, data.y[train])
-accuracy = 100 * model.score(Ks_test, data.y[test])
-worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+accuracy, kept = 100 * model.score(Ks_test, data.y[test]), (model.weights_ > 0).sum()
+print(f"{accuracy:.1f}% with {kept} channels")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=kept)
 
 # %% [markdown]
 # ## Paired differences
@@ -111,7 +123,13 @@ worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 # LMMK is behind.
 
 # %% tags=["hide-input"]
-lmmk_mts.leads_table(results)
+frame = shown(results)
+leads = gaps(frame, "LMMK")
+paper = published("LMMK", 4).pivot(index="method", columns="dataset", values="accuracy")
+for name, title in frame.groupby("dataset")["Set"].first().items():
+    theirs = (paper.loc["LMMK", name] - paper[name]).rename(label)
+    leads.insert(leads.columns.get_loc(title) + 1, f"{title}, paper", theirs)
+table(leads, "LMMK's lead in points of accuracy", about(frame), "+.1f")
 
 # %% [markdown]
 # ## Accuracy against kernels selected
@@ -120,8 +138,14 @@ lmmk_mts.leads_table(results)
 # Bars are standard deviations over the runs.
 
 # %% tags=["hide-input"]
+measures = {"accuracy": "accuracy (%)", "n_selected": "kernels kept"}
+long = frame.rename(columns=measures).melt(["Set", "Method"], [*measures.values()])
+grid = sns.catplot(
+    **marked(long), x="value", y="Method", row="Set", col="variable", kind="point",
+    errorbar="sd", sharex=False, linewidth=1, markersize=5, height=2.9,
+)  # fmt: skip
 show_figure(
-    lmmk_mts.plot_accuracy_against_kernels(results),
+    grid.set_axis_labels("", ""),
     "Accuracy and the number of kernels kept on each set, with a row for each method. LMMK keeps "
     "the fewest kernels, and is less accurate than every baseline but kNN-ave.",
 )
@@ -133,8 +157,29 @@ show_figure(
 # runs. The figure faces you, and the joints are named by the Kinect's standard order.
 
 # %% tags=["hide-input"]
+runs = where(frame, dataset="utkinect", method="LMMK")
+weights = np.reshape(runs["weights"].tolist(), (len(runs), len(JOINTS), 3))
+share = 100 * (weights.sum(axis=2) / weights.sum(axis=(1, 2))[:, None]).mean(axis=0)
+arm = [(1.1, 2.7), (1.9, 1.7), (2.4, 0.6), (2.7, -0.2)]
+leg = [(0.6, -0.6), (0.8, -2.0), (0.9, -3.4), (1.4, -4.0)]
+limbs = [(side * x, y) for limb in (arm, leg) for side in (1, -1) for x, y in limb]
+pose = np.array([(0, 0), (0, 1.3), (0, 3.0), (0, 4.1), *limbs])
+
+_, (body, counts) = plt.subplots(1, 2, figsize=(7, 5), width_ratios=(3, 1))
+for root, first in ((0, 0), (2, 4), (2, 8), (0, 12), (0, 16)):
+    body.plot(*pose[[root, *range(first, first + 4)]].T, ".-", color=GREY, lw=1, zorder=1)
+body.scatter(*pose.T, s=38 * share, color=BLUE, alpha=0.85, lw=0)
+for name, (x, y), value in zip(JOINTS, pose, share, strict=True):
+    if value >= 3:
+        side, align = (-1, "right") if x < 0 else (1, "left")
+        body.text(x + side * 0.6, y, f"{name} {value:.0f}%", ha=align, va="center")
+body.set(xlim=(-6, 6), aspect="equal", title="Mean share of the weight")
+body.axis("off")
+selected = pd.DataFrame((weights > 0).sum(axis=0), JOINTS, list("xyz"))
+sns.heatmap(selected, cmap="Blues", annot=True, cbar=False, ax=counts)
+counts.set(title=f"Times selected, of {len(runs)}")
 show_figure(
-    plot_skeleton(results),
+    body,
     "LMMK's weight on each joint of UTKinect's skeleton, drawn as discs on a stick figure, and a "
     "grid of how many runs keep each joint's x, y and z.",
 )

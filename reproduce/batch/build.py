@@ -17,6 +17,7 @@ from joblib import cpu_count
 
 from reproduce.batch.notebook import this_interpreter
 from reproduce.batch.sources import PACKAGE, repository
+from reproduce.batch.steps import use_stored_steps
 from reproduce.core.errors import InputError
 from reproduce.core.files import book_root, cache_folder, data_folder, rerun_folder
 
@@ -115,6 +116,7 @@ def _execute(
         if (path := source / f"{page}.ipynb").exists():
             notebooks[path] = nbformat.read(path, as_version=4)
             _label_cells(notebooks[path])
+            use_stored_steps(path.stem, notebooks[path])
             nbformat.write(notebooks[path], path)  # the cache's key covers these labels
         elif is_myst_markdown_notebook(text := (path := source / f"{page}.md").read_text("utf-8")):
             notebooks[path] = read_myst_markdown_notebook(text)

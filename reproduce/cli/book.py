@@ -25,12 +25,21 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         metavar="DIR",
         help="folder for the pages (default: _build/html, or _build/preview for a preview)",
     )
+    parser.add_argument(
+        "--store-steps",
+        action="store_true",
+        help="build nothing, but run these pages' steps on their real sets and store the output",
+    )
     parser.set_defaults(handler=_book)
 
 
 def _book(options: argparse.Namespace) -> None:
     from reproduce.batch.build import build_book
+    from reproduce.batch.steps import store_steps
 
+    if options.store_steps:
+        print(*store_steps(options.pages), sep="\n")
+        return
     if not options.pages:
         print("Executing the pages and building the book: a few minutes.", file=sys.stderr)
     out = options.out or Path("_build", "preview" if options.pages else "html")

@@ -6,57 +6,38 @@ import pandas as pd
 
 from reproduce.datasets.entry import STAND_INS
 from reproduce.report.downloads import download_links, to_csv
+from reproduce.report.evidence import committed
 from reproduce.report.figures import show_figure
-from reproduce.report.latex import to_latex
+from reproduce.report.paper_tables import CELL, LAYOUTS, Layout, measured
 from reproduce.report.published import published
+from reproduce.report.render import Html, paragraph
 from reproduce.report.style import BLUE, GREEN, GREY, ORANGE, PINK
-from reproduce.report.tables import Html, on_one_device, paragraph
-from reproduce.runs.study import stored_results
 
-#: Each paper's tables: what they hold, and the pages that measure them.
-_TABLES = {
-    "LMMK": {
-        1: ("Caltech-101", ["lmmk_caltech101"]),
-        2: ("single descriptors", ["lmmk_descriptor_weights"]),
-        3: ("VOC, Flowers17", ["lmmk_voc", "lmmk_flowers17"]),
-        4: ("time series", ["lmmk_mts"]),
-    },
-    "LMKL-Net": {1: ("two classes", ["lmklnet_binary"]), 2: ("multiclass", ["lmklnet_multiclass"])},
-}
+_TABLES = (*LAYOUTS, Layout("LMMK", 2, "single descriptors", ("lmmk_descriptor_weights",)))
 _LOOKS = {1: (BLUE, "o"), 2: (ORANGE, "s"), 3: (GREEN, "^"), 4: (PINK, "D")}
-_CELL = ["dataset", "method", "setting"]
 
 
-def _table_cells(paper: str, number: int, pages: list[str]) -> pd.DataFrame:
-    theirs = published(paper.lower().replace("-", ""), number)
+def _table_cells(layout: Layout) -> pd.DataFrame:
+    theirs = published(layout.paper, layout.number).rename(columns={"accuracy": "published"})
     if "descriptor" in theirs:  # each alone, under kNN
         theirs = theirs.assign(dataset="caltech101", method="kNN", setting=theirs["descriptor"])
-    keys = [*_CELL, "scale", "copy"]
-    records = pd.concat(
-        on_one_device(stored_results(page).frame)[[*keys, "accuracy"]] for page in pages
+    theirs = theirs.assign(paper=layout.paper, subject=layout.subject)
+    ours = measured(committed(*layout.pages)).rename(columns={"ours": "measured"})
+    return theirs[["paper", "table", "subject", *CELL, "published"]].merge(
+        ours[[*CELL, "scale", "copy", "measured"]], on=CELL, how="left"
     )
-    means = records.groupby(keys, as_index=False).agg(measured=("accuracy", "mean"))
-    ours = means.sort_values("scale").drop_duplicates(_CELL, keep="last")  # paper before book
-    theirs = theirs.assign(paper=paper, published=theirs["accuracy"])
-    return theirs[["paper", "table", *_CELL, "published"]].merge(ours, on=_CELL, how="left")
 
 
 def cells() -> pd.DataFrame:
     """One row for each published accuracy, with our mean at the largest scale that has records."""
-    found = (
-        _table_cells(paper, number, pages)
-        for paper, tables in _TABLES.items()
-        for number, (_, pages) in tables.items()
-    )
-    return pd.concat(found, ignore_index=True)
+    return pd.concat(map(_table_cells, _TABLES), ignore_index=True)
 
 
-def plot_cells(frame: pd.DataFrame | None = None) -> np.ndarray:
+def plot_cells(frame: pd.DataFrame) -> np.ndarray:
     """A panel for each paper. Its own method is filled, and its baselines are hollow."""
-    frame = (cells() if frame is None else frame).dropna(subset="measured")
-    _, axes = plt.subplots(1, len(_TABLES), figsize=(7.4, 3.9))
-    for ax, (paper, tables) in zip(axes, _TABLES.items(), strict=True):
-        rows = frame[frame["paper"] == paper]
+    papers = frame.dropna(subset="measured").groupby("paper", sort=False)
+    _, axes = plt.subplots(1, len(papers), figsize=(7.4, 3.9))
+    for ax, (paper, rows) in zip(axes, papers, strict=True):
         for (number, own), marks in rows.groupby(["table", rows["method"] == paper]):
             colour, marker = _LOOKS[number]
             ax.plot(
@@ -70,7 +51,7 @@ def plot_cells(frame: pd.DataFrame | None = None) -> np.ndarray:
                 mec="black" if own else colour,
                 mew=0.7,
                 zorder=2 + own,
-                label="" if own else f"Table {number}: {tables[number][0]}",
+                label="" if own else f"Table {number}: {marks['subject'].iloc[0]}",
             )
         limits = rows[["published", "measured"]].min(axis=None) - 4, 102
         ax.plot(limits, limits, color=GREY, lw=0.8, zorder=1)
@@ -101,6 +82,6 @@ def agreement_figure() -> Html:
         "table-note",
     )
     title, values = "Published and measured accuracy of every cell", frame.round(2)
-    files = {"csv": to_csv(values).encode(), "tex": to_latex(values).encode()}
+    files = {"csv": to_csv(values).encode()}
     links = f'<p class="table-note">The values: {download_links(title, files)}</p>'
     return Html(show_figure(plot_cells(frame), description) + note + links)

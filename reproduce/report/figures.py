@@ -13,12 +13,13 @@ from matplotlib.legend import Legend
 from matplotlib.offsetbox import HPacker
 
 from reproduce.report.downloads import data_url, download_links
-from reproduce.report.tables import Html
+from reproduce.report.render import Html
 
 #: In inches: the width of a figure on a phone, and the least height of one of its panels.
 _PHONE_WIDTH, _PANEL_HEIGHT = 4.0, 2.4
 #: The characters of a legend's row, and of a title, that fit in that width.
 _PHONE_CHARACTERS = 48
+_BELOW = "outside lower center"
 
 
 def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
@@ -27,8 +28,7 @@ def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
     Parameters
     ----------
     drawn
-        What a plotting function returns: Axes, an array of them, a caption that holds them, or
-        None if it drew nothing.
+        A figure, Axes, an array of them, or a grid that seaborn has drawn.
     description
         The alternative text: what is plotted, and what it shows. Its first words name the files.
     stack
@@ -41,6 +41,8 @@ def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
         return Html(caption)
     figure = np.ravel(drawn)[0].figure
     plt.close(figure)
+    if hasattr(drawn, "facet_axis"):
+        _lay_out_grid(drawn)
     files = {suffix: _saved(figure, suffix) for suffix in ("pdf", "svg")}
     narrow = ""
     if stack:
@@ -52,6 +54,21 @@ def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
         f'<picture>{narrow}<img alt="{escape(description)}" src="{data_url(files["svg"], "svg")}">'
         f"</picture><p>{download_links(description, files)}</p></div>{caption}"
     )
+
+
+def _lay_out_grid(grid: Any) -> None:
+    """Give seaborn's grid the book's width, plain titles, and a legend under its panels."""
+    figure = grid.figure
+    for ax in figure.axes:
+        ax.set_title(", ".join(part.split(" = ", 1)[-1] for part in ax.get_title().split(" | ")))
+    height = figure.get_figheight()
+    if grid.legend and (names := [text.get_text() for text in grid.legend.get_texts()]):
+        n_columns = max(1, 2 * _PHONE_CHARACTERS // (max(map(len, names)) + 5))
+        figure.legend(grid.legend.legend_handles, names, loc=_BELOW, ncols=n_columns)
+        height += 0.2 * -(-len(names) // n_columns)
+        grid.legend.remove()
+    figure.set_size_inches(plt.rcParams["figure.figsize"][0], height)
+    figure.set_layout_engine("constrained")
 
 
 def _saved(figure: Figure, suffix: str) -> bytes:
@@ -101,7 +118,7 @@ def _narrow_legend(legend: Legend) -> int:
         column.get_children()[:] = entries[place * n_rows : (place + 1) * n_rows]
     columns[:] = [column for column in columns if column.get_children()]
     plt.setp(texts, fontsize="small")
-    legend.set_loc("outside lower center")
+    legend.set_loc(_BELOW)
     return n_rows
 
 

@@ -3,11 +3,9 @@
 import re
 import textwrap
 import unicodedata
-from numbers import Number
+from typing import NamedTuple
 
 import pandas as pd
-
-from reproduce.report.fields import Stacked
 
 PREAMBLE = "% Needs \\usepackage{booktabs,graphicx,longtable}\n"
 
@@ -33,16 +31,28 @@ _HEADING, _PROSE = 14, 45
 _MOST_LINES = 44
 
 
+class Line(NamedTuple):
+    """One line of a cell. ``kind`` is its class in the style sheet."""
+
+    text: str
+    kind: str = ""
+    strong: bool = False
+
+
 def latex_text(text: object) -> str:
     """Text that LaTeX prints as it stands, with true minus signs."""
     return re.sub(r"(?<![^ (])-(?=\d)", "−", str(text)).translate(_ESCAPES)
 
 
 def _lines(cell: object) -> list[str]:
-    if isinstance(cell, Stacked):
-        texts = ((latex_text(line.text), line.strong) for line in cell.lines)
+    if isinstance(cell, list):
+        texts = ((latex_text(line.text), line.strong) for line in cell)
         return [f"\\textbf{{{text}}}" if strong else text for text, strong in texts]
     return ["" if pd.isna(cell) else latex_text(cell)]
+
+
+def _length(cell: object) -> int:
+    return max(len(line.text) for line in cell) if isinstance(cell, list) else len(str(cell))
 
 
 def _stacked(lines: list[str]) -> str:
@@ -90,7 +100,7 @@ def _figures(frame: pd.DataFrame, caption: str, note: str) -> str:
 
 def _prose(frame: pd.DataFrame, caption: str, note: str) -> str:
     """A table whose cells wrap, and which breaks across pages."""
-    lengths = frame.map(lambda cell: len(str(cell))).mean().clip(lower=_HEADING) ** 0.5
+    lengths = frame.map(_length).mean().clip(lower=_HEADING) ** 0.5
     share = lengths / lengths.sum()
     columns = "".join(f"p{{\\dimexpr{part:.3f}\\linewidth-2.1\\tabcolsep}}" for part in share)
     header = " & ".join(map(latex_text, frame))
@@ -103,8 +113,7 @@ def _prose(frame: pd.DataFrame, caption: str, note: str) -> str:
 
 
 def to_latex(frame: pd.DataFrame, caption: str = "", note: str = "") -> str:
-    """A frame's columns as a ``booktabs`` table, with its cells as they are shown."""
+    """A frame's columns as a ``booktabs`` table. A cell is a value, or a list of lines."""
     frame = frame.astype(object)
-    cells = (cell for cell in frame.to_numpy().flat if not isinstance(cell, Number | Stacked))
-    is_prose = any(len(str(cell)) > _PROSE for cell in cells)
+    is_prose = any(_length(cell) > _PROSE for cell in frame.to_numpy().flat)
     return PREAMBLE + (_prose if is_prose else _figures)(frame, caption, note)

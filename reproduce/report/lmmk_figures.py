@@ -1,7 +1,6 @@
 """Pictures of what LMMK learns: weights, joints on a skeleton, and targets and impostors."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,28 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from reproduce.core.stack import Array
-from reproduce.datasets.timeseries import JOINTS
 from reproduce.lmmk import LMMK
-from reproduce.report.cells import cell
 from reproduce.report.panels import Canvas, Drawn, Panels
 from reproduce.report.style import BLUE, GREEN, GREY, ORANGE, RED
-from reproduce.report.tables import series
-from reproduce.runs.study import Results
-
-# A figure that faces the reader, in the order of JOINTS; each limb is a chain of joints.
-_ARM = [(1.1, 2.7), (1.9, 1.7), (2.4, 0.6), (2.7, -0.2)]
-_LEG = [(0.6, -0.6), (0.8, -2.0), (0.9, -3.4), (1.4, -4.0)]
-_POSE = np.array(
-    [(0, 0), (0, 1.3), (0, 3.0), (0, 4.1)]
-    + [(side * x, y) for limb in (_ARM, _LEG) for side in (1, -1) for x, y in limb]
-)
-_LIMBS = (
-    (0, 1, 2, 3),
-    (2, 4, 5, 6, 7),
-    (2, 8, 9, 10, 11),
-    (0, 12, 13, 14, 15),
-    (0, 16, 17, 18, 19),
-)
 
 
 def plot_weights(
@@ -44,40 +24,6 @@ def plot_weights(
     ax.set(ylabel="share of the weight (%)")
     ax.grid(axis="x", visible=False)
     return ax
-
-
-def plot_skeleton(results: Results, ax: Canvas = None) -> Drawn:
-    """LMMK's mean weight on each UTKinect joint, and how often each coordinate is selected."""
-    records = cell(series(results.frame)[0].frame, "utkinect", "LMMK")
-    if records.empty:
-        return None
-    weights = np.array(records["weights"].tolist()).reshape(len(records), len(JOINTS), 3)
-    share = 100 * (weights.sum(axis=2) / weights.sum(axis=(1, 2))[:, None]).mean(axis=0)
-    counts = (weights > 0).sum(axis=0)
-    panels = Panels(ax, 1, 2, figsize=(7, 5), width_ratios=(3, 1))
-    body, grid = panels.axes[0]
-    for limb in _LIMBS:
-        for bone in pairwise(limb):
-            body.plot(*_POSE[list(bone)].T, color="#bbbbbb", lw=2, zorder=1)
-    body.scatter(*_POSE.T, s=10, color=GREY, zorder=2)
-    body.scatter(*_POSE.T, s=38 * share, color=BLUE, alpha=0.85, lw=0, zorder=3)
-    for name, point, value in zip(JOINTS, _POSE, share, strict=True):
-        if value >= 3:
-            side = -1 if point[0] < 0 else 1
-            offset, align = (side * (5 + 3.1 * np.sqrt(value)), 0), "left" if side > 0 else "right"
-            text = f"{name} {value:.0f}%"
-            body.annotate(text, point, offset, textcoords="offset points", ha=align, va="center")
-    body.set(xlim=(-6, 6), aspect="equal", title="Mean share of the weight")
-    body.axis("off")
-    grid.imshow(counts, cmap="Blues", vmin=0, vmax=len(records), aspect="auto")
-    for (row, column), count in np.ndenumerate(counts):
-        colour = "white" if count > 0.6 * len(records) else "black"
-        grid.text(column, row, str(count or ""), ha="center", va="center", color=colour, size=8)
-    grid.set_xticks(range(3), list("xyz"))
-    grid.set_yticks(range(len(JOINTS)), JOINTS, size=8)
-    grid.set(title=f"Times selected, of {len(records)}")
-    grid.grid(visible=False)
-    return panels.drawn
 
 
 def plot_neighbourhood(model: LMMK, Ks: Array, y: Array, ax: Canvas = None) -> Drawn:

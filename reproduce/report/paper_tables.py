@@ -1,41 +1,40 @@
 """The papers' tables of accuracy in their own layout, with our figure beside each of theirs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks.methods import READINGS
 from reproduce.datasets.entry import STAND_INS
-from reproduce.report.cells import is_smaller, label
-from reproduce.report.fields import Line, Stacked
+from reproduce.report.evidence import (
+    committed,
+    dataset_title,
+    is_smaller,
+    label,
+    on_one_device,
+    shown,
+    where,
+)
+from reproduce.report.latex import Line
 from reproduce.report.published import published
-from reproduce.report.tables import Html, dataset_title, on_one_device, table
-from reproduce.runs.records import ON_ANY_DEVICE
-from reproduce.runs.study import Results, stored_results
+from reproduce.report.render import Cell, Html, table
+from reproduce.runs.study import Results
 
-_AVERAGE = "average"
+_AVERAGE, _KERNELS = "average", ", kernels"
 _MARKS = {
     "†": "On a reduced, rebuilt or partial copy of the set.",
     "‡": "With fewer training samples or epochs than the paper's, so not comparable with a cell "
     "without this mark.",
 }
-_KERNELS = "kernels"
-
-
-def _by_set(cells: pd.DataFrame) -> pd.Series:
-    return cells["dataset"].map(dataset_title)
-
-
-def _by_size(cells: pd.DataFrame) -> pd.Series:
-    return cells["setting"].str.removeprefix("n_per_class=") + " a class"
+#: The fields that name a published cell.
+CELL = ["dataset", "method", "setting"]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """One published table: a row for each method, and a ``column`` for each set or size.
+    """One published table: a row for each method, and a column for each set or size.
 
     ``kernels`` adds a column with the number kept, and ``across`` puts the methods in the columns.
     """
@@ -44,102 +43,57 @@ class Layout:
     number: int
     subject: str
     pages: tuple[str, ...]
-    column: Callable[[pd.DataFrame], pd.Series] = _by_set
     digits: int = 1
     kernels: bool = False
     averaged: bool = False
     across: bool = False
     note: str = ""
 
-    def published(self) -> pd.DataFrame:
-        """The paper's cells, one to a row."""
-        return published(self.paper.lower().replace("-", ""), self.number)
-
 
 _OWN_DESCRIPTORS = "The image descriptors are our own."
+_CHANNELS = "AUSLAN has 22 channels, where the paper counts 128."
 LAYOUTS = (
-    Layout("LMMK", 1, "Caltech-101", ("lmmk_caltech101",), _by_size, note=_OWN_DESCRIPTORS),
+    Layout("LMMK", 1, "Caltech-101", ("lmmk_caltech101",), note=_OWN_DESCRIPTORS),
     Layout("LMMK", 3, "VOC, Flowers17", ("lmmk_voc", "lmmk_flowers17"), note=_OWN_DESCRIPTORS),
-    Layout(
-        *("LMMK", 4, "time series", ("lmmk_mts",)),
-        kernels=True,
-        note="AUSLAN has 22 channels, where the paper counts 128.",
-    ),
-    Layout("LMKL-Net", 1, "two-class sets", ("lmklnet_binary",), digits=2, averaged=True),
-    Layout(
-        *("LMKL-Net", 2, "multiclass sets", ("lmklnet_multiclass",)),
-        digits=2,
-        averaged=True,
-        across=True,
-    ),
+    Layout("LMMK", 4, "time series", ("lmmk_mts",), kernels=True, note=_CHANNELS),
+    Layout("LMKL-Net", 1, "two-class sets", ("lmklnet_binary",), 2, averaged=True),
+    Layout("LMKL-Net", 2, "multiclass sets", ("lmklnet_multiclass",), 2, False, True, True),
 )
 
 
-def _largest(records: pd.DataFrame) -> pd.DataFrame:
-    """Of one cell's records, those that are nearest to the paper's protocol."""
-    nearness = 2 * (records["scale"] == "paper") + ~records["copy"].isin(STAND_INS)
-    nearest = records[nearness == nearness.max()]
-    return on_one_device(nearest[nearest["copy"] == nearest["copy"].iloc[0]])
+def measured(records: pd.DataFrame, measure: str = "accuracy") -> pd.DataFrame:
+    """For each :data:`CELL`, a summary of its runs that are nearest to the paper's protocol."""
+    records = on_one_device(records.dropna(subset=measure))
+    on_stand_in = records["copy"].isin(STAND_INS)
+    nearness = 2 * (records["scale"] == "paper") + ~on_stand_in
+    records = records[nearness == nearness.groupby([records[n] for n in CELL]).transform("max")]
+    # That a copy is small needs no second mark, so that ‡ tells the sizes of one column apart.
+    smaller = is_smaller(records.assign(n_train=np.inf))
+    marks = on_stand_in.map({True: "†", False: ""}) + smaller.map({True: "‡", False: ""})
+    cells = records.assign(value=records[measure].astype(float), marks=marks).groupby(CELL)
+    found = cells["value"].agg(ours="mean", std="std", runs="size")
+    return found.join(cells[["marks", "scale", "copy"]].first()).reset_index()
 
 
-def _marks(records: pd.DataFrame) -> str:
-    """That a copy is small needs no second mark, so that ‡ tells the sizes of one column apart."""
-    whole_copy = records.assign(n_train=np.inf)
-    return "†" * bool(records["copy"].isin(STAND_INS).any()) + "‡" * is_smaller(whole_copy)
-
-
-def _summary(records: pd.DataFrame, measure: str, own: bool) -> dict[str, object]:
-    """One cell: the book's records, or those of a reader's ``own`` method, and any rerun."""
-    records = records.dropna(subset=measure)
-    book, rerun = (records[records["source"] == source] for source in ("book", "rerun"))
-    if own or (records["scale"] == "smoke").any():
-        book, rerun = rerun, book
-    found: dict[str, object] = {}
-    if len(book):
-        values = (chosen := _largest(book))[measure].astype(float)
-        found |= {"ours": values.mean(), "std": values.std(), "runs": len(values)}
-        found |= {"marks": _marks(chosen)}
-    if len(rerun):
-        rerun = _largest(rerun)
-        pairs = rerun.merge(on_one_device(book), on=ON_ANY_DEVICE, suffixes=("", "_book"))
-        found["yours"] = (pairs if len(pairs) else rerun)[measure].mean()
-        found |= {"your_marks": _marks(rerun), "same_seeds": pairs[f"{measure}_book"].mean()}
-    return found
-
-
-def cells(layout: Layout, records: pd.DataFrame, added: tuple[str, ...] = ()) -> pd.DataFrame:
+def _cells(layout: Layout, records: pd.DataFrame, methods: list[str]) -> pd.DataFrame:
     """The published and the measured values, indexed by method and column in the paper's order."""
-    theirs = layout.published()
-    methods = [*theirs["method"].unique(), *(READINGS if layout.paper == "LMMK" else ()), *added]
-    plain = (records["setting"] == "") | theirs["setting"].any()
-    records = records[records["method"].isin(methods) & plain]
-    measures = {"accuracy": "", **({"n_selected": f", {_KERNELS}"} if layout.kernels else {})}
-    found: dict[tuple[str, str], dict[str, object]] = {}
-    for (_, row), column in zip(theirs.iterrows(), layout.column(theirs), strict=True):
-        for measure, suffix in measures.items():
-            spread = row["spread"] if measure == "accuracy" else np.nan
-            found[row["method"], column + suffix] = {"paper": row[measure], "spread": spread}
-    for (method, column), part in records.groupby(["method", layout.column(records)]):
-        for measure, suffix in measures.items():
-            summary = _summary(part, measure, method in added)
-            found.setdefault((method, column + suffix), {}).update(summary)
-    fields = [
-        "paper",
-        "spread",
-        "ours",
-        "std",
-        "runs",
-        "marks",
-        "yours",
-        "your_marks",
-        "same_seeds",
-    ]
-    frame = pd.DataFrame.from_dict(found, orient="index").reindex(columns=fields)
-    order = [name for name in dict.fromkeys(methods) if name in frame.index]
-    columns = frame.index.unique(1)
-    if layout.column is _by_size:
-        columns = sorted(columns, key=lambda name: int(name.split()[0]))
-    return frame.reindex(pd.MultiIndex.from_product([order, columns])).fillna({"marks": ""})
+    theirs = published(layout.paper, layout.number)
+    by_size = theirs["setting"].any()
+    records = where(records, method=methods, **({} if by_size else {"setting": ""}))
+    parts = []
+    measures = [("accuracy", ""), ("n_selected", _KERNELS)][: 1 + layout.kernels]
+    for measure, suffix in measures:
+        paper = theirs[CELL].assign(paper=theirs[measure], spread=theirs["spread"])
+        both = paper.merge(measured(records, measure), "outer", CELL)
+        sizes = both["setting"].str.removeprefix("n_per_class=")
+        order = pd.unique(pd.concat([theirs["dataset"], both["dataset"]])).tolist()
+        both["place"] = sizes.astype(int) if by_size else both["dataset"].map(order.index)
+        both["column"] = sizes + " a class" if by_size else both["dataset"].map(dataset_title)
+        parts.append(both.assign(column=both["column"] + suffix))
+    frame = pd.concat(parts).sort_values("place", kind="stable")
+    rows = [name for name in methods if name in set(frame["method"])]
+    every = pd.MultiIndex.from_product([rows, frame["column"].unique()])
+    return frame.set_index(["method", "column"]).reindex(every).fillna({"marks": ""})
 
 
 def _with_average(frame: pd.DataFrame) -> pd.DataFrame:
@@ -150,65 +104,53 @@ def _with_average(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([frame, pd.concat({_AVERAGE: means}).swaplevel()])
 
 
-def _cell(values: pd.Series, best: pd.Series, digits: int, counts: bool) -> Stacked:
-    """Our figure over the paper's, and the reader's rerun under them."""
-    shown = values.drop(["marks", "your_marks"]).dropna()
-    whole = ["runs", *["paper"] * counts]
-    text = {name: f"{value:.{0 if name in whole else digits}f}" for name, value in shown.items()}
+def _cell(values: Any, best: pd.Series, digits: int, counts: bool) -> Cell:
+    """Our figure over the paper's."""
 
-    def line(name: str, spread: str, before: str = "", after: str = "") -> Line:
-        figure = text[name] + (f" ± {text[spread]}" if spread in text and not counts else "")
-        strong = name in best and round(values[name], digits) == round(best[name], digits)
-        return Line(before + figure + after, name, strong)
+    def line(name: str, spread: float, digits: int, text: str) -> Line:
+        value = getattr(values, name)
+        figure = f"{value:.{digits}f}" + f" ± {spread:.{digits}f}" * (spread >= 0 and not counts)
+        return Line(text.format(figure), name, round(value, digits) == round(best[name], digits))
 
     lines = []
-    if "ours" in text:
-        lines.append(line("ours", "std", after=values["marks"]))
-    elif "paper" in text:
-        lines.append(Line("not measured", "absent"))
-    if "paper" in text:
-        lines.append(line("paper", "spread", "paper "))
-    if "yours" in text:
-        lines.append(line("yours", "", "yours ", values["your_marks"]))
-    if "same_seeds" in text:
-        lines.append(line("same_seeds", "", "book, same seeds "))
-    names = {"ours": "", "spread": "paper's std", "same_seeds": "book, same seeds"}
-    fields = {names.get(name, name): Decimal(figure) for name, figure in text.items()}
-    return Stacked.of(
-        lines or [Line("–")], fields | ({"marks": m} if (m := values["marks"]) else {})
-    )
+    if pd.notna(values.ours):
+        lines.append(line("ours", values.std, digits, "{}" + values.marks))
+    if pd.notna(values.paper):
+        lines = lines or [Line("not measured", "absent")]
+        lines.append(line("paper", values.spread, 0 if counts else digits, "paper {}"))
+    fields = {"": values.ours, "std": values.std, "runs": values.runs, "paper": values.paper}
+    fields |= {"paper's std": None if counts else values.spread, "marks": values.marks or None}
+    return Cell(lines or [Line("–")], {name: x for name, x in fields.items() if pd.notna(x)})
 
 
 def paper_table(results: Results) -> Html:
-    """The table that a page reproduces. Its columns from another page are the committed ones."""
+    """The table that a page reproduces, with a row for each of a reader's own methods."""
     (layout,) = (each for each in LAYOUTS if results.experiment in each.pages)
-    others = (page for page in layout.pages if page != results.experiment)
-    frames = [results.frame, *(stored_results(page, results.scale).frame for page in others)]
-    records = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-    frame = cells(layout, records, tuple(results.added))
+    others = [committed(page) for page in layout.pages if page != results.experiment]
+    records = pd.concat([shown(results), *others], ignore_index=True)
+    theirs = published(layout.paper, layout.number)["method"]
+    readings = READINGS if layout.paper == "LMMK" else ()
+    frame = _cells(layout, records, [*dict.fromkeys([*theirs, *readings, *results.added])])
     frame = _with_average(frame) if layout.averaged else frame
 
-    methods, columns = frame.index.unique(0), frame.index.unique(1)
-    shown = {}
-    for column in columns:
-        part, counts = frame.xs(column, level=1), column.endswith(_KERNELS)
-        rivals = part.drop([name for name in READINGS if name != "LMMK"], errors="ignore")
+    cells = pd.DataFrame(index=frame.index.unique(0))
+    for column, part in frame.groupby(level=1, sort=False):
+        counts = str(column).endswith(_KERNELS)
+        rivals = part.drop([name for name in readings if name != "LMMK"], errors="ignore", level=0)
         best = rivals[["ours", "paper"]].agg("min" if counts else "max")
-        shown[column] = [_cell(part.loc[m], best, layout.digits, counts) for m in methods]
-    names = [Stacked.of([Line(label(m), "method", m == layout.paper)], {}) for m in methods]
-    header, rows = ["Method", *columns], [*zip(names, *shown.values(), strict=True)]
+        cells[column] = [_cell(values, best, layout.digits, counts) for values in part.itertuples()]
     if layout.across:
-        header, rows = ["Set", *names], [(column, *row) for column, row in shown.items()]
+        cells = cells.rename(index=label).T.rename_axis("Set")
+    else:
+        names = [Line(label(name), "method", name == layout.paper) for name in cells.index]
+        cells.insert(0, "Method", [Cell([name], {"": name.text}) for name in names])
 
-    runs = frame["runs"].dropna().astype(int)
-    used = "".join([*frame["marks"], *frame["your_marks"].dropna()])
     note = [
-        "Accuracy in percent. Each cell has our mean ± standard deviation"
-        + (f" over up to {runs.max()} runs" if len(runs) else "")
-        + ", and under it the paper's figure. The best of ours and the best of the paper's are in "
-        "bold. A dash is a cell that the paper leaves blank.",
-        *(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in used),
+        "Accuracy in percent. Each cell has our mean ± standard deviation over up to "
+        f"{frame['runs'].max():.0f} runs, and under it the paper's figure. The best of ours and "
+        "the best of the paper's are in bold. A dash is a cell that the paper leaves blank.",
+        *(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in frame["marks"].sum()),
         layout.note,
     ]
     title = f"{layout.paper}'s Table {layout.number}: {layout.subject}"
-    return table(header, rows, " ".join(filter(None, note)), title)
+    return table(cells, title, " ".join(filter(None, note)))

@@ -1,5 +1,6 @@
 """One figure style, and one colour and marker for each method."""
 
+import warnings
 import zlib
 from collections.abc import Iterable
 from itertools import cycle
@@ -13,7 +14,7 @@ BLUE, RED, GREEN, ORANGE = "#0072B2", "#D55E00", "#009E73", "#E69F00"
 PINK, SKY, GREY, BLACK = "#CC79A7", "#56B4E9", "#777777", "#000000"
 
 #: Methods that can share a figure never share a marker, so no figure rests on colour alone.
-_LOOKS = {
+_LOOKS: dict[str, tuple[str, Any]] = {
     # The LMMK paper's tables
     "LMMK": (BLUE, "o"),
     "LMMK (nearest)": (SKY, "v"),
@@ -26,9 +27,9 @@ _LOOKS = {
     "RMKL": (ORANGE, "<"),
     "KNMF-MKL": (ORANGE, ">"),
     "DMKL": (ORANGE, "p"),
-    "SimpleMKL": (BLACK, "+"),
-    "Lasso-MKL": (BLACK, "x"),
-    "Can-MKL": (BLACK, "1"),
+    "SimpleMKL": (BLACK, (4, 1, 0)),
+    "Lasso-MKL": (BLACK, (4, 1, 45)),
+    "Can-MKL": (BLACK, (3, 1, 0)),
     "GS-MKL": (BLACK, "d"),
     # The LMKL-Net paper's
     "LMKL-Net": (RED, "o"),
@@ -38,22 +39,22 @@ _LOOKS = {
     "OBSCURE": (PINK, "^"),
     "UFO-MKL": (PINK, "P"),
     "LMKL": (SKY, "X"),
-    "SPG-GMKL": (BLACK, "+"),
-    "Lp-MKL": (BLACK, "x"),
+    "SPG-GMKL": (BLACK, (4, 1, 0)),
+    "Lp-MKL": (BLACK, (4, 1, 45)),
 }
 
-_SPARE = (
+_SPARE: tuple[tuple[str, Any], ...] = (
     (ORANGE, "^"),
     (PINK, "X"),
     (BLACK, "P"),
     (SKY, "<"),
     (GREEN, ">"),
     (GREY, "h"),
-    (RED, "2"),
+    (RED, (3, 1, 180)),
     (BLUE, "8"),
     (ORANGE, "H"),
-    (GREEN, "3"),
-    (PINK, "4"),
+    (GREEN, (6, 1, 0)),
+    (PINK, (8, 1, 0)),
 )
 #: For a reader's own method, whose figure may hold any of the papers'.
 _UNUSED = [spare for spare in _SPARE if spare[1] not in {marker for _, marker in _LOOKS.values()}]
@@ -62,6 +63,8 @@ _UNUSED = [spare for spare in _SPARE if spare[1] not in {marker for _, marker in
 def use_style() -> None:
     """Apply the book's style to the figures that follow."""
     plt.style.use(Path(__file__).with_name("book.mplstyle"))
+    # seaborn lays out its grids in its own way, which show_figure undoes.
+    warnings.filterwarnings("ignore", "The figure layout has changed to tight")
 
 
 def look(method: str) -> dict[str, Any]:
@@ -72,10 +75,24 @@ def look(method: str) -> dict[str, Any]:
 
 def looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
     """:func:`look` for the lines of one figure. Names that are no method get unused markers."""
-    found = {name: look(name) for name in names}
-    taken = {_LOOKS[name][1] for name in found if name in _LOOKS}
+    methods = {name: str(name).removesuffix(" (reconstruction)") for name in names}
+    taken = {_LOOKS[method][1] for method in methods.values() if method in _LOOKS}
     spares = cycle([spare for spare in _SPARE if spare[1] not in taken] or _SPARE)
-    for name in found:
-        if name not in _LOOKS:
-            found[name] = dict(zip(("color", "marker"), next(spares), strict=True))
-    return found
+    return {
+        name: dict(zip(("color", "marker"), _LOOKS.get(method) or next(spares), strict=True))
+        for name, method in methods.items()
+    }
+
+
+def marked(frame: Any, column: str = "Method") -> dict[str, Any]:
+    """seaborn's ``data``, ``hue``, ``palette`` and ``markers``, to tell a column's values apart.
+
+    Line and scatter plots need ``style=column`` too.
+    """
+    found = looks(frame[column].unique())
+    return {
+        "data": frame,
+        "hue": column,
+        "palette": {name: each["color"] for name, each in found.items()},
+        "markers": [each["marker"] for each in found.values()],
+    }

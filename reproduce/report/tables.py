@@ -13,21 +13,12 @@ from reproduce.datasets.entry import STAND_INS
 from reproduce.report.downloads import download_links, to_csv
 from reproduce.report.fields import Stacked, as_frame
 from reproduce.report.latex import to_latex
+from reproduce.report.render import Html
 from reproduce.report.verdicts import NOT_MEASURED, Claim
 from reproduce.runs.records import ON_ANY_DEVICE
 
 #: The rows of a table of claims, or groups of them under headings.
 Claims = Iterable[Claim] | Mapping[str, Iterable[Claim]]
-
-
-class Html(str):
-    """Markup that a notebook displays as such, and that :func:`table` does not escape again."""
-
-    def _repr_html_(self) -> str:
-        return str(self)
-
-    def __repr__(self) -> str:
-        return "<formatted output: open the notebook to see it>"
 
 
 #: What must stay on one line: a mean with its spread and count, and an interval.

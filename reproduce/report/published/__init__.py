@@ -7,14 +7,20 @@ via Deep Neural Networks". A cell that a paper leaves blank has no row. "Table" 
 figures that a paper gives in its text.
 """
 
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
 
-def published(paper: str, table: int) -> pd.DataFrame:
-    """One table of ``"lmmk"`` or ``"lmklnet"``, with one row for each of its cells."""
-    name = "lmmk_descriptors" if (paper, table) == ("lmmk", 2) else paper
+@cache
+def _cells(name: str) -> pd.DataFrame:
     frame = pd.read_csv(Path(__file__).with_name(f"{name}.csv"), dtype={"setting": str})
-    frame = frame.fillna({"setting": ""})
+    return frame.fillna({"setting": ""})
+
+
+def published(paper: str, table: int | None) -> pd.DataFrame:
+    """One table of ``"LMMK"`` or ``"LMKL-Net"``, with one row for each of its cells."""
+    name = paper.lower().replace("-", "")
+    frame = _cells("lmmk_descriptors" if (name, table) == ("lmmk", 2) else name)
     return frame[frame["table"] == table].reset_index(drop=True)
