@@ -135,12 +135,8 @@ beyond_classifiers.gains_table(results)
 # %% [markdown]
 # ## On kernel stacks
 #
-# `MKLClassifier` takes the same stacks as the baselines. Beside it stand two estimators that learn
-# weights first, and then let cross-validation choose a classifier on their sum: LMMK+auto on LMMK's
-# weights, and DLK+auto on those of DLK.
-#
-# Their choice is `ovo` for SVMs of one class against another, `ovr` for SVMs of one against the
-# rest, or `ridge`. The best baseline is the one in the set's table that does best against that row,
+# `MKLClassifier` takes the same stacks as the baselines.
+# The best baseline is the one in the set's table that does best against that row,
 # on the splits that they share.
 
 # %% tags=["hide-input"]
@@ -197,12 +193,9 @@ numeric_table(large, [2, 3, 0, 2, 2], "MKLClassifier at the size of LMKL-Net's p
 #      discount hubs, we take from each squared distance to a training sample half of that sample's
 #      mean squared distance to its own ten nearest.
 #    - *Kernel ridge* fits each class against the rest by least squares, with a ridge of 1/C.
-# 3. **LMMK+auto** is `LMMKAuto` with its defaults. It solves one round of LMMK with k = 3, μ = 0.9
-#    and a small λ, so its weights are not quite those of the tuned LMMK. **DLK+auto** is `DLKAuto`
-#    with its defaults. It first chooses DLK's ridge, on the same three folds.
-# 4. **Runs.** There are 10 on UTKinect, one on VOC, which has a single split, and 3 on the others.
+# 3. **Runs.** There are 10 on UTKinect, one on VOC, which has a single split, and 3 on the others.
 #    The `paper` scale has 10 on all but VOC. A table has 3, and a large set one.
-# 5. **Tables.** A stratified two thirds of the rows train, but at most 400, and up to 2,000 of the
+# 4. **Tables.** A stratified two thirds of the rows train, but at most 400, and up to 2,000 of the
 #    rest test. All classifiers get the same numbers, with a column for each category of a text.
 #    - Logistic regression and the SVM get standardised columns, and are tuned on three folds: the
 #      first over 6 values of C by log loss, the second over 4 of C and 5 widths by accuracy. The
@@ -218,8 +211,6 @@ numeric_table(large, [2, 3, 0, 2, 2], "MKLClassifier at the size of LMKL-Net's p
 #   targets are no independent test. Its settings were then chosen on other data: wine, digits,
 #   breast cancer, four synthetic tables (one of them another XOR), and the training parts of
 #   adult-8, phishing, protein, real-sim, sensorless and shuttle.
-# - We built LMMK+auto and DLK+auto after seeing the test results of their parts. LMMK+auto's μ
-#   comes from cross-validation inside the first training parts of Flowers17, UTKinect and AUSLAN.
 # - `MKLClassifier` is not measured on Caltech-101, on VOC, or on LMKL-Net's other sets.
 # - It does poorly on madelon, whose 20 useful columns of 500 act only together.
 # - Three splits of a small table leave its accuracy uncertain by several points. In vowel, sonar,

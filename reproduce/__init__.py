@@ -8,10 +8,9 @@ from typing import Any
 
 _HOMES = {
     "MKLClassifier": "classifier",
-    **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "LMMKAuto", "LMMKSelector"), "lmmk"),
+    **dict.fromkeys(("LMMK", "LMMKCV", "LMMKSVM", "LMMKSelector"), "lmmk"),
     **dict.fromkeys(("lmmk_path", "lmmk_stability"), "lmmk"),
     "LMKLNet": "lmklnet",
-    "DLKAuto": "baselines.auto",
     **dict.fromkeys(("Task", "load_task"), "benchmarks"),
     "compare": "report.compare",
 }

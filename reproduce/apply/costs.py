@@ -36,7 +36,6 @@ _FEWEST_ROWS = 20
 _BASELINE_SECONDS = {
     **{"kNN-ave": 0.1, "SVM-ave": 0.5, "RMKL": 0.8, "KNMF-MKL": 2.5, "DMKL": 2.5},
     **{"DLK": 4, "MKL-DR": 8, "MKL-TR": 25, "GS-MKL": 40, "LMKL": 15, "Lp-MKL": 3, "SPG-GMKL": 6},
-    "DLK+auto": 80,  # it counts as one fit, a twentieth of this
 }
 _OTHER_BASELINE_SECONDS, _BASELINE_TUNING_ROWS = 10, 1500
 _ALIGNMENT_CELL, _ALIGNMENT_LANES = 2e-9, 64

@@ -20,7 +20,6 @@ from reproduce.apply.imbalance import choose_class_weight, majority_note
 from reproduce.apply.model import Model
 from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
 from reproduce.apply.training import Recipe, Trained
-from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.scoring import scores
 from reproduce.classifier import MKLClassifier
@@ -94,7 +93,7 @@ def fit_model(
     if method == "LMKL-Net":
         _check_network(given, max_memory)
     samples, order, description = arranged(samples, folds)
-    if given is None or isinstance(given, MKLClassifier | LMMKSVM | DLKAuto):
+    if given is None or isinstance(given, MKLClassifier | LMMKSVM):
         notes.append(f"The folds for tuning are {description}.")
     rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), rbf, given)
@@ -158,7 +157,7 @@ def _check_network(network: Any, max_memory: float | None) -> None:
 def _fit_as_given(
     estimator: Any, method: str, Ks: Stack, y: Array, groups: Array | None, progress: bool
 ) -> Any:
-    if isinstance(estimator, LMMKSVM | DLKAuto):
+    if isinstance(estimator, LMMKSVM):
         return training.fit_in_folds(estimator, Ks, y, groups)
     if method != "LMKL-Net":
         return estimator.fit(Ks, y)

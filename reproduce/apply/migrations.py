@@ -6,6 +6,7 @@ import numpy as np
 
 from reproduce.apply.builders import RowBuilder
 from reproduce.apply.model import Model
+from reproduce.baselines import AverageSVM
 from reproduce.baselines.base import VotingBaseline
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.stack import Array
@@ -13,7 +14,7 @@ from reproduce.kernels import FeatureKernels, RBFBank, ViewKernels
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.encoding import TableEncoder
 from reproduce.kernels.tables import part
-from reproduce.lmmk import LMMKSelector
+from reproduce.lmmk import LMMKSVM, LMMKSelector
 
 
 class EncodedFirst(RowBuilder):
@@ -31,6 +32,9 @@ class EncodedFirst(RowBuilder):
 RENAMED: dict[str, type] = {
     **dict.fromkeys(("TableBuilder", "EncodedRows", "SparseBuilder"), EncodedFirst),
     "SparseRows": RowBuilder,
+    # Whichever classifier these chose, they hold it as an SVM on the kernel of their weights.
+    "LMMKAuto": LMMKSVM,
+    "DLKAuto": AverageSVM,
 }
 # What the earliest files lack, where today's default is another.
 _IMPLIED = {"multi_class": "ovo", "scale": False}

@@ -21,7 +21,6 @@ from reproduce.apply import migrations
 from reproduce.apply.builders import BUILDERS
 from reproduce.apply.model import Model
 from reproduce.baselines import BASELINES
-from reproduce.baselines.auto import DLKAuto
 from reproduce.classifier import MKLClassifier
 from reproduce.classifier.distances import NewStackDistances, TableDistances
 from reproduce.core.errors import InputError
@@ -30,7 +29,7 @@ from reproduce.core.memory import check_memory
 from reproduce.kernels import AlignmentKernels, FeatureKernels, RBFBank, ViewKernels
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.encoding import TableEncoder
-from reproduce.lmmk import LMMK, LMMKSVM, LMMKAuto, LMMKSelector
+from reproduce.lmmk import LMMK, LMMKSVM, LMMKSelector
 from reproduce.readers import Schema
 from reproduce.readers.variables import read_npy
 
@@ -38,7 +37,7 @@ FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 _ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
-_ALLOWED += [DLKAuto, LMMKAuto, LMMKSelector, ColumnKernels, TableEncoder, migrations.EncodedFirst]
+_ALLOWED += [LMMKSelector, ColumnKernels, TableEncoder, migrations.EncodedFirst]
 _ALLOWED += [MKLClassifier, TableDistances, NewStackDistances]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 

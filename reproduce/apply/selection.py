@@ -113,7 +113,7 @@ def select(
     """Tune LMMK and fit its weights, and score that whole procedure by outer cross-validation.
 
     Scales, fillings and hyper-parameters are learnt again in each fold, from its training part.
-    ``method`` is LMMK, LMMK+SVM or LMMK+auto, and ``max_kernels`` the most that it may keep.
+    ``method`` is LMMK or LMMK+SVM, and ``max_kernels`` the most that it may keep.
     ``class_weight``, ``max_minutes`` and ``folds`` are as in :func:`fit_model`.
     """
     method = training.method_name(method, training.SELECTORS)

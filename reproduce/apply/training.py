@@ -12,22 +12,21 @@ import numpy as np
 from reproduce.apply.builders import Builder, RowBuilder, is_tabular, new_builder
 from reproduce.apply.rows import folds, subsample
 from reproduce.baselines import BASELINES
-from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.tuning import tune
 from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_number
-from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKAuto, LMMKSelector
+from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKSelector
 from reproduce.lmmk.rounds import first_problem
 from reproduce.lmmk.tuning import can_train
 from reproduce.readers import Samples
 
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.
-SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM, "LMMK+auto": LMMKAuto}
+SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM}
 #: The methods that are fitted as they come, with no tuning around them.
-AS_GIVEN = (MKL, "DLK+auto", "LMKL-Net")
+AS_GIVEN = (MKL, "LMKL-Net")
 METHODS = (*AS_GIVEN, *SELECTORS, *BASELINES)
 #: The parameters of ``SELECTORS`` that can be fixed while the rest are tuned.
 FIXABLE = {"mu", "n_neighbors"}
@@ -174,7 +173,7 @@ def train_classifier(
     return Trained(model, model.held_out_score_, y[held]) if len(held) else Trained(model)
 
 
-def fit_in_folds(model: LMMKSVM | DLKAuto, Ks: Stack, y: Array, groups: Array | None) -> Any:
+def fit_in_folds(model: LMMKSVM, Ks: Stack, y: Array, groups: Array | None) -> Any:
     """Fit with folds that keep each group whole. The fitted model does not hold on to them."""
     n_folds = model.cv
     check_number("cv", n_folds, 2, integer=True)
@@ -204,7 +203,7 @@ def new_estimator(recipe: Recipe, params: dict[str, Any]) -> Any:
 
         estimator = LMKLNet()
     else:
-        estimator = {MKL: MKLClassifier, **SELECTORS, "DLK+auto": DLKAuto, **BASELINES}[method]()
+        estimator = {MKL: MKLClassifier, **SELECTORS, **BASELINES}[method]()
     known = estimator.get_params()
     if unknown := set(params) - set(known):
         raise InputError(f"{method} has no parameter {min(unknown)!r}. It has {', '.join(known)}.")

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from reproduce.baselines import BASELINES
-from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks import image_tuning
 from reproduce.benchmarks.image_methods import SearchedLMMK, SearchedLMMKSVM
 from reproduce.benchmarks.images import Images
@@ -15,24 +14,17 @@ from reproduce.benchmarks.task import Task
 from reproduce.benchmarks.tuning import UNIFORM, TunedBaseline
 from reproduce.classifier import MKLClassifier
 from reproduce.core.validation import check_choice
-from reproduce.lmmk import LMMKCV, LMMKSVM, LMMKAuto
+from reproduce.lmmk import LMMKCV, LMMKSVM
 from reproduce.runs.records import Record, Run
 
 #: LMMK under each reading of its impostors.
 READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
-WITH_SVM = "LMMK+SVM"
-#: Ours, which need no tuning.
-MKL, LMMK_AUTO, DLK_AUTO = "MKLClassifier", "LMMK+auto", "DLK+auto"
-AUTOMATIC: dict[str, Any] = {
-    MKL: partial(MKLClassifier, "precomputed"),
-    LMMK_AUTO: LMMKAuto,
-    DLK_AUTO: DLKAuto,
-}
+WITH_SVM, MKL = "LMMK+SVM", "MKLClassifier"
 
 
 def method_names() -> list[str]:
     """The names that :func:`book_method` knows."""
-    return [*READINGS, WITH_SVM, *AUTOMATIC, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
+    return [*READINGS, WITH_SVM, MKL, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
 
 
 def book_method(name: str, task: Task, device: str = "cpu") -> Any:
@@ -52,8 +44,8 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         return network(name, task, device)
     if name in PACKAGES:
         return new_peer(name, task)
-    if name in AUTOMATIC:
-        return AUTOMATIC[name](**tuning)
+    if name == MKL:
+        return MKLClassifier("precomputed", **tuning)
     if name == WITH_SVM and type(protocol) is Images:
         return SearchedLMMKSVM(book_method("LMMK", task), seed)
     if name == WITH_SVM:

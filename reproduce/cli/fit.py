@@ -30,8 +30,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "--method",
         default="MKLClassifier",
         metavar="NAME",
-        help="MKLClassifier (the default), LMMK, LMMK+SVM, LMMK+auto, DLK+auto, LMKL-Net, or a "
-        "baseline such as SVM-ave",
+        help="MKLClassifier (the default), LMMK, LMMK+SVM, LMKL-Net, or a baseline such as SVM-ave",
     )
     parser.add_argument(
         "-p",

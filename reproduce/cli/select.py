@@ -25,8 +25,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "--method",
         default="LMMK",
         metavar="NAME",
-        help="LMMK (the default), LMMK+SVM to classify with an SVM on LMMK's kernel, or "
-        "LMMK+auto to try kernel ridge as well",
+        help="LMMK (the default), or LMMK+SVM to classify with an SVM on LMMK's kernel",
     )
     add_max_kernels(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")

@@ -1,7 +1,7 @@
 """Weights crossed with classifiers on LMMK's five sets, and MKLClassifier there and on tables."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from reproduce.benchmarks import Protocol, Task, book_method, evaluate, load_pro
 from reproduce.benchmarks.classifiers import CLASSIFIERS, OnKernel
 from reproduce.benchmarks.image_rows import ONE_SPLIT
 from reproduce.benchmarks.loading import shared_task
-from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO, MKL
+from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.table import TaskExperiment
 from reproduce.benchmarks.table_peers import PEERS, prepare_table
 from reproduce.benchmarks.task import cached_while_data_stays
@@ -22,7 +22,7 @@ SETS = ("caltech101", "flowers17", "voc2007", "utkinect", "auslan")
 LMMKS = "LMMK's weights"
 #: Each setting's weights are those of this row of the set's table.
 WEIGHTS = {"equal weights": None, LMMKS: "LMMK", "DLK's weights": "DLK"}
-#: LMMK+auto also runs on this set under a limit on its kernels.
+#: MKLClassifier also runs on this set under a limit on its kernels.
 LIMITED, LIMIT = "utkinect", 20
 FEW = f"max_kernels={LIMIT}"
 #: The setting of the runs that read a table's columns, and the groups of those tables.
@@ -36,7 +36,7 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     runs = []
     for dataset in ("wine",) if scale == "smoke" else SETS:
         cells = [(method, weights) for weights in WEIGHTS for method in CLASSIFIERS]
-        cells += [(name, "") for name in AUTOMATIC] + [(LMMK_AUTO, FEW)] * (dataset == LIMITED)
+        cells += [(MKL, "")] + [(MKL, FEW)] * (dataset == LIMITED)
         count = 1 if scale == "smoke" else 10 if scale == "paper" or dataset == LIMITED else 3
         for seed in range(1 if dataset == ONE_SPLIT else repeats or count):
             runs += [Run("beyond_classifiers", dataset, *cell, scale, seed) for cell in cells]
@@ -69,7 +69,7 @@ def _weights(dataset: str, row: str, seed: int, scale: str) -> tuple[Array, floa
 
 
 def measure(run: Run, task: Task) -> Record:
-    if run.method in AUTOMATIC:
+    if run.method == MKL:
         model = book_method(run.method, task)
         return evaluate(model.set_params(max_kernels=LIMIT) if run.setting else model, task)
     weights, seconds = np.ones(len(task.kernel_names)), 0.0
@@ -83,6 +83,9 @@ def measure(run: Run, task: Task) -> Record:
 class _WithTables(TaskExperiment):
     """The runs on columns need no kernels, and so have no task."""
 
+    def cells(self, runs: Sequence[Run]) -> list[Run]:
+        return [run for run in super().cells(runs) if not run.setting]
+
     def _prepare(self, run: Run) -> Callable[[], Record]:
         if run.setting != COLUMNS:
             return super()._prepare(run)
@@ -90,4 +93,4 @@ class _WithTables(TaskExperiment):
         return prepare_table(run, large)
 
 
-EXPERIMENT = _WithTables(plan, protocol=protocol, measure=measure, model_row=DLK_AUTO)
+EXPERIMENT = _WithTables(plan, protocol=protocol, measure=measure, model_row=MKL)

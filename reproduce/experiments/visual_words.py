@@ -17,7 +17,7 @@ from reproduce.core.stack import Array
 from reproduce.datasets import Dataset
 from reproduce.runs.records import Run
 
-DATASET, METHODS = "flowers17", ("kNN-ave", "SVM-ave", "LMMK+auto")
+DATASET, METHODS = "flowers17", ("kNN-ave", "SVM-ave")
 FROM_TRAINING, FROM_TEST = "learnt from training images", "learnt from test images"
 _REPEATS = 20
 

@@ -5,13 +5,12 @@ from reproduce.lmmk.path import LMMKPath, lmmk_path
 from reproduce.lmmk.search import LMMKCV
 from reproduce.lmmk.selector import LMMKSelector
 from reproduce.lmmk.stability import Stability, lmmk_stability
-from reproduce.lmmk.svm import LMMKSVM, LMMKAuto
+from reproduce.lmmk.svm import LMMKSVM
 
 __all__ = [
     "LMMK",
     "LMMKCV",
     "LMMKSVM",
-    "LMMKAuto",
     "LMMKPath",
     "LMMKSelector",
     "Stability",

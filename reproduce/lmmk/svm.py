@@ -8,7 +8,7 @@ import numpy as np
 from reproduce.core.folds import Split
 from reproduce.core.scoring import scorer
 from reproduce.core.stack import Array, combine
-from reproduce.core.svm import RIDGE, SCHEMES, Machine, column_blocks, solve_svm
+from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
 from reproduce.core.svm_search import CS, Choice, Fold, best_svm
 from reproduce.core.validation import check_choice, check_number
 from reproduce.lmmk.estimator import WeightLearner
@@ -80,8 +80,6 @@ class LMMKSVM(WeightLearner):
     (4, True)
     """
 
-    _choice = "multi_class"  # the key of the chosen scheme in best_params_
-
     def __init__(
         self,
         max_kernels: int | None = None,
@@ -144,7 +142,7 @@ class LMMKSVM(WeightLearner):
         lmmk = {"n_neighbors": self.n_neighbors, "mu": self.mu, "lam": problem.lam}
         self.best_params_ = lmmk | {"C": C}
         if len(self._schemes()) > 1:
-            self.best_params_[self._choice] = scheme
+            self.best_params_["multi_class"] = scheme
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -208,42 +206,3 @@ class LMMKSVM(WeightLearner):
             "std_test_score": np.std(scores, axis=1),
             "mean_n_selected": np.count_nonzero(weights, axis=2).mean(axis=1),
         }
-
-
-class LMMKAuto(LMMKSVM):
-    """LMMK+auto: LMMK's sparse kernel, under the classifier that cross-validates best on it.
-
-    The candidates are SVMs between pairs of classes, SVMs of each class against the rest, and
-    kernel ridge regression on the classes' indicators, with a ridge of 1 / C. The parameters and
-    attributes are those of :class:`LMMKSVM`, and ``best_params_["classifier"]`` is ``"ovo"``,
-    ``"ovr"`` or ``"ridge"``. Its larger ``mu`` keeps more of the kernels.
-
-    Examples
-    --------
-    >>> from reproduce import LMMKAuto, load_task
-    >>> task = load_task("wine")
-    >>> model = LMMKAuto(max_kernels=6).fit(task.Ks_train, task.y_train)
-    >>> model.score(task.Ks_test, task.y_test) > 0.9
-    True
-    """
-
-    _choice = "classifier"
-
-    def __init__(
-        self,
-        max_kernels: int | None = None,
-        n_neighbors: int = 3,
-        mu: float = 0.9,
-        lam_ratios: float | Sequence[float] = 0.001,
-        Cs: float | Sequence[float] = CS,
-        cv: Any = 3,
-        random_state: Any = 0,
-        class_weight: Any = None,
-        scoring: Any = None,
-    ) -> None:
-        super().__init__(max_kernels, n_neighbors, mu, lam_ratios, Cs)
-        self.cv, self.random_state = cv, random_state
-        self.class_weight, self.scoring = class_weight, scoring
-
-    def _schemes(self) -> Sequence[str]:
-        return [*SCHEMES, RIDGE]

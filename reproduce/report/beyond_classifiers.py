@@ -1,13 +1,11 @@
 """Tables, figure and targets of ``beyond_classifiers``."""
 
-from itertools import product
-
 import numpy as np
 import pandas as pd
 
 from reproduce.baselines import BASELINES
 from reproduce.benchmarks.classifiers import CLASSIFIERS
-from reproduce.benchmarks.methods import AUTOMATIC, DLK_AUTO, LMMK_AUTO, MKL
+from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.table_peers import PEERS
 from reproduce.datasets.synthetic import XOR
 from reproduce.experiments.beyond_classifiers import (
@@ -93,16 +91,16 @@ def _reaches(frame: pd.DataFrame, dataset: str, target: float) -> Claim:
 
 
 def claims(results: Results) -> list[Claim]:
-    """MKLClassifier's targets, DLK+auto against the baselines, and LMMK+auto on few channels."""
+    """MKLClassifier's targets."""
     frame, section = judged(results), "on-kernel-stacks"
     found = [_against_peers(frame, group) for group in ("KEEL", "wide")]
     found += [_reaches(frame, dataset, target) for dataset, target in _ACCURACIES.items()]
-    for method, dataset in product((MKL, DLK_AUTO), SETS):
-        ours = where(frame, dataset=dataset, method=method)
+    for dataset in SETS:
+        ours = where(frame, dataset=dataset, method=MKL, setting="")
         name, lead = best_baseline(ours)
         found.append(
             Claim(
-                f"{method} keeps up with the best baseline on {dataset_title(dataset)}",
+                f"{MKL} keeps up with the best baseline on {dataset_title(dataset)}",
                 f"at most {_MOST_BEHIND} points behind",
                 f"{percent(ours)}; {lead} over {label(name)}" if lead else NO_RECORD,
                 verdicts.meets(bool(lead.mean >= -_MOST_BEHIND) if lead else None),
@@ -110,11 +108,11 @@ def claims(results: Results) -> list[Claim]:
                 section=section,
             )
         )
-    few, measured, holds = where(frame, method=LMMK_AUTO, setting=FEW), NO_RECORD, None
+    few, measured, holds = where(frame, method=MKL, setting=FEW), NO_RECORD, None
     if len(few):
         measured = f"{percent(few)} on {few['n_selected'].mean():.1f} channels"
         holds = bool(few["accuracy"].mean() >= _TARGET and few["n_selected"].max() <= LIMIT)
-    aim = f"LMMK+auto's accuracy on few channels of {dataset_title(LIMITED)}"
+    aim = f"{MKL}'s accuracy on few channels of {dataset_title(LIMITED)}"
     wanted = f"{_TARGET}% on at most {LIMIT} channels"
     return [*found, Claim(aim, wanted, measured, verdicts.meets(holds), _PAGE, section=section)]
 
@@ -150,23 +148,19 @@ def estimator_table(results: Results) -> Html:
     parts = []
     for source, scale, frame in by_scale(results):
         rows = []
-        chosen = frame[
-            frame["method"].isin([*AUTOMATIC, *results.added]) & (frame["setting"] != COLUMNS)
-        ]
+        chosen = frame[frame["method"].isin([MKL, *results.added]) & (frame["setting"] != COLUMNS)]
         for dataset in _on_stacks(results):
             for (limit, method), ours in where(chosen, dataset=dataset).groupby(
                 ["setting", "method"], sort=False
             ):
                 name, lead = best_baseline(ours)
                 kept = column(ours, "n_selected")
-                choices = column(ours, "params").map(lambda each: each.get("classifier"))
                 rows.append(
                     [
                         title(frame, dataset) + f", at most {LIMIT} channels" * bool(limit),
                         method,
                         mean_and_spread(ours["accuracy"]),
                         f"{kept.mean():.1f}" if len(kept) else "",
-                        next(iter(choices.mode()), ""),
                         label(name),
                         lead or "",
                     ]
@@ -176,7 +170,6 @@ def estimator_table(results: Results) -> Html:
             "Method",
             "Accuracy, %",
             "Kernels",
-            "Usual choice",
             "Best baseline",
             "Lead",
         ]

@@ -46,7 +46,7 @@ def test_every_method_predicts_the_same_after_saving(load, table, reloaded, meth
 
 
 @pytest.mark.parametrize("params", [{}, {"mu": 0.7}])
-@pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM", "LMMK+auto"])
+@pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM"])
 def test_a_limit_on_kernels_with_groups_and_with_parameters(load, table, reloaded, method, params):
     samples = load(table.assign(signal=table["signal"] % 6), groups="site")
     model = reloaded(fit_model(samples, method, params, max_kernels=1))

@@ -98,7 +98,7 @@ def test_views_are_kept_or_dropped_whole(load, table):
 
 
 def test_other_methods_and_impossible_limits_are_refused(load, table):
-    with pytest.raises(InputError, match=r"Known: LMMK, LMMK\+SVM, LMMK\+auto\."):
+    with pytest.raises(InputError, match=r"Known: LMMK, LMMK\+SVM\."):
         select(load(table), method="SVM-ave")
     with pytest.raises(ValueError, match="--max-kernels must"):
         select(load(table), max_kernels=0)

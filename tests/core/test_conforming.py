@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.base import clone
 
-from reproduce import LMMK, LMMKSVM, DLKAuto, LMKLNet
+from reproduce import LMMK, LMMKSVM, LMKLNet
 from reproduce.baselines import BASELINES
 from reproduce.core import conforming
 from reproduce.kernels import FeatureKernels
@@ -17,7 +17,7 @@ STACK = FeatureKernels().fit(X[:30]).transform(X)
 QUICK = {"random_state": 0, "epochs": 3, "max_iter": 3, "hidden": 4, "ridge": 0.1}
 MODELS = [
     model.set_params(**{key: QUICK[key] for key in QUICK.keys() & model.get_params()})
-    for model in (LMMK(), LMMKSVM(), DLKAuto(0.1), LMKLNet(), *(b() for b in BASELINES.values()))
+    for model in (LMMK(), LMMKSVM(), LMKLNet(), *(b() for b in BASELINES.values()))
 ]
 every_method = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

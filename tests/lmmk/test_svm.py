@@ -6,14 +6,14 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from reproduce import LMMK, LMMKSVM, LMMKAuto
+from reproduce import LMMK, LMMKSVM
 from reproduce.benchmarks.planted import planted_stack
 from reproduce.core.folds import stratified_folds
 from reproduce.kernels import FeatureKernels
 
 
 @pytest.mark.filterwarnings("ignore:LMMK selected no kernel")  # some checks fit pure noise
-@parametrize_with_checks([LMMKSVM(Cs=(1, 10), cv=2), LMMKAuto(Cs=10, cv=2)])
+@parametrize_with_checks([LMMKSVM(Cs=(1, 10), cv=2)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -30,13 +30,13 @@ def test_the_target_is_the_best_baseline_on_the_same_splits(monkeypatch, accurac
     monkeypatch.setattr(beyond_classifiers, "stored_results", lambda page: table)
     found = beyond_classifiers.claims(
         results(
-            {"method": "DLK+auto", "accuracy": accuracy},
-            {"method": "LMMK+auto", "accuracy": 96, "setting": FEW},
+            {"method": "MKLClassifier", "accuracy": accuracy},
+            {"method": "MKLClassifier", "accuracy": 96, "setting": FEW},
         )
     )
     absent = "not measured"
-    assert [claim.verdict for claim in found] == [*[absent] * 14, outcome, absent, "met"]
-    assert found[14].measured.endswith("over DLK")
+    assert [claim.verdict for claim in found] == [*[absent] * 9, outcome, absent, "met"]
+    assert found[9].measured.endswith("over DLK")
 
 
 @pytest.mark.parametrize(("ridge", "blamed"), [(95, "its classifier"), (81, "its weights")])

@@ -19,7 +19,7 @@ from reproduce.report.compare.book import BookRows, book_rows
 SUITE = "suite"
 #: The methods that run on a reader's own data unless others are named: the papers' two, the
 #: baselines that do best for their cost, and ours.
-USUAL_METHODS = ("LMMK", "LMKL-Net", "kNN-ave", "SVM-ave", "DLK", "LMMK+auto", "DLK+auto")
+USUAL_METHODS = ("LMMK", "LMKL-Net", "kNN-ave", "SVM-ave", "DLK", "MKLClassifier")
 _REPEATS = 10
 
 
