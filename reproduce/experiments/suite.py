@@ -11,7 +11,7 @@ SETS = (
 )
 #: The rows of the papers' multi-class tables, and ours. The slowest are last.
 METHODS = (
-    *("LMMK", "LMMK (nearest)", "LMMK+SVM", "MKLClassifier", "kNN-ave", "SVM-ave", "DLK"),
+    *("LMMK", "LMMK (nearest)", "LMMK+SVM", "kNN-ave", "SVM-ave", "DLK"),
     *("RMKL", "KNMF-MKL", "MKL-DR", "DMKL", "MKL-TR", "LMKL-Net", "OBSCURE"),
     *("SimpleMKL", "Can-MKL", "Lasso-MKL", "GS-MKL"),
 )
