@@ -32,7 +32,6 @@ parts:
     chapters:
       - file: notebooks/image_descriptors
       - file: book/baselines
-      - file: book/verdicts
       - file: book/errata
       - file: book/bibliography
   - caption: Your own data

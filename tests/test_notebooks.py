@@ -10,20 +10,22 @@ import nbformat
 import pytest
 
 from reproduce.batch.notebook import execute_notebook, find_notebook
+from reproduce.batch.steps import stored_steps
 from reproduce.core.files import book_root, rerun_folder
 from reproduce.datasets import CATALOGUE
-from reproduce.report import overview
+from reproduce.report.claims import groups
 from reproduce.report.paper_tables import LAYOUTS
+from reproduce.report.worked import agrees, book_record
 from reproduce.runs.experiment import get_experiment
 from reproduce.runs.planning import plan_study
-from reproduce.runs.records import read_records
+from reproduce.runs.records import Run, read_records
 
 NOTEBOOKS = sorted((book_root() / "notebooks").glob("*.py"))
 RESULTS = [path for path in NOTEBOOKS if "run_study(" in path.read_text(encoding="utf-8")]
 each_notebook = pytest.mark.parametrize("script", NOTEBOOKS, ids=lambda path: path.stem)
 each_results_page = pytest.mark.parametrize("script", RESULTS, ids=lambda path: path.stem)
 
-REPLICATIONS = {page for pages in overview.PAGES.values() for page in pages}
+REPLICATIONS = {group["page"] for group in groups() if {"page", "paper"} <= {*group}}
 #: The pages that open with a table of the paper's.
 WITH_A_TABLE = {page for layout in LAYOUTS for page in layout.pages}
 WITH_A_TABLE |= {"lmmk_descriptor_weights", "lmklnet_timing"}
@@ -114,12 +116,22 @@ def test_a_page_opens_with_its_table_and_verdicts_and_closes_with_what_differs(s
 @each_results_page
 def test_a_page_shows_one_run_in_a_few_lines(script):
     cells = [cell for cell in jupytext.read(script).cells if cell.cell_type == "code"]
-    steps = [cell.source for cell in cells if not tags(cell)]
+    steps = [cell.source for cell in cells if tags(cell) == {"step"}]
     assert len(steps) >= 2
     assert 10 <= len([line for step in steps for line in step.splitlines() if line]) <= 25
-    assert "worked.beside_record(" in steps[-1]
-    assert not re.search(r"reproduce\.(experiments|report)|\._[a-z]", "".join(steps))
+    assert not re.search(r"reproduce\.(experiments|report)|\._[a-z]|worked", "".join(steps))
     assert find_notebook(script.stem).defaults["example"] == "auto"
+
+
+@each_results_page
+def test_stored_output_is_of_the_present_lines_and_record(script):
+    steps = [cell.source for cell in jupytext.read(script).cells if "step" in tags(cell)]
+    if not (stored := stored_steps(script.stem)):
+        dataset = re.search(r'dataset = "(.+?)"', steps[0])
+        assert not (dataset and dataset[1] in CATALOGUE and CATALOGUE[dataset[1]].copies[0].files)
+        return
+    assert [cell["source"] for cell in stored["cells"]] == steps
+    assert agrees(book_record(Run(**stored["run"])), stored["values"], stored["tolerance"])
 
 
 @each_notebook
@@ -139,5 +151,4 @@ def test_the_pattern_for_figures():
 
 
 def test_the_front_page_has_every_replication_and_extension():
-    ours = {"image_descriptors", "lmklnet_epochs", "lmklnet_speed", "select_speed"}  # no paper's
-    assert {script.stem for script in RESULTS} - ours == REPLICATIONS | set(overview.BEYOND)
+    assert {script.stem for script in RESULTS} == {g["page"] for g in groups() if "page" in g}

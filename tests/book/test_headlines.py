@@ -5,7 +5,7 @@ import re
 import pytest
 
 from reproduce.core.files import book_root
-from reproduce.report.overview import page_claims
+from reproduce.report.claims import page_claims
 from reproduce.runs.study import stored_results
 
 FOUND = (book_root() / "README.md").read_text("utf-8").split("## What we found")[1].split("##")[0]

@@ -1,6 +1,7 @@
 """The built book, opened from disk as a reader would."""
 
 import base64
+import html
 import json
 import os
 import re
@@ -17,6 +18,7 @@ import pytest
 
 from reproduce.batch.build import listed_pages
 from reproduce.batch.notebook import book_notebooks, execute_notebook, find_notebook
+from reproduce.batch.steps import stored_steps
 from reproduce.core.files import book_root, committed_results
 from reproduce.report.latex import to_latex
 from reproduce.runs.records import read_records
@@ -40,7 +42,7 @@ def test_the_api_reference_has_every_public_class_and_function(package, site):
 
 
 def test_formulas_are_typeset(site, reader):
-    page = reader.open(site / "book" / "verdicts.html")
+    page = reader.open(site / "book" / "claims.html")
     assert page.wait_for_selector("div.math mjx-container").bounding_box()["height"] > 20
 
 
@@ -83,20 +85,27 @@ def test_a_page_gives_its_notebook_records_and_source(name, site, reader):
 
 @pytest.mark.parametrize("name", RESULTS)
 def test_the_worked_run_equals_its_record(name, site, tmp_path, request):
-    """The build has run it, on the real set if that is present and quick.
+    """The build has run it if its set is present and quick, or else shows its stored output.
 
     With ``REPRODUCE_SLOW`` set, the slow ones run here.
     """
     page = (site / "notebooks" / f"{name}.html").read_text(encoding="utf-8")
-    if "takes over half a minute" in page and os.environ.get("REPRODUCE_SLOW"):
+    stored = stored_steps(name)
+    live = 'data-steps="live"' in page
+    if not live and os.environ.get("REPRODUCE_SLOW"):
         request.getfixturevalue("real_data")("")
         out = tmp_path / "out.ipynb"
         assert not execute_notebook(find_notebook(name), {"example": "real"}, out, dict(os.environ))
-        page = out.read_text(encoding="utf-8").replace('\\"', '"')
+        page, live = out.read_text(encoding="utf-8").replace('\\"', '"'), True
     (state,) = re.findall(r'data-worked="([\w-]+)"', page)
-    if state in ("bundled", "other-copy", "unrecorded"):
-        pytest.skip(f"the page's run has no record to equal: {state}")
+    if state == "other-copy":
+        pytest.skip("the data folder has another copy of the set than the record's")
     assert state == "agrees"
+    assert live or 'data-steps="stored"' in page
+    if stored and not stored["tolerance"]:
+        outputs = (output for cell in stored["cells"] for output in cell["outputs"])
+        printed = [line for output in outputs for line in output.get("text", "").splitlines()]
+        assert [line for line in printed if line not in html.unescape(page)] == []
 
 
 def test_a_browser_saves_a_table_with_the_papers_figures_in_their_column(site, reader):
@@ -107,8 +116,8 @@ def test_a_browser_saves_a_table_with_the_papers_figures_in_their_column(site, r
     records = pd.DataFrame(read_records(committed_results(), "lmmk_mts"))
     ours = records.query("dataset == 'utkinect' and method == 'LMMK'").drop_duplicates("seed")
     assert (lmmk["UTKinect (paper)"], lmmk["PEMS-SF (paper)"]) == (95.6, 91.3)
-    assert lmmk["UTKinect"] == round(ours["accuracy"].mean(), 1)
-    assert lmmk["UTKinect (std)"] == round(ours["accuracy"].std(), 1)
+    assert lmmk["UTKinect"] == pytest.approx(ours["accuracy"].mean(), rel=1e-5)
+    assert lmmk["UTKinect (std)"] == pytest.approx(ours["accuracy"].std(), rel=1e-5)
 
 
 def test_two_panels_stack_on_a_phone(site, reader):
@@ -184,7 +193,7 @@ def test_each_fault_is_noticed(kind, markup, reader, tmp_path):
 
 
 def test_a_mistyped_formula_is_noticed_in_a_real_page(site, reader, tmp_path):
-    original = site / "book" / "verdicts.html"
+    original = site / "book" / "claims.html"
     text = original.read_text(encoding="utf-8").replace(r"\frac", r"\farc")
     text = text.replace("<head>", f'<head><base href="{original.as_uri()}">')
     (tmp_path / "page.html").write_text(text, encoding="utf-8")

@@ -1,7 +1,10 @@
 import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
 from matplotlib.lines import Line2D
 
 from reproduce.report.figures import show_figure
+from reproduce.report.style import marked
 
 
 def test_a_phone_gets_one_column_with_every_label_and_marker():
@@ -18,5 +21,11 @@ def test_a_phone_gets_one_column_with_every_label_and_marker():
     assert set("osv") <= {line.get_marker() for line in legend.findobj(Line2D)}
 
 
-def test_nothing_drawn_shows_nothing():
-    assert show_figure(None, "text") == ""
+def test_a_grid_of_seaborn_gets_plain_titles_and_a_legend_under_its_panels():
+    frame = pd.DataFrame({"Set": [*"aabb"], "Method": ["LMMK", "SimpleMKL"] * 2, "x": range(4)})
+    grid = sns.relplot(**marked(frame), x="x", y="x", col="Set", style="Method")
+    show_figure(grid, "text", stack=False)
+    (legend,) = grid.figure.legends
+    assert [ax.get_title() for ax in grid.axes.flat] == ["a", "b"]
+    assert [text.get_text() for text in legend.get_texts()] == ["LMMK", "SimpleMKL"]
+    assert legend.get_window_extent().y1 < grid.axes[0, 0].get_window_extent().y0

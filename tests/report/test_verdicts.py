@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reproduce.experiments import Results
-from reproduce.experiments.lmmk_mts import BASELINE_ROWS
-from reproduce.report import lmmk_mts, lmmk_speed, tables, verdicts
+from reproduce.report import verdicts
 from reproduce.report.published import published
 
 
@@ -108,77 +106,6 @@ def test_rules():
     assert verdicts.overall(["not reproduced", "inconclusive"]) == "inconclusive"
     assert verdicts.against_all(["not measured", "not reproduced"]) == "not reproduced"
     assert verdicts.against_all(["reproduced", "partly", "inconclusive"]) == "inconclusive"
-
-
-@pytest.mark.parametrize(
-    ("lmmk", "kept", "expected"),
-    [
-        ([95, 96, 95], 20, ["reproduced", "reproduced", "reproduced", "not measured"]),
-        ([92, 92, 91], 30, ["partly", "partly", "reproduced", "not reproduced"]),
-        ([70, 72, 71], 60, ["not reproduced"] * 4),
-    ],
-)
-def test_table_4_verdicts_follow_the_records(lmmk, kept, expected):
-    """With only two of the baselines measured, beating them all can fail, but not hold."""
-    rivals = records([83, 84, 83], "kNN-ave"), records([93, 94, 93], "SVM-ave")
-    frame = pd.concat([records(lmmk, n_selected=kept), *rivals], ignore_index=True)
-    page = Results("lmmk_mts", "book", frame, ["utkinect", "pems-sf"], ["LMMK", *BASELINE_ROWS])
-    found = [claim.verdict for claim in lmmk_mts.claims(page)]
-    assert found[:4] == expected and set(found[4:]) == {"not measured"}
-
-
-def test_ranks_and_rounds_follow_the_records():
-    """Four baselines keep fewer channels than LMMK, and the last of them, MKL-TR, is the best."""
-    rivals = [
-        records([70 + 3 * n] * 9, name, n_selected=23 - n) for n, name in enumerate(BASELINE_ROWS)
-    ]
-    ours = records([90, 91], objectives=[[8, 4], [5, 5]])
-    frame = pd.concat([ours, *rivals], ignore_index=True)
-    page = Results("lmmk_mts", "book", frame, ["utkinect"], ["LMMK", *BASELINE_ROWS])
-    fewest, second, rounds = lmmk_mts.claims(page)[-3:]
-    assert (fewest.measured, fewest.verdict) == ("place 6 of 9 on UTKinect", "not reproduced")
-    assert second.verdict == "reproduced"
-    assert (rounds.measured, rounds.verdict) == ("in 1 of 2 runs, by 25% on average", "partly")
-
-
-@pytest.mark.parametrize(("power", "verdict"), [(2, "reproduced"), (3, "not reproduced")])
-def test_growth_verdict_follows_the_slope(power, verdict):
-    sizes = np.array([10.0, 30, 100])
-    frame = records([0, 0, 0], setting="samples 1", n_train=sizes, seconds=sizes**power)
-    claim, cost = lmmk_speed.claims(Results("lmmk_speed", "book", frame, [], []))
-    assert (claim.verdict, cost.verdict) == (verdict, "not measured")
-    assert f"N^{power}.00" in claim.measured
-
-
-@pytest.mark.parametrize(
-    ("seconds", "verdict"),
-    [((0.1, 4), "reproduced"), ((0.1, 5), "partly"), ((30, 50), "not reproduced")],
-)
-def test_a_fit_is_judged_against_its_kernels_on_each_set(seconds, verdict):
-    timings = {"setting": "series", "seconds": seconds, "kernel_seconds": 2}
-    frame = records([0, 0], lmmk_speed.BOTH, **timings).assign(dataset=["auslan", "utkinect"])
-    _, claim = lmmk_speed.claims(Results("lmmk_speed", "book", frame, [], []))
-    assert claim.verdict == verdict
-    assert f"{seconds[0] / 2:g} on AUSLAN; {seconds[1] / 2:g} on UTKinect" in claim.measured
-
-
-def test_sources_and_copies_never_share_a_cell_and_a_run_counts_once_on_any_device():
-    kinds = [{}, {"copy": "official"}, {"source": "rerun"}]
-    parts = [records([n, n], **kind) for n, kind in enumerate(kinds)]
-    frame = pd.concat([records([7, 8, 9], device="cuda"), *parts], ignore_index=True)
-    assert {part.label: sorted(part.frame["accuracy"]) for part in tables.series(frame)} == {
-        "Measured": [0, 0, 9],
-        "Measured (official)": [1, 1],
-        "Book, on your seeds": [0, 0],
-        "Your rerun": [2, 2],
-    }
-
-
-def test_cells_stay_text():
-    page = tables.table(["<b>"], [["<script>x</script>"]], "a & b")
-    assert "<script>" not in page
-    assert "&lt;b&gt;" in page
-    assert "a &amp; b" in page
 
 
 def test_published_tables_give_the_papers_own_summaries():
