@@ -1,5 +1,7 @@
 """The notebook parameter ``params``."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -12,7 +14,7 @@ from reproduce.core.files import committed_results
 from reproduce.experiments import run_study
 from reproduce.report.rerun import rerun_note
 from reproduce.runs.changes import parse_changes, spelt
-from reproduce.runs.experiment import execute
+from reproduce.runs.experiment import execute, experiment_names, get_experiment, settable
 from reproduce.runs.matching import effects, match_reruns
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Run, read_records
@@ -101,6 +103,20 @@ def test_changed_runs_are_never_committed():
 
 def test_a_batch_changes_the_pages_whose_method_has_the_name():
     jobs = plan_batch(["lmmk_local", "lmklnet_binary"], {"params": "mu=0.9", "repeats": 1})
-    assert {(run.method, run.changes) for job in jobs for run in job.pending} == {
-        ("LMMK", "mu=0.9")
-    }
+    pending = {(run.method, run.changes) for job in jobs for run in job.pending}
+    assert pending == {("LMMK", "mu=0.9")}
+
+
+@pytest.mark.parametrize("name", experiment_names())
+def test_no_experiment_ignores_a_value_that_it_takes(name, monkeypatch):
+    def stop(model, *arguments, **options):
+        raise StopIteration(getattr(model, "fixed", None) or {"lr": model.lr})
+
+    monkeypatch.setattr("reproduce.lmklnet.LMKLNet.fit", stop)
+    monkeypatch.setattr("reproduce.benchmarks.image_methods.SearchedLMMK.fit", stop)
+    spec, task = get_experiment(name), load_task("iris", scale="smoke")
+    for run in {run.method: run for run in spec.plan("smoke", 1) if settable(run)}.values():
+        if fixed := {key: 0.123 for key in ("mu", "lr") if key in settable(run)}:
+            with pytest.raises(StopIteration) as stopped:
+                spec.measure(run, replace(task, fixed=fixed))
+            assert stopped.value.value == fixed
