@@ -1,6 +1,6 @@
 """The one run that a page computes in front of the reader."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
 
@@ -123,7 +123,7 @@ def worked_cell(
     if example == "real" and dataset in CATALOGUE:
         locate(dataset)
     copy, slow = copy_present(dataset), slow or (cost(record) or 0) > _MOST_SECONDS
-    title, facts = escape(dataset_title(dataset, copy)), {"run": asdict(run), "slow": slow}
+    title, facts = escape(dataset_title(dataset, copy)), {"run": run.inputs, "slow": slow}
     quick_run = example == "bundled" or (example == "auto" and scale == "smoke")
     if example == "real" or bundled == dataset or (copy and not slow and not quick_run):
         sentence = f"These lines run on <strong>{title}</strong>, with the split of seed {seed}."
