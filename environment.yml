@@ -59,6 +59,8 @@ dependencies:
       - import-linter>=2.18
       - opencv-python-headless>=4.10
       - playwright>=1.48
+      - pyhsiclasso>=1.4.2
       - scikit-posthocs>=0.20
+      - skrebate>=0.8
       - sphinx-mathjax-offline>=0.0.2
       - -e .

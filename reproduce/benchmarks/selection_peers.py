@@ -67,17 +67,17 @@ def _mutual_information(indicators: Array, codes: Array) -> Array:
     return both - xlogy(rows, rows).sum(axis=0) - xlogy(columns, columns).sum(axis=0)
 
 
-def mrmr(X: Array, y: Array, counts: Sequence[int], seed: int) -> list[Array]:
+def mrmr(X: Array, y: Array, counts: Sequence[int], seed: int, cut: float = 0.5) -> list[Array]:
     """mRMR (Peng, Long and Ding, 2005), in its difference form.
 
     The next column is the one whose mutual information with the class most exceeds its mean
     mutual information with those chosen. A column of more than three values is first cut in
-    three, at half a standard deviation on either side of its mean.
+    three, at ``cut`` standard deviations on either side of its mean.
     """
     ordered = np.sort(X, axis=0)
     few = np.count_nonzero(np.diff(ordered, axis=0), axis=0) < 3
     ranks = np.greater(X, ordered[0]).astype(int) + np.equal(X, ordered[-1])
-    levels = np.where(few, ranks, np.digitize(scale(X), [-0.5, 0.5]))
+    levels = np.where(few, ranks, np.digitize(scale(X), [-cut, cut]))
     indicators = np.stack([levels == level for level in range(3)], axis=1).astype(np.float64)
     relevance, redundancy = _mutual_information(indicators, y), np.zeros(X.shape[1])
     chosen: list[int] = []
@@ -145,4 +145,4 @@ def missing_package(method: str) -> str | None:
     """How to get the package that a method needs, if it is not installed."""
     if PEERS.get(method) is not hsic_lasso or find_spec("pyHSICLasso"):
         return None
-    return f"{method} needs a package that is not installed: pip install pyHSICLasso seaborn"
+    return f"{method} needs a package that is not installed: pip install pyHSICLasso"

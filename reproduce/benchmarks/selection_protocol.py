@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_classification
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import resample
 
 from reproduce.benchmarks.scoring import scores
 from reproduce.benchmarks.selection_peers import PEERS, Selector
@@ -23,6 +24,8 @@ N_FOLDS = 5
 #: The planted sets, and how many of their first columns the class depends on.
 PLANTED = {"synthetic XOR": 2, "synthetic clusters": 5, "synthetic additive": 10}
 PLANTED_SHAPE = (200, 100)
+#: A round draws this many rows from a longer set. It tunes 20 SVMs for each method.
+MOST_ROWS = 500
 
 # Of equally good points the first wins, so the usual ones come first.
 _GAMMAS, _CS = (1.0, 0.25, 4.0), (10.0, 1.0, 100.0)
@@ -65,11 +68,14 @@ def planted_table(
 
 
 def table(dataset: str, seed: int) -> tuple[Array, Array]:
-    """A set's samples, and its labels from 0. Only a planted set depends on the seed."""
+    """A set's samples, and its labels from 0. The seed draws a planted or a shortened set."""
     if dataset in PLANTED:
         return planted_table(dataset, seed)
     data = load(dataset)
-    return data.X, encode_labels(data.y)[1]
+    X, y = data.X, encode_labels(data.y)[1]
+    if len(y) > MOST_ROWS:
+        X, y = resample(X, y, replace=False, n_samples=MOST_ROWS, stratify=y, random_state=seed)
+    return X, y
 
 
 def _predict(K: Array, y: Array, K_new: Array, C: float) -> Array:

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from sklearn.metrics import mutual_info_score
+from skrebate import ReliefF
 
 from reproduce.benchmarks import selection_peers as peers
 from reproduce.benchmarks import selection_protocol as protocol
+from reproduce.datasets import Dataset
 
 
 @pytest.fixture
@@ -44,6 +46,23 @@ def test_mrmr_is_the_greedy_rule_on_scikit_learns_mutual_information():
     assert peers.mrmr(2.0 * X - 2, y, [9], 0)[0].tolist() == chosen
 
 
+def test_where_mrmr_cuts_decides_which_column_it_sees():
+    """Column 0 marks the class in every row, mostly faintly; column 1 strongly, in half of them."""
+    y = np.array([0] * 8 + [1] * 8)
+    near = np.where(y, 1, -1) * np.tile([0.7, 0.71, 0.72, 0.73, 0.74, 0.75, 0.76, 2], 2)
+    far = np.where(y, 1, -1) * np.tile([0.01, 0.02, 0.03, 0.04, 3, 3, 3, 3], 2)
+    chosen = [peers.mrmr(np.c_[near, far], y, [1], 0, cut)[0].item() for cut in (0.5, 1)]
+    assert chosen == [0, 1]
+
+
+def test_a_long_set_is_cut_to_a_stratified_draw_of_distinct_rows(monkeypatch):
+    X, y = np.arange(1000.0)[:, None], (np.arange(1000) < 200).astype(int)
+    monkeypatch.setattr(protocol, "load", lambda name: Dataset(X, y))
+    (rows, labels), (others, _) = protocol.table("madelon", 0), protocol.table("madelon", 1)
+    assert (len(np.unique(rows)), labels.sum()) == (500, 100)
+    assert (labels == (rows[:, 0] < 200)).all() and {*rows.flat} != {*others.flat}
+
+
 def test_relieff_by_hand():
     """Column 0 is the class. In column 1 a hit differs by 1, and a miss by 1/2 on average."""
     X = np.array([[0, 0], [0, 5], [2, 0], [2, 5.0]])
@@ -51,9 +70,8 @@ def test_relieff_by_hand():
 
 
 def test_relieff_agrees_with_skrebate():
-    skrebate = pytest.importorskip("skrebate")
     X, y = protocol.planted_table("synthetic XOR", 0, (60, 5))
-    theirs = skrebate.ReliefF(n_neighbors=10).fit(X, y).feature_importances_
+    theirs = ReliefF(n_neighbors=10).fit(X, y).feature_importances_
     assert peers.relieff_scores(X, y) == pytest.approx(theirs)
 
 
