@@ -25,9 +25,7 @@ parts:
       - file: notebooks/lmklnet_caltech101
       - file: notebooks/lmklnet_curves
       - file: notebooks/lmklnet_gates
-      - file: notebooks/lmklnet_epochs
       - file: notebooks/lmklnet_timing
-      - file: notebooks/lmklnet_speed
   - caption: Both papers
     chapters:
       - file: notebooks/image_descriptors

@@ -18,12 +18,17 @@
 # smaller than the paper's.
 
 # %% tags=["remove-cell"]
+from reproduce.benchmarks.networks import NET, NETWORKS
 from reproduce.experiments import run_study
-from reproduce.report import lmklnet_tables
+from reproduce.report.differences import leads
+from reproduce.report.evidence import about, nearest, shown, sizes
+from reproduce.report.measures.lmklnet import set_verdicts
+from reproduce.report.overview import claims_table
 from reproduce.report.paper_tables import paper_table
+from reproduce.report.published import published
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -53,42 +58,49 @@ paper_table(results)
 rerun_note(results)
 
 # %% tags=["remove-input"]
-claims_table(lmklnet_tables.claims(results))
+claims_table("lmklnet_binary")
 
 # %% [markdown]
-# The likely cause of the gap is that the SVM's C is tuned for each set, while the network has [no
-# such control](lmklnet_epochs.ipynb).
-#
 # The call under the table stands behind this whole page. It reads the committed records, and with
-# `rerun="all"` it computes the book-scale runs again. Differences are in points of accuracy, with a
-# 95% interval; the [rules for verdicts](../book/verdicts.md) explain both.
+# `rerun="all"` it computes the book-scale runs again. UNIFORM is an SVM on the average kernel.
+# Differences are in points of accuracy, with a 95% interval; the
+# [rules for verdicts](../book/claims.md#how-verdicts-are-reached) explain both.
 #
 # Our runs come in two sizes. At *book scale* they have up to 4,000 training samples, and at *the
-# paper's size* up to 20,000. On each set, a claim is judged on the runs nearest to the paper's that
-# its methods share. "Very close" means within a point. Lp-MKL counts as worse on a set where it is
-# more than a point below the median of the other baselines.
+# paper's scale* up to 20,000. On each set, a claim is judged on the runs nearest to the paper's
+# that its methods share.
 #
 # ## One run, step by step
 #
-# A cell of the table is a mean over several splits. Here is one run of the quickest network, which
-# has no gate.
+# Here is a run on phishing at book scale. To take only a minute, the network reads the kernel
+# columns of 500 training samples, its [anchors](../book/lmklnet.md#variants). Leave that argument
+# out for the paper's own network, which reads them all.
 
-# %% tags=["remove-input"]
+# %% tags=["step"]
+from reproduce import LMKLNet
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import RBFBank
+
+dataset, n_train = "phishing", 4000
+
+# %% tags=["step", "remove-input"]
 worked = worked_cell(
-    "lmklnet_binary", "real-sim", "LMKL-Net (no gate)", bundled="breast_cancer", example=example,
+    "lmklnet_binary",
+    dataset,
+    "LMKL-Net (anchors)",
+    bundled="breast_cancer",
+    example=example,
     scale=scale,
-)  # fmt: skip
+)
+if not worked.real:
+    dataset, n_train = worked.dataset, 300
 worked
 
 # %% [markdown]
 # Load the set, and draw the training and the test samples.
 
-# %%
-from reproduce import LMKLNet
-from reproduce.benchmarks import load_protocol
-from reproduce.kernels import RBFBank
-
-protocol = load_protocol(worked.dataset, kernels="rbf")
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="rbf", n_train=n_train)
 data = protocol.samples()
 train, test = protocol.split(seed=0)
 
@@ -96,62 +108,71 @@ train, test = protocol.split(seed=0)
 # Build the paper's ten RBF kernels, whose widths run from a tenth of the largest training distance
 # up to all of it. The result is a stack, of samples by training samples by kernels.
 
-# %%
+# %% tags=["step"]
 bank = RBFBank(scale=False).fit(data.X[train])
 Ks_train, Ks_test = bank.transform(data.X[train]), bank.transform(data.X[test])
 Ks_train.shape
 
 # %% [markdown]
-# Train the network, and score it on the test samples. Remove `gate="none"` to get the paper's own
-# network, which takes minutes on this table's sets. Rounding differs between processors and
+# Train the network, and score it on the test samples. Rounding differs between processors and
 # grows during training, so the result may differ a little from the record.
 
-# %%
-model = LMKLNet(gate="none", epochs=50, device=device, random_state=0)
-model.fit(Ks_train, data.y[train])
+# %% tags=["step"]
+model = LMKLNet(anchors=500, epochs=50, random_state=0).fit(Ks_train, data.y[train])
 accuracy = 100 * model.score(Ks_test, data.y[test])
-worked.beside_record(accuracy=accuracy, tolerance=0.5)
+print(f"{accuracy:.1f}%")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, tolerance=1.0)
 
 # %% [markdown]
 # ## Set by set
 #
-# Only the paper's own data can confirm an accuracy. A shortfall counts only where our best baseline
-# comes near the paper's best; otherwise our copy of the data, or its size, could be to blame.
+# Only the paper's own data can confirm an accuracy. A shortfall counts only at the paper's size,
+# and only if our best baseline there comes near the paper's best. Read each accuracy against the
+# majority class. Where test rows repeat training rows, part of every method's score is recall.
 
 # %% tags=["hide-input"]
-lmklnet_tables.network_table(results)
-
-# %% [markdown]
-# The next tables have every method, the larger runs first. UNIFORM is an SVM on the average kernel.
-# The networks with a word in brackets are [our variants](../book/lmklnet.md#variants), of which
-# [the gate's page](lmklnet_gates.ipynb) has more.
-
-# %% tags=["hide-input"]
-lmklnet_tables.accuracy_tables(results)
+frame = shown(results)
+runs = nearest(frame, NET)
+facts = {
+    "n_test": "Test samples",
+    "majority_rate": "Majority class, %",
+    "test_repeats": "Test rows seen in training, %",
+}
+sets = sizes(runs).join(runs.groupby("Set")[[*facts]].mean().rename(columns=facts))
+sets["Verdict"] = set_verdicts(frame, published("LMKL-Net", 1))
+note = "The paper averages 3 runs of 200 epochs, on up to 20,000 samples."
+table(sets, "LMKL-Net's runs nearest to the paper's protocol", note, {"Test samples": ",.0f"})
 
 # %% [markdown]
 # ## Paired differences
 #
-# All methods get the same splits, so we compare them split by split. A negative lead means that
-# LMKL-Net is behind.
-
-# %% tags=["remove-input"]
-lmklnet_tables.against_uniform(results)
+# We compare two methods split by split, on the runs that they share, so a lead can differ from the
+# gap between their cells in the paper's table. A negative lead means that LMKL-Net is behind.
+# [Every set counts the same](../book/claims.md#an-average-over-sets) in the average.
 
 # %% tags=["hide-input"]
-lmklnet_tables.differences_table(results)
+rivals = [method for method in frame["method"].unique() if method not in NETWORKS]
+table(leads(frame, NET, rivals), "LMKL-Net's lead over each rival, in points of accuracy")
 
 # %% [markdown]
 # As in the paper, the network has neither weight decay nor early stopping, whereas the SVM's C is
-# tuned. [A page of its own](lmklnet_epochs.ipynb) measures how much of the gap that explains.
+# tuned. [Tuning the epochs](lmklnet_curves.ipynb#against-a-tuned-svm) shows what that costs.
 #
-# ## The data
+# ## Every method at each size
 #
-# Read each accuracy against the majority class. Where test rows repeat training rows, part of every
-# method's score is recall of what it has seen. The records also have each run's balanced accuracy.
+# The networks train for 50 epochs at book scale. At the paper's scale they train for 200, but for
+# 50 with anchors. Those with a word in brackets are [our variants](../book/lmklnet.md#variants), of
+# which [the gate's page](lmklnet_gates.ipynb) has more.
+#
+# Lp-MKL counts as worse on a set where it is more than a point below the median of the other
+# baselines, and "often" means on half of the sets.
 
 # %% tags=["hide-input"]
-lmklnet_tables.data_table(results)
+scaled = frame.rename(columns={"scale": "Scale"}).sort_values("Scale", kind="stable")
+every = scaled.pivot_table("accuracy", ["Scale", "Method"], "Set", aggfunc=spread, sort=False)
+table(every, "Our accuracy for every method, %", about(frame, with_sizes=False))
 
 # %% [markdown]
 # ## What differs from the paper
@@ -161,7 +182,8 @@ lmklnet_tables.data_table(results)
 #
 # - A set marked rebuilt, subset or sibling is not the official file, and its accuracy cannot be
 #   compared directly with the paper's.
-# - The paper's samples were "balanced roughly". Ours keep each set's class proportions.
+# - The paper's samples were "balanced roughly". Ours keep each set's class proportions, and the
+#   records have each run's balanced accuracy too.
 # - The [baselines](../book/baselines.md) are our implementations, tuned on the training part alone.
 # - The paper ran UFO-MKL but does not print its accuracies.
 #

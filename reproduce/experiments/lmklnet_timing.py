@@ -3,7 +3,6 @@
 import gc
 import time
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -26,7 +25,6 @@ from reproduce.benchmarks.scoring import scores
 from reproduce.benchmarks.tuning import UNIFORM, best_params, new_baseline
 from reproduce.core.stack import Array, Stack
 from reproduce.kernels.rbf import RBFBank
-from reproduce.runs import provenance
 from reproduce.runs.experiment import Experiment
 from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
@@ -201,7 +199,6 @@ def measure(run: Run, problem: Problem) -> Record:
         "params": params,
         "peak_memory_mb": round(peak),
         "training_memory_mb": round(peak - idle, 1),
-        "hardware": provenance.hardware(run.device),
     }
     values |= {"gpu_memory_mb": round(_cuda_peak() - cuda_idle, 1)} if on_cuda else {}
 
@@ -221,9 +218,6 @@ def measure(run: Run, problem: Problem) -> Record:
     return values | {
         "seconds": round(seconds, 4),
         "cpu_seconds": round(time.process_time() - began, 4),
-        "revision": provenance.revision(),
-        "versions": provenance.library_versions(),
-        "date": datetime.now(UTC).date().isoformat(),
     }
 
 

@@ -1,5 +1,6 @@
 """One method's lead over another: on one set, set by set, and on average."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -107,3 +108,11 @@ def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:
         added_half = stats.t.ppf(0.975, usual.n - 1) * np.sqrt(added)
         half = np.hypot(half * len(variances), added_half) / len(each)
     return Lead(records, each, Difference(mean, mean - half, mean + half, usual.n))
+
+
+def leads(frame: pd.DataFrame, method: str, rivals: Iterable[str]) -> pd.DataFrame:
+    """The :func:`lead` over each rival, with a row for each set and a last one, ``Average``."""
+    found = {label(rival): lead(frame, method, rival) for rival in rivals}
+    each = pd.DataFrame({name: one.each for name, one in found.items()})
+    each.loc["Average"] = [one.average for one in found.values()]
+    return each.rename_axis("Set")

@@ -150,17 +150,23 @@ def extent(records: pd.DataFrame) -> str:
     return f"{count(records['dataset'].nunique(), 'set')} ({'; '.join(parts)})"
 
 
-def about(records: pd.DataFrame) -> str:
+def sizes(records: pd.DataFrame) -> pd.DataFrame:
+    """How large each set's runs are, as the first columns of a table."""
+    sets = records.assign(epochs=epochs(records).to_numpy()).groupby("Set", sort=False)
+    found = sets.agg({"n_train": "max", "epochs": "max", "seed": "nunique"}).astype("Int64")
+    return found.set_axis(["Training samples", "Epochs", "Runs"], axis=1)
+
+
+def about(records: pd.DataFrame, with_sizes: bool = True) -> str:
     """For a table's note: each set's sizes, how our copy differs, and the records' own notes."""
     sentences = []
     for title, runs in records.groupby("Set", sort=False):
         first = runs.iloc[0]
-        sentences.append(
-            f"{title} has {first.n_train:,.0f} training and {first.n_test:,.0f} test samples."
-        )
+        size = f"{title} has {first.n_train:,.0f} training and {first.n_test:,.0f} test samples."
         copies = CATALOGUE[first["dataset"]].copies if first["dataset"] in CATALOGUE else ()
-        sentences += [copy.note for copy in copies if copy.kind == first["copy"]]
+        noted = [copy.note for copy in copies if copy.kind == first["copy"] and copy.note]
+        sentences += [size, *noted] if with_sizes else [f"{title}: {note}" for note in noted]
     if "note" in records:
-        noted = records.groupby("note", sort=False)["method"].unique()
-        sentences += [f"{', '.join(methods)}: {note}" for note, methods in noted.items()]
+        notes = records.groupby("note", sort=False)["method"].unique()
+        sentences += [f"{', '.join(methods)}: {note}" for note, methods in notes.items()]
     return " ".join(filter(None, sentences))

@@ -67,7 +67,7 @@ def accuracies(records: pd.DataFrame, paper: pd.DataFrame) -> Finding:
 
 
 def stands_out(records: pd.DataFrame, method: str, rivals: list[str], best: bool) -> Finding:
-    """On "on half of the sets it is the ``best``", or else "is a point below the rivals' median"."""
+    """Whether on half of the sets it is the ``best``, or else a point below the rivals' median."""
     runs = nearest(records, method, *rivals)
     means = runs.pivot_table("accuracy", "dataset", "method")
     ours, theirs = means[method], means[rivals]
