@@ -63,7 +63,7 @@ frame = committed("lmklnet_curves", "lmklnet_binary", "lmklnet_multiclass")
 shared = with_curves(frame)
 separate = with_curves(frame, SEPARATE).merge(shared[["dataset", "n_train"]].drop_duplicates())
 drawn = pd.concat([separate.assign(Layout="Fig. 1"), shared.assign(Layout="Fig. 2")])
-drawn["Set"] += drawn["n_train"].map("\n{:,} samples".format)
+drawn["Set"] += drawn["n_train"].map("\nN={:,}".format)
 curves = drawn.groupby(["dataset", "Set", "Layout"]).apply(mean_curves)
 lines = curves.melt(ignore_index=False).reset_index()
 lines[["Samples", "Measure"]] = lines["variable"].str.split("_", expand=True)
@@ -89,9 +89,9 @@ figure3 = show_figure(
 )
 caption = paragraph(
     "Above is our Fig. 3, of two-class sets, and below our Fig. 5, of multiclass ones. Each set is "
-    "drawn at the largest size that has a curve. Fig. 2 is the paper's final network, whose gate "
-    "and perceptron share their first layer, and Fig. 1 has separate layers. Training values are "
-    "means over an epoch's steps. The grey line marks epoch 50.",
+    "drawn at the largest size N that has a curve. Fig. 2 is the paper's final network, whose "
+    "gate and perceptron share their first layer, and Fig. 1 has separate layers. Training values "
+    "are means over an epoch's steps. The grey line marks epoch 50.",
     "table-note",
 )
 figure5 = show_figure(
@@ -270,7 +270,7 @@ table(
 # %% [markdown]
 # If the book's smaller training sets were the cause, the gap would close at the paper's size. For
 # the quicker network with [anchors](../book/lmklnet.md#variants), at 50 epochs, it narrows on some
-# sets, but stays on adult-8 and news20.
+# sets, most on aloi, but stays on adult-8 and news20.
 
 # %% tags=["hide-input"]
 by_scale = {}

@@ -134,6 +134,8 @@ show_figure(
 # only 500 of them, its [anchors](../book/lmklnet.md#variants).
 
 # %% tags=["step"]
+from time import process_time
+
 from reproduce import LMKLNet
 from reproduce.benchmarks import load_protocol
 from reproduce.kernels import RBFBank
@@ -171,19 +173,19 @@ Ks_train, Ks_test = bank.transform(data.X[train]), bank.transform(data.X[test])
 Ks_train.shape
 
 # %% [markdown]
-# Train the network. Its history has the seconds of each epoch, and the test accuracy after it,
-# which is found off the clock. The times depend on your machine and its load, so we compare only
-# the accuracy with the record.
+# Train the network, which computes the kernels a batch at a time, and count the processor's
+# seconds. `model.history_` has the time of each epoch too. Times depend on your machine, so we
+# compare only the accuracy with the record.
 
 # %% tags=["step"]
-model = LMKLNet(anchors=500, epochs=50, random_state=0)
-model.fit(Ks_train, data.y[train], eval_set=(Ks_test, data.y[test]))
-seconds, accuracy = model.history_["seconds"].cumsum(), 100 * model.history_["eval_accuracy"]
-for epoch in (5, 15, 50):
-    print(f"{accuracy[epoch - 1]:.1f}% after {epoch} epochs, in {seconds[epoch - 1]:.0f} s")
+start = process_time()
+model = LMKLNet(anchors=500, epochs=50, random_state=0).fit(Ks_train, data.y[train])
+seconds = process_time() - start
+accuracy = 100 * model.score(Ks_test, data.y[test])
+print(f"{accuracy:.1f}% after {seconds:.0f} CPU seconds")
 
 # %% tags=["step", "remove-input"]
-worked.beside_record(accuracy=accuracy[-1], tolerance=1.0)
+worked.beside_record(accuracy=accuracy, tolerance=1.0)
 
 # %% [markdown]
 # ## As the problem grows
@@ -199,12 +201,13 @@ sweeps = {
     "n_train": ("Training samples, in 10 classes", where(synthetic, n_classes=10)),
     "n_classes": ("Classes, with 2,000 samples", where(synthetic, n_train=2000)),
 }
-figure, axes = plt.subplots(2, 2, figsize=(7.5, 5.6))
+figure, axes = plt.subplots(2, 2, figsize=(7.5, 5.6), sharey="row")
 for pair, (size, (name, sweep)) in zip(axes.T, sweeps.items(), strict=True):
     for ax, cost in zip(pair, ("epoch_seconds", "memory"), strict=True):
         sns.lineplot(**marked(sweep), x=size, y=cost, style="Method", dashes=False, ax=ax)
         plt.setp(ax.lines, markeredgewidth=0)
-        ax.set(xscale="log", yscale="log", xlabel=name, ylabel=columns[cost])
+        ax.set(xscale="log", yscale="log", xlabel=name)
+        ax.set_ylabel(columns[cost], visible=True)
         ax.set_xticks(ticks := sweep[size].unique(), map("{:,.0f}".format, ticks))
         ax.minorticks_off()
         ax.get_legend().remove()
