@@ -11,6 +11,7 @@ dependencies:
   - filelock>=3.12
   - h5py>=3.11
   - hatchling>=1.27
+  - highspy>=1.8
   - hypothesis>=6.100
   - ipykernel>=6.17
   - jinja2>=3.1

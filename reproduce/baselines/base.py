@@ -1,8 +1,8 @@
 """What every baseline shares: the input checks, a tuning grid and the decision rule."""
 
 import warnings
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -13,6 +13,7 @@ from reproduce.core.stack import Array, LazyStack, Stack
 from reproduce.core.validation import check_choice, check_number
 
 Grid = dict[str, tuple[Any, ...]]
+T = TypeVar("T")
 
 _MEMORY_BYTES = 2**31
 
@@ -30,6 +31,7 @@ class Baseline(StackClassifier):
     grid: ClassVar[Grid]
     weights_: Array
     class_weight: Any = None  # for a subclass that has no such parameter
+    _shared: dict[Hashable, Any] | None = None  # in a search, by all the models of one fold
     _ranges: ClassVar[dict[str, dict[str, Any]]] = {
         **dict.fromkeys(("C", "tol", "sigma", "gamma", "ridge"), _POSITIVE),
         **dict.fromkeys(("max_iter", "epochs", "n_neighbors", "n_groups", "n_components"), _COUNT),
@@ -76,6 +78,13 @@ class Baseline(StackClassifier):
         for _ in self._walk():
             self._fit(Ks, labels)
             yield self._scores(Ks_new)
+
+    def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """``compute()``, which a search calls once on each fold for all points with this key."""
+        shared = {} if self._shared is None else self._shared
+        if key not in shared:
+            shared[key] = compute()
+        return shared[key]
 
     def _walk(self) -> Iterator[None]:
         """Set the path's parameter to each of its values in turn."""

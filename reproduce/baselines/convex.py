@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.optimize import linprog
 
 from reproduce.baselines.base import Grid, uniform
 from reproduce.baselines.descent import (
@@ -19,7 +18,7 @@ from reproduce.baselines.descent import (
     spectral_descent,
 )
 from reproduce.baselines.svm import SVM_GRID
-from reproduce.baselines.wrapper import SVMProblem, Wrapper, dual_sum
+from reproduce.baselines.wrapper import SVMProblem, Wrapper
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_choice, check_number
 
@@ -62,32 +61,48 @@ class CanonicalMKL(_SimplexMKL):
 
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
         n_kernels = problem.Ks.shape[2]
-        floor = -np.inf
+        envelope = _Envelope(n_kernels)
 
         def points() -> Iterator[Point]:
-            nonlocal floor
             weights = uniform(n_kernels) if start is None else start
-            planes, scale = [], np.inf
-            while True:
+            while weights is not None:
                 point = problem(weights)
-                planes.append(dual_sum(point.solution) + point.gradient)  # values at the vertices
-                scale = min(scale, abs(point.value))
-                program = linprog(
-                    np.append(np.zeros(n_kernels), 1),
-                    A_ub=np.column_stack([np.array(planes) / scale, -np.ones(len(planes))]),
-                    b_ub=np.zeros(len(planes)),
-                    A_eq=[np.append(np.ones(n_kernels), 0)],
-                    b_eq=[1],
-                    bounds=[(0, None)] * n_kernels + [(None, None)],
-                )
-                floor = program.fun * scale if program.success else floor
+                weights = envelope.cut(point.solution.total() + point.gradient, point.value)
                 yield point
-                if not program.success:
-                    return
-                weights = np.maximum(program.x[:-1], 0)
-                weights /= weights.sum()
 
-        return minimise(points(), lambda _: floor, self.tol, self.max_iter)
+        return minimise(points(), lambda _: envelope.floor, self.tol, self.max_iter)
+
+
+class _Envelope:
+    """The least value on the simplex of the highest of some planes, by a linear program.
+
+    Its variables are the weights and that value. Each solve starts from the last one's basis.
+    """
+
+    def __init__(self, n_kernels: int) -> None:
+        import highspy  # the GPU command runs without it
+
+        self.floor, self._unit = -np.inf, 0.0
+        self._columns = np.arange(n_kernels + 1)
+        self._program = program = highspy.Highs()
+        program.setOptionValue("output_flag", False)
+        lowest = np.append(np.zeros(n_kernels), -np.inf)
+        program.addVars(n_kernels + 1, lowest, np.full(n_kernels + 1, np.inf))
+        program.changeColCost(n_kernels, 1)
+        program.addRow(1, 1, n_kernels, self._columns[:-1], np.ones(n_kernels))
+
+    def cut(self, plane: Array, size: float) -> Array | None:
+        """Add a plane, by its values at the vertices. Return the best weights, if any are found."""
+        self._unit, program = self._unit or abs(size), self._program
+        row = np.append(plane / self._unit, -1)
+        program.addRow(-np.inf, 0, len(row), self._columns, row)
+        program.run()
+        if program.getModelStatus().name != "kOptimal":
+            return None
+        *weights, floor = program.getSolution().col_value
+        self.floor = floor * self._unit
+        kept = np.maximum(weights, 0)
+        return kept / kept.sum()
 
 
 class SimpleMKL(_SimplexMKL):
@@ -240,7 +255,7 @@ class LpMKL(Wrapper):
     def _minimise(self, problem: SVMProblem, start: Array | None) -> Result:
         def dual(point: Point) -> float:
             halves = np.maximum(-point.gradient, 0)
-            return dual_sum(point.solution) - _norm(halves, self.p / (self.p - 1))
+            return point.solution.total() - _norm(halves, self.p / (self.p - 1))
 
         return minimise(_alternate(problem, start, self.p), dual, self.tol, self.max_iter)
 
@@ -306,9 +321,9 @@ class SPGGMKL(Wrapper):
         def dual(point: Point) -> float:
             halves = np.maximum(self._penalty(point.weights)[1] - point.gradient, 0)
             if self.penalty == "l2":
-                return dual_sum(point.solution) - halves @ halves / (2 * self.sigma)
+                return point.solution.total() - halves @ halves / (2 * self.sigma)
             # Shrink the dual variables until every aᵀ K_m a / 2 is at most σ.
-            return dual_sum(point.solution) * np.sqrt(self.sigma / max(halves.max(), self.sigma))
+            return point.solution.total() * np.sqrt(self.sigma / max(halves.max(), self.sigma))
 
         start = uniform(problem.Ks.shape[2]) if start is None else start
         points = spectral_descent(objective, start, lambda weights: np.maximum(weights, 0))

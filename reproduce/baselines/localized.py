@@ -17,9 +17,10 @@ from sklearn.utils import check_random_state
 
 from reproduce.baselines.base import Grid, in_memory, uniform
 from reproduce.baselines.descent import Objective, Point, Result
+from reproduce.baselines.passes import gated_kernel
 from reproduce.baselines.svm import SVM_GRID, SVMBaseline
-from reproduce.baselines.wrapper import SVMProblem, dual_sum
-from reproduce.core.stack import Array, Stack, combine, row_blocks
+from reproduce.baselines.wrapper import SVMProblem
+from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import column_blocks
 from reproduce.core.validation import check_number
 
@@ -27,29 +28,13 @@ _ANCHORS = 512
 _BACKTRACKS = 8
 
 
-def gated_kernel(block: Array, row_gates: Array, column_gates: Array) -> Array:
-    """Σ_m row_gates[i, m] block[i, j, m] column_gates[j, m]."""
-    K = np.empty(block.shape[:2])
-    for row, (values, gates) in enumerate(zip(block, row_gates, strict=True)):
-        K[row] = (values * column_gates) @ gates  # a row at a time stays in the processor's cache
-    return K
-
-
-def _training_kernel(Ks: Stack, gates: Array) -> Array:
-    K = np.empty(Ks.shape[:2])
-    for rows, block in row_blocks(Ks):
-        K[rows] = gated_kernel(block, gates[rows], gates)
-    return K
-
-
 def gated_value(problem: SVMProblem, inputs: Array, V: Array) -> Point:
     """The SVM's value, and its gradient in V, with the gates softmax(inputs @ V)."""
     gates = softmax(inputs @ V, axis=1)
-    machine = problem.solve(_training_kernel(problem.Ks, gates))
-    forms = problem.forms(machine, gates)
-    by_logit = gates[machine.support] * forms.sum(axis=1, keepdims=True) - forms
-    value = dual_sum(machine) - forms.sum() / 2
-    return Point(V, value, inputs[machine.support].T @ by_logit, machine)
+    duals = problem.solve(gated_kernel(problem.Ks, gates, dtype=np.float32))
+    forms = problem.forms(duals, gates)
+    by_logit = gates * forms.sum(axis=1, keepdims=True) - forms
+    return Point(V, duals.total() - forms.sum() / 2, inputs.T @ by_logit, duals)
 
 
 def _shrunk(objective: Objective, shrinkage: float) -> Objective:
@@ -81,6 +66,20 @@ def _descend(objective: Objective, start: Array, tol: float, max_iter: int) -> R
     return Result(point, max_iter, False)
 
 
+def _to_anchors(Ks: Stack, anchors: Array) -> Array:
+    blocks = column_blocks(Ks, anchors)
+    return np.concatenate([combine(block, uniform(Ks.shape[2])) for _, block in blocks])
+
+
+def _principal_axes(Ks: Stack, anchors: Array) -> tuple[Array, Array, Array]:
+    """Nyström's PCA of the average kernel: the anchors, the axes, and the samples' coordinates."""
+    K = _to_anchors(Ks, anchors)
+    values, vectors = eigh(K[anchors])
+    kept = np.flatnonzero(values > 1e-6 * max(values[-1], 0))[::-1]
+    axes = vectors[:, kept] / np.sqrt(values[kept]) if len(kept) else vectors[:, :1]
+    return anchors, axes, K @ axes
+
+
 class _Localized(SVMBaseline):
     """The gate sees a sample's coordinates in the space of the average kernel."""
 
@@ -102,22 +101,16 @@ class _Localized(SVMBaseline):
     def _start(self, shape: tuple[int, int], rng: Any) -> Array:
         return np.zeros(shape)
 
-    def _to_anchors(self, Ks: Stack) -> Array:
-        blocks = column_blocks(Ks, self.anchors_)
-        return np.concatenate([combine(block, uniform(Ks.shape[2])) for _, block in blocks])
-
     def _gates(self, Ks: Stack) -> Array:
-        return softmax(self._inputs(self._to_anchors(Ks) @ self.axes_) @ self.gate_coef_, axis=1)
+        coordinates = _to_anchors(Ks, self.anchors_) @ self.axes_
+        return softmax(self._inputs(coordinates) @ self.gate_coef_, axis=1)
 
     def _prepare(self, Ks: Stack, labels: Array) -> tuple[Array, Array]:
-        """The training samples' gate inputs, from Nyström's kernel PCA, and the first V."""
+        """The training samples' gate inputs, and the first V."""
         rng = check_random_state(self.random_state)
-        self.anchors_ = np.sort(rng.permutation(len(labels))[:_ANCHORS])
-        K = self._to_anchors(Ks)
-        values, vectors = eigh(K[self.anchors_])
-        kept = np.flatnonzero(values > 1e-6 * max(values[-1], 0))[::-1]
-        self.axes_ = vectors[:, kept] / np.sqrt(values[kept]) if len(kept) else vectors[:, :1]
-        coordinates = K @ self.axes_
+        anchors = np.sort(rng.permutation(len(labels))[:_ANCHORS])
+        found = self._once(("axes", self.random_state), lambda: _principal_axes(Ks, anchors))
+        self.anchors_, self.axes_, coordinates = found
         self._learn_inputs(coordinates, labels, rng)
         inputs = self._inputs(coordinates)
         return inputs, self._start((inputs.shape[1], Ks.shape[2]), rng)
@@ -126,14 +119,16 @@ class _Localized(SVMBaseline):
         """Descend from ``start``; return whether C limited any SVM on the way."""
         problem = SVMProblem(Ks, labels, self._prices(labels), self.tol)
         objective = _shrunk(partial(gated_value, problem, inputs), self.shrinkage)
-        point, self.n_iter_, self.converged_ = _descend(objective, start, self.tol, self.max_iter)
+        (point, self.n_iter_, self.converged_), bounded = self._learnt(
+            lambda: (_descend(objective, start, self.tol, self.max_iter), problem.bounded)
+        )
         self.gate_coef_, self.objective_ = point.weights, float(point.value)
-        gates, final = softmax(inputs @ self.gate_coef_, axis=1), point.solution
+        gates, final = softmax(inputs @ self.gate_coef_, axis=1), problem.machine(point.solution)
         if self.multi_class != "ovo":
-            final = self._classifier(_training_kernel(Ks, gates), labels)
+            final = self._classifier(gated_kernel(Ks, gates), labels)
         self._keep(final)
         self.weights_, self.support_gates_ = gates.mean(axis=0), gates[self.support_]
-        return problem.bounded or final.reaches(problem.C)
+        return bounded or final.reaches(problem.C)
 
     def _fit(self, Ks: Stack, labels: Array) -> None:
         Ks = in_memory(Ks)
@@ -151,7 +146,7 @@ class _Localized(SVMBaseline):
         machine, gates = self._machine(), self._gates(Ks)
         return np.concatenate(
             [
-                machine.scores(gated_kernel(block, gates[rows], self.support_gates_))
+                machine.scores(gated_kernel(block, self.support_gates_, gates[rows]))
                 for rows, block in column_blocks(Ks, machine.support)
             ]
         )
@@ -280,13 +275,14 @@ class GSMKL(_Localized):
         check_number("shrinkage", self.shrinkage, 0)
 
     def _learn_inputs(self, coordinates: Array, labels: Array, rng: Any) -> None:
-        centres = []
-        for label in range(labels.max() + 1):
-            members = coordinates[labels == label]
+        def centres(members: Array) -> Array:
             rounded = np.round(members / (np.abs(members).max() or 1), 6)
-            n_groups = min(self.n_groups, len(np.unique(rounded, axis=0)))
-            centres.append(KMeans(n_groups, random_state=rng).fit(members).cluster_centers_)
-        self.centres_ = np.concatenate(centres)
+            n_groups = min(self.n_groups, len(set(map(tuple, rounded.tolist()))))
+            return KMeans(n_groups, random_state=rng).fit(members).cluster_centers_
+
+        classes = (coordinates[labels == label] for label in range(labels.max() + 1))
+        key = "centres", self.n_groups, self.random_state
+        self.centres_ = self._once(key, lambda: np.concatenate(list(map(centres, classes))))
 
     def _inputs(self, coordinates: Array) -> Array:
         nearest = pairwise_distances_argmin(coordinates, self.centres_)

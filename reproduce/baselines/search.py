@@ -42,11 +42,16 @@ def search_grid(
     _, tested = np.unique(np.concatenate([labels[held] for _, held in folds]), return_inverse=True)
     weights = model._class_weights(tested)[tested]
     n_effective = weights.sum() ** 2 / (weights @ weights)
+    shared: list[dict[Any, Any]] = [{} for _ in parts]
     *names, path = (name for name in model.grid if name != _SCHEME)
     late = model.grid[path][len(model.grid[path]) // 2 :]
 
     def walk(fixed: dict[str, Any]) -> Iterator[tuple[dict[str, Any], float]]:
-        walks = [clone(model).set_params(**fixed)._path(*part) for part in parts]
+        walks = []
+        for part, work in zip(parts, shared, strict=True):
+            each = clone(model).set_params(**fixed)
+            each._shared = work
+            walks.append(each._path(*part))
         best, n_worse = 0.0, 0
         for value, *scores in zip(model.grid[path], *walks, strict=True):
             predicted = np.concatenate([each.argmax(axis=1) for each in scores])

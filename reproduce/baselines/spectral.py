@@ -20,6 +20,22 @@ def _gram(Ks: Stack) -> Array:
     return gram
 
 
+def _pair_moments(Ks: Stack, labels: Array) -> tuple[Array, Array, Array]:
+    """The count, sum and summed outer products of the pairs within classes, and of those across."""
+    n_kernels = Ks.shape[2]
+    counts, sums = np.zeros(2), np.zeros((2, n_kernels))
+    squares = np.zeros((2, n_kernels, n_kernels))
+    positions = np.arange(len(labels))
+    for rows, block in row_blocks(Ks):
+        later, same = positions[rows, None] < positions, labels[rows, None] == labels
+        for kind, chosen in enumerate((later & same, later & ~same)):
+            pairs = block[chosen].astype(np.float64, copy=False)
+            counts[kind] += len(pairs)
+            sums[kind] += pairs.sum(axis=0)
+            squares[kind] += pairs.T @ pairs
+    return counts, sums, squares
+
+
 def _leading_weights(matrix: Array) -> Array:
     """The leading eigenvector of a symmetric, non-negative matrix, scaled to sum to 1."""
     vector = np.abs(eigh(matrix)[1][:, -1]) * matrix.any(axis=0)
@@ -49,7 +65,7 @@ class RMKL(WeightsFirstSVM):
         self.multi_class = multi_class
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
-        return _leading_weights(_gram(Ks))
+        return _leading_weights(self._once("gram", lambda: _gram(Ks)))
 
 
 class KNMFMKL(WeightsFirstSVM):
@@ -86,7 +102,7 @@ class KNMFMKL(WeightsFirstSVM):
         self.multi_class = multi_class
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
-        gram = _gram(Ks)
+        gram = self._once("gram", lambda: _gram(Ks))
         norms = np.diag(gram)
         distances = np.maximum(norms[:, None] + norms - 2 * gram, 0)
         if distances.max() <= 1e-12 * norms.max():
@@ -130,16 +146,7 @@ class DMKL(WeightsFirstSVM):
 
     def _weigh(self, Ks: Stack, labels: Array) -> Array:
         n_kernels = Ks.shape[2]
-        counts, sums = np.zeros(2), np.zeros((2, n_kernels))
-        squares = np.zeros((2, n_kernels, n_kernels))
-        positions = np.arange(len(labels))
-        for rows, block in row_blocks(Ks):
-            later, same = positions[rows, None] < positions, labels[rows, None] == labels
-            for kind, chosen in enumerate((later & same, later & ~same)):
-                pairs = block[chosen].astype(np.float64, copy=False)
-                counts[kind] += len(pairs)
-                sums[kind] += pairs.sum(axis=0)
-                squares[kind] += pairs.T @ pairs
+        counts, sums, squares = self._once("pairs", lambda: _pair_moments(Ks, labels))
         if not counts.all():
             return uniform(n_kernels)
         means = sums / counts[:, None]

@@ -1,10 +1,10 @@
 """The baselines that end in an SVM on a weighted sum of the kernels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from reproduce.baselines.base import Grid, MarginBaseline
+from reproduce.baselines.base import Grid, MarginBaseline, T
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
 from reproduce.core.validation import check_choice
@@ -27,6 +27,12 @@ class SVMBaseline(MarginBaseline):
     def _classifier(self, K: Array, labels: Array) -> Machine:
         """The final SVMs."""
         return solve_svm(K, labels, self._prices(labels), scheme=self.multi_class)
+
+    def _learnt(self, learn: Callable[[], T]) -> T:
+        """``learn()``, which must not depend on the scheme of the final SVMs."""
+        return self._once(
+            repr([getattr(self, name) for name in self.grid if name != "multi_class"]), learn
+        )
 
     def _prices(self, labels: Array) -> float | Array:
         """C, for each class if they are weighted."""

@@ -1,71 +1,85 @@
 """What the methods that call an SVM in a loop share: its value and gradient, and the fit."""
 
+import warnings
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.baselines.base import Grid, in_memory
 from reproduce.baselines.descent import Point, Result
+from reproduce.baselines.passes import quadratic_forms, training_kernel
 from reproduce.baselines.svm import SVM_GRID, SVMBaseline
+from reproduce.core.interrupts import slices
 from reproduce.core.stack import Array, Stack, combine
-from reproduce.core.svm import Machine, solve_svm
+from reproduce.core.svm import MAX_STEPS, UNCONVERGED, Machine
 
-_BLOCK_ENTRIES = 2**17  # small enough to stay in the processor's cache
+
+class Duals(NamedTuple):
+    """The SVMs of all pairs of classes, in the terms of :func:`smo.solve_pairs`."""
+
+    against: Array
+    intercept: Array
+
+    def total(self) -> float:
+        """The sum of all dual variables."""
+        return float(np.abs(self.against).sum())
 
 
 class SVMProblem:
     """The SVM's optimal value J as a function of the kernel, summed over all pairs of classes.
 
-    With a the signed dual variables of a pair, J = Σ_pairs (‖a‖₁ - aᵀ K a / 2).
+    With a the signed dual variables of a pair, J = Σ_pairs (‖a‖₁ - aᵀ K a / 2). Each solve starts
+    from the last one's solution.
     """
 
     def __init__(self, Ks: Stack, labels: Array, C: float | Array, tol: float) -> None:
-        self.Ks, self.labels, self.C = Ks, labels, C
+        sizes = np.bincount(labels)
+        self.Ks, self.labels, self.C = Ks, labels, np.full(len(sizes), C, dtype=np.float64)
         self.tol = min(tol / 10, 1e-3)  # gradients are only as exact as the dual variables
         self.bounded = False  # whether C has limited any solution so far
+        self._by_class, self._starts = np.argsort(labels, kind="stable"), np.r_[0, sizes.cumsum()]
+        self._last = np.zeros((len(labels), len(sizes)))
 
-    def solve(self, K: Array) -> Machine:
-        """The SVMs on this kernel."""
-        machine = solve_svm(K, self.labels, self.C, self.tol)
-        self.bounded |= machine.reaches(self.C)
-        return machine
+    def solve(self, K: Array) -> Duals:
+        """The SVMs on this float32 kernel."""
+        from reproduce.baselines.smo import solve_pairs
+
+        n_pairs = len(self.C) * (len(self.C) - 1) // 2
+        duals = Duals(self._last.copy(), np.empty(n_pairs))
+        if not any(
+            solve_pairs(K, self._by_class, self._starts, self.C, self.tol, last - first, *duals)
+            for first, last in slices(MAX_STEPS + 100 * n_pairs, 2 * len(K) / len(self.C))
+        ):
+            warnings.warn(UNCONVERGED, ConvergenceWarning, stacklevel=2)
+        self._last = duals.against
+        self.bounded = self.bounded or bool((np.abs(self._last) >= self.C[self.labels, None]).any())
+        return duals
 
     def __call__(self, weights: Array) -> Point:
         """J on the kernel ``Ks @ weights``; its gradient is -Σ_pairs aᵀ K_m a / 2."""
-        machine = self.solve(combine(self.Ks, weights))
-        gradient = -self.forms(machine).sum(axis=0) / 2
-        return Point(weights, dual_sum(machine) + gradient @ weights, gradient, machine)
+        duals = self.solve(training_kernel(self.Ks, weights, np.float32))
+        gradient = -self.forms(duals) / 2
+        return Point(weights, duals.total() + gradient @ weights, gradient, duals)
 
-    def forms(self, machine: Machine, gates: Array | None = None) -> Array:
-        """Each support vector's term in Σ_pairs aᵀ K_m a, of shape (n_support, n_kernels).
+    def forms(self, duals: Duals, gates: Array | None = None) -> Array:
+        """Σ_pairs aᵀ K_m a for each kernel; with ``gates``, each sample's term in it."""
+        from reproduce.baselines.loops import pair_products
 
-        With ``gates``, of shape (n_train, n_kernels), K_m[i, j] is multiplied by both samples'
-        gates for kernel m.
-        """
-        support = machine.support
-        own = np.repeat(np.arange(len(machine.n_support)), machine.n_support)
-        # against[i, b] is vector i's dual variable in the SVM of its class and class b.
-        others = np.arange(len(machine.n_support)) != own[:, None]
-        against = np.zeros(others.shape)
-        against[others] = machine.dual_coef.T.ravel()
-        forms = np.empty((len(support), self.Ks.shape[2]))
-        column_gates = None if gates is None else gates[support]
-        step = max(8, _BLOCK_ENTRIES // forms.size)
-        for group, label in zip(machine.groups(), range(others.shape[1]), strict=True):
-            for first in range(group.start, group.stop, step):
-                rows = slice(first, min(first + step, group.stop))
-                products = against[rows][:, own] * against[:, label]
-                products[:, group] = against[rows] @ against[group].T
-                block = self.Ks[support[rows]].take(support, axis=1)
-                block = block if column_gates is None else block * column_gates
-                forms[rows] = (products[:, None] @ block.astype(np.float64, copy=False))[:, 0]
-        return forms if column_gates is None else forms * column_gates
+        support = np.flatnonzero(duals.against.any(axis=1))
+        against, labels = duals.against[support], self.labels[support].astype(np.uintp)
+        return quadratic_forms(
+            self.Ks, support, lambda run: pair_products(against, labels, run.start, run.stop), gates
+        )
 
-
-def dual_sum(machine: Machine) -> float:
-    """The sum of all dual variables."""
-    return float(np.abs(machine.dual_coef).sum())
+    def machine(self, duals: Duals) -> Machine:
+        """The same SVMs in libsvm's layout."""
+        support = self._by_class[duals.against.any(axis=1)[self._by_class]]
+        others = np.arange(len(self.C)) != self.labels[support, None]
+        dual_coef = duals.against[support][others].reshape(len(support), len(self.C) - 1).T
+        n_support = np.bincount(self.labels[support], minlength=len(self.C))
+        return Machine(support, n_support, dual_coef, duals.intercept)
 
 
 class Wrapper(SVMBaseline):
@@ -88,13 +102,13 @@ class Wrapper(SVMBaseline):
     def _train(self, Ks: Stack, labels: Array, start: Array | None) -> bool:
         """Fit from the weights ``start``; return whether C limits the solution."""
         problem = SVMProblem(in_memory(Ks), labels, self._prices(labels), self.tol)
-        point, self.n_iter_, self.converged_ = self._minimise(problem, start)
+        point, self.n_iter_, self.converged_ = self._learnt(lambda: self._minimise(problem, start))
         self.weights_, self.objective_ = point.weights, float(point.value)
-        final = point.solution
+        final = pairs = problem.machine(point.solution)
         if self.multi_class != "ovo":
             final = self._classifier(combine(problem.Ks, self.weights_), labels)
         self._keep(final)
-        return point.solution.reaches(problem.C) or final.reaches(problem.C)
+        return pairs.reaches(problem.C) or final.reaches(problem.C)
 
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         start, binding = None, True

@@ -1,12 +1,14 @@
 """Classifiers on one precomputed kernel: libsvm's SVMs, and kernel ridge in the same form."""
 
+import warnings
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
-from sklearn import config_context
-from sklearn.svm import SVC
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import _libsvm
 
 from reproduce.core.interrupts import interruptible
 from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
@@ -16,7 +18,9 @@ SCHEMES = ("ovo", "ovr")
 #: Each class against the rest by least squares, with a ridge of 1 / C.
 RIDGE = "ridge"
 
-_MAX_STEPS = 10**7  # libsvm's own limit; scikit-learn warns on reaching it
+MAX_STEPS = 10**7  # libsvm's own limit
+UNCONVERGED = "An SVM reached its limit of steps before it converged. Lower C."
+
 _SCORE_ENTRIES = 2**22
 _QUICK_SAMPLES = 100  # on no more than these, libsvm is done before Ctrl-C is missed
 
@@ -88,23 +92,20 @@ def solve_counting(
     prices = np.broadcast_to(C, len(classes))[labels]
     if scheme == RIDGE:
         return _ridge(K, labels, prices), 0
+    K = np.ascontiguousarray(K, dtype=np.float64)
     if scheme == "ovo" or len(classes) == 2:
-        svc = _libsvm(K, labels, prices, tol)
-        sign = -1 if len(classes) == 2 else 1  # scikit-learn flips the binary case
-        signed = sign * svc.dual_coef_, sign * svc.intercept_
-        steps = svc.n_iter_.max() * len(classes) / (2 * len(K))
-        return Machine(svc.support_, svc.n_support_, *signed), steps
+        machine, steps = _pairs(K, labels, prices, tol)
+        return machine, steps * len(classes) / (2 * len(K))
 
-    svcs = [_libsvm(K, labels == label, prices, tol) for label in range(len(classes))]
-    dual_coef = np.zeros((len(classes), len(K)))
-    for row, svc in zip(dual_coef, svcs, strict=True):
-        row[svc.support_] = svc.dual_coef_[0]
+    solved = [_pairs(K, labels == label, prices, tol) for label in range(len(classes))]
+    dual_coef, intercept = np.zeros((len(classes), len(K))), np.zeros(len(classes))
+    for label, (rest, _) in enumerate(solved):  # a positive decision is a vote for the rest
+        dual_coef[label, rest.support], intercept[label] = -rest.dual_coef[0], -rest.intercept[0]
     by_class = np.argsort(labels, kind="stable")
     support = by_class[np.flatnonzero(dual_coef[:, by_class].any(axis=0))]
     n_support = np.bincount(labels[support], minlength=len(classes))
-    intercept = np.concatenate([svc.intercept_ for svc in svcs])
-    steps = max(svc.n_iter_[0] for svc in svcs) / len(K)
-    return Machine(support, n_support, dual_coef[:, support], intercept), steps
+    machine = Machine(support, n_support, dual_coef[:, support], intercept)
+    return machine, max(steps for _, steps in solved) / len(K)
 
 
 def _ridge(K: Array, labels: Array, prices: Array) -> Machine:
@@ -119,13 +120,27 @@ def _ridge(K: Array, labels: Array, prices: Array) -> Machine:
     return Machine(support, np.bincount(labels), dual_coef, intercept)
 
 
-def _libsvm(K: Array, labels: Array, prices: Array, tol: float) -> SVC:
-    def fit() -> SVC:
-        svc = SVC(C=1, kernel="precomputed", tol=tol, max_iter=_MAX_STEPS, random_state=0)
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            return svc.fit(K, labels, sample_weight=prices)
+def _pairs(K: Array, labels: Array, prices: Array, tol: float) -> tuple[Machine, int]:
+    """An SVM for each pair of classes, and the most steps that one took.
 
-    return interruptible(fit) if len(K) > _QUICK_SAMPLES else fit()
+    This is the call that ``SVC.fit`` makes. On a hundred samples its checks take ten times as long.
+    """
+    _libsvm.set_verbosity_wrap(0)
+    fit = partial(
+        _libsvm.fit,
+        K,
+        labels.astype(np.float64),
+        kernel="precomputed",
+        tol=tol,
+        sample_weight=prices.astype(np.float64),
+        cache_size=200,
+        max_iter=MAX_STEPS,
+    )
+    found = interruptible(fit) if len(K) > _QUICK_SAMPLES else fit()
+    support, _, n_support, dual_coef, intercept, _, _, unfinished, steps = found
+    if unfinished:
+        warnings.warn(UNCONVERGED, ConvergenceWarning, stacklevel=2)
+    return Machine(support, n_support, dual_coef, intercept), steps.max()
 
 
 def column_blocks(Ks: Stack, columns: Array) -> Iterator[tuple[slice, Array]]:

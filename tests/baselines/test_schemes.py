@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from reproduce import LMMKSVM, load_task
 from reproduce.baselines import BASELINES, GSMKL, AverageSVM
 from reproduce.baselines.descent import Point
-from reproduce.baselines.localized import _shrunk, gated_kernel
+from reproduce.baselines.localized import _shrunk
 from reproduce.baselines.svm import SVMBaseline
 from reproduce.benchmarks.tuning import tune
 from reproduce.core.svm import RIDGE, solve_svm
@@ -32,7 +32,8 @@ def test_a_baseline_ends_as_scikit_learn_does_on_its_kernel(iris, name):
     model = BASELINES[name](multi_class="ovr").fit(Ks, y)
     if hasattr(model, "gate_coef_"):
         gates, new_gates = model.kernel_weights(Ks), model.kernel_weights(Ks_new)
-        K, K_new = gated_kernel(Ks, gates, gates), gated_kernel(Ks_new, new_gates, gates)
+        K = np.einsum("im,ijm,jm->ij", gates, Ks, gates)
+        K_new = np.einsum("im,ijm,jm->ij", new_gates, Ks_new, gates)
     else:
         K, K_new = Ks @ model.weights_, Ks_new @ model.weights_
     expected = against_the_rest(K, y, K_new, model.C)
