@@ -129,11 +129,16 @@ class VotingBaseline(Baseline):
         return None if self.class_weight is None else self._class_weights(self.labels_)
 
 
+def fits_in_memory(n_bytes: float) -> bool:
+    """Whether a solver may keep this much, to be quicker."""
+    return n_bytes <= _MEMORY_BYTES
+
+
 def in_memory(Ks: Stack) -> Stack:
     """The stack in the quickest form that takes at most 2 GB, for solvers that read it often."""
     if not isinstance(Ks, LazyStack):
         return Ks
-    fits = np.prod(Ks.shape) * Ks.dtype.itemsize <= _MEMORY_BYTES
+    fits = fits_in_memory(np.prod(Ks.shape) * Ks.dtype.itemsize)
     return np.asarray(Ks) if fits else Ks.quickened(_MEMORY_BYTES)
 
 

@@ -5,7 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import LinAlgError, cho_factor, cho_solve, cholesky, eigh
+from scipy.linalg import (
+    LinAlgError,
+    cho_factor,
+    cho_solve,
+    cholesky,
+    eigh,
+    eigh_tridiagonal,
+    lapack,
+)
 
 from reproduce.baselines.base import Grid, VotingBaseline, in_memory, uniform
 from reproduce.baselines.descent import (
@@ -19,6 +27,7 @@ from reproduce.baselines.descent import (
     simplex_bound,
     spectral_descent,
 )
+from reproduce.baselines.passes import quadratic_forms, training_kernel
 from reproduce.baselines.search import search_grid
 from reproduce.core.folds import stratified_folds
 from reproduce.core.neighbors import n_voters, vote
@@ -36,23 +45,31 @@ class Classes:
         shares = np.bincount(labels)[labels] ** -0.5
         #: Orthonormal class indicators, of shape (n_train, n_classes).
         self.basis = sparse.csr_array((shares, (np.arange(len(labels)), labels)))
+        self._sums = self.basis.T.tocsr()
         self.n_dimensions = int(labels.max())
 
     def within(self, Y: Array) -> Array:
         """Each row less the mean of its class."""
-        return Y - self.basis @ (self.basis.T @ Y)
+        return Y - self.basis @ (self._sums @ Y)
 
     def between(self, Y: Array) -> Array:
         """Each class's mean less the overall mean, times the root of the class's size."""
-        return self.basis.T @ (Y - Y.mean(axis=0))
+        return self._sums @ (Y - Y.mean(axis=0))
 
 
 def _quadratic_forms(Ks: Stack, T: Array) -> Array:
     """trace(Tᵀ K_m T) for every kernel."""
-    return sum(
-        (np.tensordot(T[rows] @ T.T, block, axes=2) for rows, block in row_blocks(Ks)),
-        np.zeros(Ks.shape[2]),
-    )
+    return quadratic_forms(Ks, np.arange(len(T)), lambda run: T[run] @ T[: run.stop].T)
+
+
+def _leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """``eigh`` for the largest eigenvalues, by MRRR: on a subset it would take slower bisection."""
+    n = len(matrix)
+    lwork = int(lapack.dsytrd_lwork(n, lower=True)[0])
+    reflectors, *bands, tau, _ = lapack.dsytrd(matrix.T, lower=True, lwork=lwork, overwrite_a=True)
+    values, V = eigh_tridiagonal(*bands, False, "i", (n - count, n - 1), lapack_driver="stemr")
+    V[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], tau, V[1:], lwork=64 * (n + 65))[0]
+    return values, V
 
 
 def _factor(K: Array) -> Array:
@@ -180,7 +197,7 @@ class DLK(_Discriminant):
         H -= H.mean(axis=0)
 
         def objective(shares: Array) -> Point:
-            K = combine(Ks, scaling @ shares)
+            K = training_kernel(Ks, scaling @ shares)
             K -= K.mean(axis=0)
             K -= K.mean(axis=1, keepdims=True)
             T = _solve_ridge(K, self.ridge, H)
@@ -236,11 +253,11 @@ class MKLDR(_Discriminant):
 
     def _learn(self, Ks: Stack, classes: Classes) -> Result:
         start = np.sqrt(uniform(Ks.shape[2]))
-        ridge = self.ridge * (combine(Ks, start).var(axis=0).sum() or 1)
+        ridge = self.ridge * (training_kernel(Ks, start).var(axis=0).sum() or 1)
 
         def project(weights: Array) -> Point:
             weights = weights / np.linalg.norm(weights)
-            A, shares = fisher_directions(combine(Ks, weights), classes, ridge)
+            A, shares = fisher_directions(training_kernel(Ks, weights), classes, ridge)
             value = 1 - (1 - shares).sum() / classes.n_dimensions
             return Point(weights, value, np.empty(0), (A, shares))
 
@@ -283,7 +300,9 @@ def kernel_scatters(
     gradient of the summed shares, which the projection minimises, up to a positive factor.
     """
     n_train, _, n_kernels = Ks.shape
-    Y = np.concatenate([A.T @ block for _, block in row_blocks(Ks)]).reshape(n_train, -1)
+    # Each K_m is symmetric, so a block of rows takes one product for all the kernels.
+    Y = sum(A[rows].T @ block.reshape(len(block), -1) for rows, block in row_blocks(Ks))
+    Y = np.reshape(Y, (-1, n_train, n_kernels)).swapaxes(0, 1).reshape(n_train, -1)
 
     def form(deviations: Array, counts: Array) -> Array:
         rows = (deviations * np.repeat(np.sqrt(counts), n_kernels)).reshape(-1, n_kernels)
@@ -359,7 +378,7 @@ class MKLTR(_Discriminant):
         result = self._on_simplex(objective, Ks.shape[2])
         if result.point.solution.shape[1] == classes.n_dimensions:
             return result
-        K = combine(Ks, result.point.weights)
+        K = training_kernel(Ks, result.point.weights)
         A, _ = fisher_directions(K, classes, self.ridge_ * (K.var(axis=0).sum() or 1))
         return result._replace(point=result.point._replace(solution=A))
 
@@ -372,15 +391,14 @@ def trace_ratio(
     With scatters B between and W within classes, the best directions are the leading eigenvectors
     of B - ρ W. Recomputing ρ from them is Newton's method, and converges from any ``guess``.
     """
-    Z = _factor(combine(Ks, weights))
-    n_train, n_dimensions = len(Z), classes.n_dimensions
+    Z = _factor(training_kernel(Ks, weights))
+    n_dimensions = classes.n_dimensions
     residuals, means = classes.within(Z), classes.between(Z)
     within, between = residuals.T @ residuals, means.T @ means
-    leading = (n_train - n_dimensions, n_train - 1)
     ratio = guess
     for _ in range(100):
         guess = ratio
-        values, V = eigh(between - guess * within, subset_by_index=leading, check_finite=False)
+        values, V = _leading_eigenpairs(between - guess * within, n_dimensions)
         kept = values > 1e-12 * np.trace(between)
         values, Y = values[kept], Z @ V[:, kept]
         spread, apart = classes.within(Y), classes.between(Y)

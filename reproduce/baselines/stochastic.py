@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
 
-from reproduce.baselines.base import Grid, MarginBaseline, in_memory
+from reproduce.baselines.base import Grid, MarginBaseline, fits_in_memory, in_memory
 from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks
 from reproduce.core.validation import check_number
 
@@ -57,13 +57,18 @@ class _Stochastic(MarginBaseline):
         """Train. ``sweep(loop, *arguments)`` runs a compiled loop over all samples, shuffled."""
         raise NotImplementedError
 
+    def _trained_on(self, Ks: Stack) -> Stack:
+        """The stack, or the sum of its kernels if the method gives them all one weight."""
+        return in_memory(Ks)
+
     def _fit(self, Ks: Stack, labels: Array, eval_set: tuple[Stack, Array] | None = None) -> None:
-        Ks = in_memory(Ks)
         n_train, _, n_kernels = Ks.shape
-        shape = (labels.max() + 1, n_train)
-        dual = _Dual(np.zeros(shape), np.zeros((*shape, n_kernels)), np.zeros(n_kernels))
+        Ks, n_classes = self._trained_on(Ks), labels.max() + 1
+        partial = np.zeros((1 if n_classes == 2 else n_classes, *Ks.shape[1:]))
+        dual = _Dual(np.zeros((n_classes, n_train)), partial, np.zeros(Ks.shape[2]))
         rng = check_random_state(self.random_state)
         chances = self._class_weights(labels)[labels]
+        ready: set[Callable] = set()
         start = time.perf_counter()
 
         def sweep(loop: Callable, *arguments: Any) -> float:
@@ -73,9 +78,11 @@ class _Stochastic(MarginBaseline):
             else:  # visits in proportion to the weights give the weighted loss's gradient
                 order = rng.choice(n_train, n_train, p=chances / chances.sum())
             rest = (labels, tuple(dual), *arguments)
-            before = time.perf_counter()
-            _visit(loop, Ks, order[:0], rest)
-            start += time.perf_counter() - before  # that was compilation, if anything
+            if loop not in ready:  # compile it, off the clock
+                before = time.perf_counter()
+                _visit(loop, Ks, order[:0], rest)
+                start += time.perf_counter() - before
+                ready.add(loop)
             return _visit(loop, Ks, order, rest) / n_train
 
         history = []
@@ -83,17 +90,18 @@ class _Stochastic(MarginBaseline):
             entry = {"seconds": time.perf_counter() - start, "loss": epoch.loss}
             entry["online"] = epoch.online
             if eval_set is not None:
-                self._keep(epoch)
+                self._keep(epoch, n_kernels)
                 predicted = self.classes_[self._scores(eval_set[0]).argmax(axis=1)]
                 entry["eval_accuracy"] = np.mean(predicted == eval_set[1])
             history.append(entry)
             start = time.perf_counter()
-        self._keep(epoch)
+        self._keep(epoch, n_kernels)
         self.history_ = {name: np.array([entry[name] for entry in history]) for name in history[0]}
 
-    def _keep(self, epoch: _Epoch) -> None:
-        total = epoch.weights.sum()
-        self.weights_ = epoch.weights / (total or 1)
+    def _keep(self, epoch: _Epoch, n_kernels: int) -> None:
+        weights = np.broadcast_to(epoch.weights, n_kernels)
+        total = weights.sum()
+        self.weights_ = weights / (total or 1)
         self.dual_coef_ = epoch.coef * total
 
     def _scores(self, Ks: Stack) -> Array:
@@ -168,6 +176,11 @@ class OBSCURE(_Stochastic):
         check_number("p", self.p, 1, 2, above=True)
         check_number("online_epochs", self.online_epochs, 0, integer=True)
 
+    def _trained_on(self, Ks: Stack) -> Stack:
+        if self.p == 2 and fits_in_memory(8 * len(Ks) ** 2):
+            return self._once("sum", lambda: combine(Ks, np.ones(Ks.shape[2]))[:, :, None])
+        return in_memory(Ks)
+
     def _epochs(self, Ks: Stack, labels: Array, dual: _Dual, sweep: Callable) -> Iterator[_Epoch]:
         from reproduce.baselines import visits
 
@@ -184,7 +197,8 @@ class OBSCURE(_Stochastic):
                 break
 
         # The optimum's penalty exceeds neither the objective here nor that at 0, which is 1.
-        losses = _hinge(dual.partial @ weights / q, labels)
+        scores = dual.partial @ weights / q
+        losses = _hinge(np.vstack([scores, -scores]) if len(scores) == 1 else scores, labels)
         loss = np.average(losses, weights=self._class_weights(labels)[labels])
         objective = lam / 2 * (norm / q) ** 2 + float(loss)
         radius = np.sqrt(2 * min(objective, 1) / lam)

@@ -7,7 +7,8 @@ They share these arrays, which a visit changes in place:
     θ's coefficients on the training samples.
 ``partial``, of shape (n_classes, n_train, n_kernels)
     θ_m's score for every class and sample. Keeping it makes a visit without a loss independent of
-    n_train, and an update independent of n_classes.
+    n_train, and an update independent of n_classes. Of two classes only the first is there, since
+    the second's scores are its negatives.
 ``squares``, of shape (n_kernels,)
     ‖θ_m‖².
 
@@ -49,10 +50,12 @@ def link(squares: Array, q: float, shrinkage: float, weights: Array) -> float:
 def _loss(partial: Array, sample: int, label: int, weights: Array, scale: float) -> tuple:
     """The multiclass hinge loss of a sample, and the best wrong class."""
     own, best, rival = 0.0, -np.inf, 0
-    for candidate in range(partial.shape[0]):
+    for candidate in range(len(partial)):
         score = 0.0
         for m in range(len(weights)):
             score += partial[candidate, sample, m] * weights[m]
+        if len(partial) == 1:
+            return max(0.0, 1 - scale * (-2 if label else 2) * score), 1 - label
         if candidate == label:
             own = score
         elif score > best:
@@ -64,12 +67,20 @@ def _loss(partial: Array, sample: int, label: int, weights: Array, scale: float)
 def _update(state: tuple, row: Array, sample: int, label: int, rival: int, step: float) -> None:
     """Move θ towards the sample in its own class, and away from it in the rival's."""
     coef, partial, squares = state
+    coef[label, sample] += step
+    coef[rival, sample] -= step
+    values = row.ravel()
+    if len(partial) == 1:
+        signed, first = -step if label else step, partial[0].ravel()
+        for m in range(len(squares)):
+            squares[m] += 2 * signed * (2 * partial[0, sample, m] + signed * row[sample, m])
+        for index in range(len(values)):
+            first[index] += signed * values[index]
+        return
     for m in range(len(squares)):
         lead = partial[label, sample, m] - partial[rival, sample, m]
         squares[m] += 2 * step * (lead + step * row[sample, m])
-    coef[label, sample] += step
-    coef[rival, sample] -= step
-    values, up, down = row.ravel(), partial[label].ravel(), partial[rival].ravel()
+    up, down = partial[label].ravel(), partial[rival].ravel()
     for index in range(len(values)):
         change = step * values[index]
         up[index] += change
