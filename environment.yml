@@ -48,6 +48,7 @@ dependencies:
   - scipy>=1.14
   - sphinx>=7
   - statsmodels>=0.14
+  - seaborn>=0.13.2
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=4.45
@@ -59,6 +60,8 @@ dependencies:
       - import-linter>=2.18
       - opencv-python-headless>=4.10
       - playwright>=1.48
+      - pyhsiclasso>=1.4.2
       - scikit-posthocs>=0.20
+      - skrebate>=0.8
       - sphinx-mathjax-offline>=0.0.2
       - -e .

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from reproduce.baselines import BASELINES
-from reproduce.baselines.auto import DLKAuto
 from reproduce.benchmarks import image_tuning
 from reproduce.benchmarks.image_methods import SearchedLMMK, SearchedLMMKSVM
 from reproduce.benchmarks.images import Images
@@ -12,27 +11,22 @@ from reproduce.benchmarks.mkl_peers import PACKAGES, new_peer
 from reproduce.benchmarks.networks import NETWORKS, measure_network, network
 from reproduce.benchmarks.scoring import evaluate
 from reproduce.benchmarks.task import Task
-from reproduce.benchmarks.tuning import UNIFORM, TunedBaseline
+from reproduce.benchmarks.tuning import UNIFORM, Search, TunedBaseline, rank
 from reproduce.classifier import MKLClassifier
 from reproduce.core.validation import check_choice
-from reproduce.lmmk import LMMKCV, LMMKSVM, LMMKAuto
+from reproduce.lmmk import LMMKCV, LMMKSVM
+from reproduce.lmmk.tuning import usable_folds
+from reproduce.runs.changes import OF_KERNELS, OF_LMMK, OF_NETWORKS
 from reproduce.runs.records import Record, Run
 
 #: LMMK under each reading of its impostors.
 READINGS = {"LMMK": "all", "LMMK (nearest)": "nearest"}
-WITH_SVM = "LMMK+SVM"
-#: Ours, which need no tuning.
-MKL, LMMK_AUTO, DLK_AUTO = "MKLClassifier", "LMMK+auto", "DLK+auto"
-AUTOMATIC: dict[str, Any] = {
-    MKL: partial(MKLClassifier, "precomputed"),
-    LMMK_AUTO: LMMKAuto,
-    DLK_AUTO: DLKAuto,
-}
+WITH_SVM, MKL = "LMMK+SVM", "MKLClassifier"
 
 
 def method_names() -> list[str]:
     """The names that :func:`book_method` knows."""
-    return [*READINGS, WITH_SVM, *AUTOMATIC, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
+    return [*READINGS, WITH_SVM, MKL, *BASELINES, UNIFORM, *NETWORKS, *PACKAGES]
 
 
 def book_method(name: str, task: Task, device: str = "cpu") -> Any:
@@ -52,8 +46,8 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         return network(name, task, device)
     if name in PACKAGES:
         return new_peer(name, task)
-    if name in AUTOMATIC:
-        return AUTOMATIC[name](**tuning)
+    if name == MKL:
+        return MKLClassifier("precomputed", **tuning)
     if name == WITH_SVM and type(protocol) is Images:
         return SearchedLMMKSVM(book_method("LMMK", task), seed)
     if name == WITH_SVM:
@@ -66,9 +60,25 @@ def book_method(name: str, task: Task, device: str = "cpu") -> Any:
         search = partial(image_tuning.search_pretrained, task)
     if name not in READINGS:
         return TunedBaseline(name, seed, task.folds, search)
-    if search:
-        return SearchedLMMK(search, READINGS[name])
-    return LMMKCV(impostors=READINGS[name], **tuning)
+    tuned = LMMKCV(impostors=READINGS[name], **tuning)
+    if not search and not task.fixed:
+        return tuned
+    return SearchedLMMK(search or partial(_search_others, tuned, task), READINGS[name], task.fixed)
+
+
+def _search_others(model: LMMKCV, task: Task) -> Search:
+    """LMMK's search over those of k, μ and λ that the task leaves free."""
+    grids = {"n_neighbors": "n_neighbors", "mu": "mus", "lam_ratio": "lam_ratios"}
+    fixed = {grids[name]: (value,) for name, value in task.fixed.items() if name in grids}
+    fixed |= {"lam_ratios": (0,)} if "lam" in task.fixed else {}  # k and μ are chosen before λ
+    folds = usable_folds(model.cv, task.y_train, None, task.seed)
+    return rank(model.set_params(**fixed), task.Ks_train, task.y_train, folds)
+
+
+def settable(run: Run) -> list[str]:
+    """The names in ``params`` that the run's method takes."""
+    own = OF_LMMK if run.method in READINGS else OF_NETWORKS if run.method in NETWORKS else {}
+    return [*own, *OF_KERNELS] if own or run.method in (*BASELINES, UNIFORM) else []
 
 
 def measure(run: Run, task: Task) -> Record:

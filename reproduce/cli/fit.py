@@ -30,8 +30,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         "--method",
         default="MKLClassifier",
         metavar="NAME",
-        help="MKLClassifier (the default), LMMK, LMMK+SVM, LMMK+auto, DLK+auto, LMKL-Net, or a "
-        "baseline such as SVM-ave",
+        help="MKLClassifier (the default), LMMK, LMMK+SVM, LMKL-Net, or a baseline such as SVM-ave",
     )
     parser.add_argument(
         "-p",
@@ -57,7 +56,7 @@ def _fit(options: argparse.Namespace) -> None:
     from reproduce.apply import fit_model, save_model
     from reproduce.apply.outputs import check_output
     from reproduce.apply.training import check_max_kernels, method_name
-    from reproduce.batch.grid import parse_value
+    from reproduce.core.parameters import parse_value
 
     check_output(options.out, *training_files(options))
     method = method_name(options.method)
