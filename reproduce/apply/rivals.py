@@ -12,8 +12,8 @@ from reproduce.baselines.svm import C_GRID
 from reproduce.classifier import MKLClassifier
 from reproduce.core.estimator import class_weights, encode_labels
 from reproduce.core.scoring import scorer
+from reproduce.core.search import Fold, best_svm, usable_folds
 from reproduce.core.stack import Array, combine
-from reproduce.core.svm_search import Fold, best_svm
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.tables import part
 from reproduce.lmmk import LMMKSelector
@@ -41,7 +41,7 @@ class Rivals:
         K, (classes, labels) = self._summed(X, self._equal), encode_labels(y)
         knn = AverageKNN(class_weight=recipe.class_weight)
         svm = AverageSVM(class_weight=recipe.class_weight)
-        if splits := [s for s in folds(y, groups, _FOLDS) if len(set(labels[s[0]])) > 1]:
+        if splits := usable_folds(folds(y, groups, _FOLDS), labels):
             tried = search_grid(knn, K[:, :, None], labels, splits)
             knn.set_params(**max(tried, key=lambda point: point[1])[0])
             weights = class_weights(recipe.class_weight, classes, labels)

@@ -28,9 +28,9 @@ from reproduce.core.errors import InputError
 from reproduce.core.folds import Split, stratified_folds
 from reproduce.core.interrupts import in_threads
 from reproduce.core.related import unit_name
+from reproduce.core.search import can_train
 from reproduce.core.stack import Array
 from reproduce.lmmk import LMMKSelector, stability
-from reproduce.lmmk.tuning import can_train
 from reproduce.readers import Samples
 
 FORMAT_VERSION = 1

@@ -16,11 +16,11 @@ from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.tuning import tune
 from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
+from reproduce.core.search import can_train
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_number
 from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKSelector
 from reproduce.lmmk.rounds import first_problem
-from reproduce.lmmk.tuning import can_train
 from reproduce.readers import Samples
 
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.

@@ -29,8 +29,8 @@ from reproduce.baselines.descent import (
 )
 from reproduce.baselines.passes import quadratic_forms, training_kernel
 from reproduce.baselines.search import search_grid
-from reproduce.core.folds import stratified_folds
 from reproduce.core.neighbors import n_voters, vote
+from reproduce.core.search import usable_folds
 from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks
 from reproduce.core.validation import check_number
 
@@ -359,7 +359,7 @@ class MKLTR(_Discriminant):
     def _fit(self, Ks: Stack, labels: Array) -> None:
         self.ridge_: Any = self.ridge
         if self.ridge == "auto":
-            folds = [fold for fold in stratified_folds(labels, 3, 0) if np.ptp(labels[fold[0]])]
+            folds = usable_folds(3, labels)
             model = MKLTR(tol=self.tol, max_iter=self.max_iter)
             tried = search_grid(model, Ks, labels, folds) if folds else [({"ridge": 0.1}, 0.0)]
             self.ridge_ = max(tried, key=lambda point: point[1])[0]["ridge"]

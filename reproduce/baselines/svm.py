@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from reproduce.baselines.base import Grid, MarginBaseline, T
+from reproduce.core.search import svm_path
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
 from reproduce.core.validation import check_choice
@@ -63,10 +64,5 @@ class WeightsFirstSVM(SVMBaseline):
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         weights = self._weigh(Ks, labels)
         K, K_new = combine(Ks, weights), combine(Ks_new, weights)
-        binding = True
-        for _ in self._walk():
-            if binding:
-                machine = self._classifier(K, labels)
-                scores = machine.scores(K_new[:, machine.support])
-                binding = machine.reaches(self._prices(labels))
-            yield scores
+        prices = (self._prices(labels) for _ in self._walk())
+        return svm_path(K, labels, K_new, prices, self.multi_class)

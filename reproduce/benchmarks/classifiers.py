@@ -9,9 +9,9 @@ from reproduce.benchmarks.tuning import rank
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import stratified_folds
 from reproduce.core.scoring import scorer
+from reproduce.core.search import CS, Fold, best_svm, spread
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import RIDGE, solve_svm
-from reproduce.core.svm_search import CS, Fold, best_svm, spread
 
 KNN, HUBLESS = "kNN", "kNN, hubs discounted"
 MACHINES = {

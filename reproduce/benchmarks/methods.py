@@ -13,9 +13,9 @@ from reproduce.benchmarks.scoring import evaluate
 from reproduce.benchmarks.task import Task
 from reproduce.benchmarks.tuning import UNIFORM, Search, TunedBaseline, rank
 from reproduce.classifier import MKLClassifier
+from reproduce.core.search import usable_folds
 from reproduce.core.validation import check_choice
 from reproduce.lmmk import LMMKCV, LMMKSVM
-from reproduce.lmmk.tuning import usable_folds
 from reproduce.runs.changes import OF_KERNELS, OF_LMMK, OF_NETWORKS
 from reproduce.runs.records import Record, Run
 

@@ -5,7 +5,7 @@ clock: here for most sets, and in ``image_tuning`` for the image sets.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,6 +18,7 @@ from reproduce.baselines.base import Baseline
 from reproduce.baselines.search import search_grid
 from reproduce.core.estimator import StackClassifier
 from reproduce.core.folds import Split, balanced_sample, stratified_folds, stratified_split
+from reproduce.core.search import usable_folds
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.core.validation import check_choice
 from reproduce.lmmk import LMMKCV
@@ -147,7 +148,7 @@ def _search_within(
     cuts += [f"from {len(classes)} of the classes"] if len(members) < n_train else []
 
     note = f"To limit cost, tuned {', '.join(cuts)}." if cuts else ""
-    folds = [(train, held) for train, held in folds if len(held) and len(set(labels[train])) > 1]
+    folds = usable_folds(folds, labels)
     if not folds:
         return Search([{}], note)
     sample = substack(Ks, kept, kept) if n_tuning < n_train else Ks
@@ -173,19 +174,26 @@ def tune(
     class_weight: str | None = None,
     max_tuning: int | None = None,
     search: Search | None = None,
+    fixed: Mapping[str, Any] | None = None,
 ) -> Tuned:
     """Cross-validate a baseline's grid on these training samples, and fit the best point.
 
     The baseline is given by its name in the tables, or as an object, which is cloned. ``folds``,
     pairs of (train, validation) positions, replace the stratified ones. ``max_tuning`` lowers the
-    most samples that the search sees. A finished ``search`` replaces it altogether.
+    most samples that the search sees. A finished ``search`` replaces it altogether. Parameters
+    in ``fixed`` keep those values, and the others are still tuned.
     """
     model = new_baseline(name, seed) if isinstance(name, str) else clone(name)
     if class_weight is not None:
         model.set_params(class_weight=class_weight)
+    fixed = fixed or {}
+    searched = clone(model.set_params(**fixed))
+    held = {key: (value,) for key, value in fixed.items() if key in model.grid}
+    vars(searched)["grid"] = model.grid | held
+    searched._check_parameters()
     limits = _limits(name)
     limits = replace(limits, tuning=min(limits.tuning, max_tuning or limits.tuning))
-    search = search or _search_within(limits, model, Ks, y, seed, folds)
+    search = search or _search_within(limits, searched, Ks, y, seed, folds)
     model.set_params(**search.ranking[0]).fit(Ks, y)
     remark = "" if getattr(model, "converged_", True) else "The solver stopped unconverged."
     return Tuned(model, search.ranking[0], f"{search.note} {remark}".strip(), search.score)

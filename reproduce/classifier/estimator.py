@@ -20,13 +20,13 @@ from reproduce.classifier.ridge import Metric, matern
 from reproduce.classifier.training import train
 from reproduce.core.estimator import StackClassifier, class_weights, training_labels
 from reproduce.core.folds import stratified_sample
+from reproduce.core.search import can_train, usable_folds
 from reproduce.core.stack import Array, substack
 from reproduce.core.validation import check_choice, check_number
 from reproduce.kernels.columns import grouped
 from reproduce.kernels.tables import as_table, part, uninformative
 from reproduce.lmmk import LMMK, LMMKSelector
 from reproduce.lmmk.subjects import subject_column, table_groups
-from reproduce.lmmk.tuning import can_train, usable_folds
 
 _BLOCK = 2**21  # kernel values at a time
 _SELECTING_ROWS = 600  # of a stack

@@ -11,10 +11,9 @@ from threadpoolctl import threadpool_limits
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_number
 from reproduce.lmmk.estimator import LMMK, check_gap
-from reproduce.lmmk.problem import Problem, Solution
+from reproduce.lmmk.problem import Problem, Solution, checked_ratios
 from reproduce.lmmk.rounds import Rounds, ZeroWeightsError, first_problem, later_rounds
 from reproduce.lmmk.solver import solve_together
-from reproduce.lmmk.tuning import checked_ratios
 
 _SMALLEST_RATIO = 1e-3
 

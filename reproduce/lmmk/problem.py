@@ -18,6 +18,7 @@ import numpy as np
 
 from reproduce.core.compiled import read_only
 from reproduce.core.interrupts import slices
+from reproduce.core.search import checked_grid
 from reproduce.core.stack import Array, Stack, diagonal, substack
 from reproduce.lmmk import passes
 
@@ -172,6 +173,14 @@ class Solution:
     def gap(self) -> float:
         """The duality gap, relative to the objective, or to 1 if that is larger."""
         return max(self.objective - self.lower_bound, 0.0) / max(self.objective, 1.0)
+
+
+def checked_ratios(lam_ratios: Any) -> list[float]:
+    """Values of λ / λ_max in [0, 1), in ascending order."""
+    ratios = checked_grid("lam_ratios", lam_ratios, 0, 1)
+    if ratios[-1] == 1:
+        raise ValueError("lam_ratios must be below 1, where every weight is zero.")
+    return ratios
 
 
 def pose(

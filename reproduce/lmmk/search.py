@@ -12,13 +12,13 @@ from reproduce.core.folds import Split
 from reproduce.core.interrupts import in_threads
 from reproduce.core.neighbors import kernel_vote
 from reproduce.core.scoring import Scorer, scorer
+from reproduce.core.search import checked_grid, usable_folds
 from reproduce.core.stack import Array, substack
 from reproduce.core.validation import check_n_jobs
 from reproduce.lmmk.estimator import BaseLMMK, class_shares
-from reproduce.lmmk.problem import Problem, Samples
+from reproduce.lmmk.problem import Problem, Samples, checked_ratios
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import Solver, first_problem, run_rounds
-from reproduce.lmmk.tuning import checked_grid, checked_ratios, usable_folds
 
 # The paper advises 0.5 to 0.7. With the nearest impostors such values often zero every weight.
 _MUS = {"all": (0.5, 0.6, 0.7), "nearest": (0.5, 0.7, 0.9, 0.99)}

@@ -21,6 +21,7 @@ from reproduce.core.interrupts import in_threads
 from reproduce.core.neighbors import vote
 from reproduce.core.related import group_codes
 from reproduce.core.scoring import scorer, unweighted
+from reproduce.core.search import can_train, usable_folds
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.kernels.columns import ColumnKernels
@@ -28,7 +29,6 @@ from reproduce.kernels.tables import as_table, dense, part, row_keys, uninformat
 from reproduce.lmmk import stability
 from reproduce.lmmk.elimination import Program, Step, sizes_up_to
 from reproduce.lmmk.subjects import subject_column, table_groups
-from reproduce.lmmk.tuning import can_train, usable_folds
 
 _MOST_FEATURES = 100  # that cross-validation tries, unless max_features says otherwise
 _VOTERS = (1, 3, 5, 9, 15, 25, 51, 101, 201, 301)

@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 from reproduce.core.folds import stratified_folds, stratified_sample
 from reproduce.core.interrupts import in_threads
 from reproduce.core.related import group_codes, related_rows, stack_as_table, unit_name
+from reproduce.core.search import can_train
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.lmmk.estimator import LMMK
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import first_problem, run_rounds
-from reproduce.lmmk.tuning import can_train
 
 #: The share of resamples from which a kernel counts as stable.
 THRESHOLD = 0.75

@@ -7,15 +7,14 @@ import numpy as np
 
 from reproduce.core.folds import Split
 from reproduce.core.scoring import scorer
+from reproduce.core.search import CS, Choice, Fold, best_svm, checked_grid, usable_folds
 from reproduce.core.stack import Array, combine
 from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
-from reproduce.core.svm_search import CS, Choice, Fold, best_svm
 from reproduce.core.validation import check_choice, check_number
 from reproduce.lmmk.estimator import WeightLearner
-from reproduce.lmmk.problem import Problem, Samples
+from reproduce.lmmk.problem import Problem, Samples, checked_ratios
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import first_problem, run_rounds
-from reproduce.lmmk.tuning import checked_grid, checked_ratios, usable_folds
 
 
 def _unit(samples: Samples, weights: Array) -> float:

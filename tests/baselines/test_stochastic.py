@@ -8,9 +8,9 @@ from reproduce.kernels import RBFBank
 
 def primal_optimum(small, p, alpha):
     """The least objective at C = 1, over explicit weight vectors."""
-    Ws = [cp.Variable((24, 3)) for _ in small.roots]
+    own = np.eye(small.y.max() + 1)[small.y]
+    Ws = [cp.Variable(own.shape) for _ in small.roots]
     scores = sum(root.T @ W for root, W in zip(small.roots, Ws, strict=True))
-    own = np.eye(3)[small.y]
     loss = cp.max(scores + 1 - own, axis=1) - cp.sum(cp.multiply(own, scores), axis=1)
     norms = cp.Variable(3, nonneg=True)
     value = cp.pnorm(norms, p) ** 2 / 48 + alpha * cp.sum(norms) + cp.mean(loss)
@@ -22,7 +22,7 @@ def primal_optimum(small, p, alpha):
 def objective(model, small, p, alpha):
     A = model.dual_coef_
     norms = model.weights_ * np.sqrt(np.einsum("ci,ijm,cj->m", A, small.Ks, A))
-    scores, own = model.decision_function(small.Ks), np.eye(3)[small.y]
+    scores, own = small.Ks @ model.weights_ @ A.T, np.eye(len(A))[small.y]
     loss = (scores + 1 - own).max(axis=1) - (own * scores).sum(axis=1)
     return np.linalg.norm(norms, p) ** 2 / 48 + alpha * norms.sum() + loss.mean()
 
@@ -41,6 +41,16 @@ def test_ufo_reaches_the_optimum(small, alpha):
     model = BASELINES["UFO-MKL"](C=1, alpha=alpha, epochs=1000, random_state=0)
     reached = objective(model.fit(small.Ks, small.y), small, p, alpha)
     assert reached == pytest.approx(primal_optimum(small, p, alpha), rel=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:pnorm with p=.* is being approximated")
+@pytest.mark.parametrize("name", ["OBSCURE", "UFO-MKL"])
+def test_two_classes_reach_the_optimum(small, name):
+    small.y = small.labels[2]
+    p, alpha = (1.25, 0) if name == "OBSCURE" else (1 / (1 - 1 / (2 * np.log(3))), 1e-3)
+    model = BASELINES[name](C=1, epochs=1000, random_state=0).fit(small.Ks, small.y)
+    optimum = primal_optimum(small, p, alpha)
+    assert objective(model, small, p, alpha) == pytest.approx(optimum, rel=0.01)
 
 
 def test_ufo_drops_the_noise_kernel_and_then_all(small):

@@ -153,6 +153,25 @@ def test_only_slow_methods_at_large_sizes_lose_repetitions():
     assert baseline_repeats("SimpleMKL", 2000, 1000, 3) == 2
 
 
+def test_fixed_parameters_are_held_and_the_others_tuned(searches):
+    tuned = tune("Lp-MKL", *problem(30), fixed={"C": 3.0, "tol": 0.05})
+    assert type(tuned.model) is BASELINES["Lp-MKL"]
+    assert (tuned.model.C, tuned.model.tol, len(tuned.model.grid["C"])) == (3, 0.05, 8)
+    assert tuned.params["p"] in tuned.model.grid["p"]
+    with pytest.raises(ValueError, match="p must"):
+        tune("Lp-MKL", *problem(30), fixed={"p": 0.5})
+    assert len(searches) == 1
+
+
+def test_the_second_scheme_learns_no_weights_again(monkeypatch):
+    kind, (Ks, y), calls = BASELINES["SimpleMKL"], problem(30), []
+    minimise = kind._minimise
+    monkeypatch.setattr(kind, "_minimise", lambda *given: calls.append(given) or minimise(*given))
+    tried = search_grid(kind(), Ks, y, stratified_folds(y, 2, 0)[:1])
+    assert {params["multi_class"] for params, _ in tried} == {"ovo", "ovr"}
+    assert len(calls) == len({problem.C[0] for _, problem, _ in calls}) > 1
+
+
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(ValueError, match=r"'kNN-ave'.*got 'EasyMKL'"):
         tune("EasyMKL", *problem(6))
