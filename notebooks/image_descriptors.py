@@ -19,12 +19,13 @@
 
 # %% tags=["remove-cell"]
 from reproduce.experiments import run_study
+from reproduce.experiments.image_descriptors import AS_USED, EXACT, FOLDS, MATCHED, PLAIN, SVM_C
 from reproduce.experiments.visual_words import FROM_TEST, FROM_TRAINING
-from reproduce.report import image_descriptors
+from reproduce.report.evidence import committed, where
+from reproduce.report.overview import targets_table
+from reproduce.report.render import table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.tables import table, targets_table
 from reproduce.report.worked import worked_cell
-from reproduce.runs.study import stored_results
 
 # %% tags=["parameters", "hide-input"]
 scale = "book"  # smoke, book or paper
@@ -35,14 +36,14 @@ n_jobs = 1  # worker processes; -1 for one on each core
 device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
-example = "auto"  # the set of the worked run: real, or else the bundled digits
+example = "auto"  # the set of the steps: real, or else the bundled digits
 
 # %% tags=["verdicts"]
 results = run_study(
     "image_descriptors", scale=scale, datasets=datasets, methods=methods,
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
 )  # fmt: skip
-targets_table(image_descriptors.claims(results))
+targets_table("image_descriptors")
 
 # %% tags=["remove-input"]
 rerun_note(results)
@@ -56,18 +57,7 @@ rerun_note(results)
 # A descriptor turns each image into values, and gives a distance between two images' values. Here
 # is SIFT-Dist, scored as in the table of shortcuts below.
 
-# %% tags=["remove-input"]
-worked = worked_cell(
-    "image_descriptors", "caltech101", "SIFT-Dist", setting="as used",
-    bundled="digits", example=example, scale=scale, slow=True,
-)  # fmt: skip
-worked
-
-# %% [markdown]
-# Draw 10 training images from each of at most 25 classes. Of the digits, only 60 images of three
-# classes are used.
-
-# %%
+# %% tags=["step"]
 import io
 
 import numpy as np
@@ -75,7 +65,21 @@ import numpy as np
 from reproduce.benchmarks import load_protocol
 from reproduce.descriptors import DESCRIPTORS, load_image
 
-protocol = load_protocol(worked.dataset, kernels="descriptors", n_per_class=10)
+dataset = "caltech101"
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell(
+    "image_descriptors", dataset, "SIFT-Dist", setting="as used",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+dataset = worked.dataset
+worked
+
+# %% [markdown]
+# Draw 10 training images from each of 25 classes.
+
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="descriptors", n_per_class=10)
 data = protocol.samples()
 train, _ = protocol.split(seed=0)
 classes = np.random.default_rng(0).permutation(np.unique(data.y[train]))[:25]
@@ -85,7 +89,7 @@ rows = train[np.isin(data.y[train], classes)]
 # Describe each image at its edge points. Then learn the principal axes of those descriptions,
 # without labels, and compress each image's points along them.
 
-# %%
+# %% tags=["step"]
 descriptor = DESCRIPTORS["SIFT-Dist"]
 points = [descriptor.describe(load_image(io.BytesIO(data.X[row]))) for row in rows]
 vocabulary = descriptor.vocabulary(points)
@@ -95,11 +99,15 @@ values.shape
 # %% [markdown]
 # Match every image with every other, and count how often the nearest one is of the same class.
 
-# %%
+# %% tags=["step"]
 D = descriptor.distance(values, values)
 np.fill_diagonal(D, np.inf)
 y = data.y[rows]
-worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_train=len(y))
+accuracy = 100 * np.mean(y[D.argmin(axis=1)] == y)
+print(f"{accuracy:.1f}% of {len(y)} images")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(knn_accuracy=accuracy, n_train=len(y))
 
 # %% [markdown]
 # ## What each one is
@@ -158,9 +166,9 @@ worked.beside_record(knn_accuracy=100 * np.mean(y[D.argmin(axis=1)] == y), n_tra
 # runs about half are test images. Here are the points of accuracy that it gains, over 20 splits.
 
 # %% tags=["hide-input"]
-words = stored_results("visual_words").frame.pivot_table("accuracy", "method", "setting")
-gains = (words[FROM_TEST] - words[FROM_TRAINING]).map("{:+.2f}".format)
-table(["Method", "Gain"], gains.items(), title="The gain from words learnt on test images")
+words = committed("visual_words").pivot_table("accuracy", "Method", "setting")
+gains = (words[FROM_TEST] - words[FROM_TRAINING]).rename("Gain")
+table(gains, "The gain from words learnt on test images", formats="+.2f")
 
 # %% [markdown]
 # ## What the shortcuts cost
@@ -176,7 +184,20 @@ table(["Method", "Gain"], gains.items(), title="The gain from words learnt on te
 # last column is the rank correlation between the distances as used and the exact ones.
 
 # %% tags=["hide-input"]
-image_descriptors.shortcuts_table(results)
+frame = committed("image_descriptors")
+runs = where(frame, method=MATCHED).rename(columns={"knn_accuracy": "1-NN", "accuracy": "SVM"})
+forms = {AS_USED: "as used", EXACT: "exact", PLAIN: "exact and raw"}
+scores = runs.pivot_table(["1-NN", "SVM"], "method", "setting").rename(columns=forms)
+scores["Rank correlation"] = runs.groupby("method")["rank_correlation"].mean()
+scores.loc["Mean"] = scores.mean()
+first = runs.iloc[0]
+note = (
+    f"On {first.n_train:.0f} training images from {first.n_classes:.0f} classes of {first.Set}, so "
+    f"one image is {100 / first.n_train:.1f} points of accuracy. The SVM has C = {SVM_C:g} and is "
+    f"scored on {FOLDS} folds. The mean image has {runs['mean_points'].mean():.0f} edge points."
+)
+title = "Accuracy in % with and without the shortcuts"
+table(scores.rename_axis("Descriptor"), title, note, {"Rank correlation": ".3f"})
 
 # %% [markdown]
 # ## What extraction costs
@@ -186,7 +207,15 @@ image_descriptors.shortcuts_table(results)
 # them.
 
 # %% tags=["hide-input"]
-image_descriptors.extraction_table(results)
+runs = where(frame, method="extraction").set_index("Set")
+costs = runs[["n_images", "n_descriptors"]].set_axis(["Images", "Descriptors"], axis=1).astype(int)
+costs["Core-minutes"] = runs["cpu_seconds"] / 60
+costs["Peak GB"] = runs["peak_memory_mb"] / 1000
+note = (
+    "From the encoded images to every pair's distances, with an empty cache, on "
+    f"{'; '.join(runs['hardware'].unique())}. Minutes are summed over the cores."
+)
+table(costs, "The cost of extraction", note)
 
 # %% [markdown]
 # ## On your own images
@@ -221,7 +250,7 @@ image_descriptors.extraction_table(results)
 # ## Rerun
 #
 # Rerunning needs the `images` [extra](../book/install.md). The shorter check measures the shortcuts
-# and leaves out the extraction.
+# and leaves out the extraction. `reproduce run visual_words` is the experiment on the vocabularies.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"methods": "SIFT-Dist,GB-Dist,GB,SS-Dist"})

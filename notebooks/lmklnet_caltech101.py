@@ -18,10 +18,15 @@
 # SVM on their average comes close to it.
 
 # %% tags=["remove-cell"]
+import pandas as pd
+
 from reproduce.experiments import run_study
-from reproduce.report import image_pages, lmklnet_caltech101
+from reproduce.report.differences import gap
+from reproduce.report.evidence import about, shown, where
+from reproduce.report.overview import claims_table
+from reproduce.report.published import published
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.tables import claims_table
 from reproduce.report.worked import worked_cell
 
 # %% tags=["parameters", "hide-input"]
@@ -35,7 +40,7 @@ results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
 estimators = ""  # your own classifiers, as comma-separated module:Class
 params = ""  # values at which to fix the epochs, lr, gate or the kernels' width
-example = "auto"  # the set of the worked run: real, or else the bundled digits
+example = "auto"  # the set of the steps: real, or else the bundled digits
 
 # %% tags=["verdicts"]
 results = run_study(
@@ -43,46 +48,58 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
     params=params,
 )  # fmt: skip
-claims_table(lmklnet_caltech101.claims(results))
+frame = shown(results)
+ours = frame.pivot_table("accuracy", "Method", "scale", aggfunc=spread, sort=False)
+ours = ours[["paper", "book"]].add_prefix("Ours at ").add_suffix(" scale")
+paper = published("LMKL-Net", 0).set_index("method")["accuracy"].rename("Paper, on VGG's kernels")
+both = pd.concat([paper, ours], axis=1).rename({"best earlier": "Best earlier result"})
+table(both.rename_axis("Method"), "LMKL-Net's §4.2: accuracy on Caltech-101, %", about(frame))
 
 # %% tags=["remove-input"]
 rerun_note(results)
 
+# %% tags=["remove-input"]
+claims_table("lmklnet_caltech101")
+
 # %% [markdown]
-# Part of the gap is likely due to the gate: the network does better without it. We have not found
-# the cause of the rest.
+# UNIFORM, a tuned SVM on the average kernel, shows what our kernels are worth. Two more networks
+# are our attempts to raise the accuracy: one leaves out the gate that weighs the kernels for each
+# image, and one centres each kernel on the training mean. Our figures are means ± standard
+# deviations over the runs. The networks train for 50 epochs at `book` scale, and for the paper's
+# 200 at `paper` scale, on which the [verdict](../book/claims.md#how-verdicts-are-reached) rests.
 #
-# The call above stands behind every table of this page. It reads the committed records, and with
-# `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95% interval;
-# the [rules for verdicts](../book/verdicts.md) explain both. The verdict rests on the runs at
-# `paper` scale, which have the paper's number of epochs, if there are any.
+# The call under the table reads the committed records, and with `rerun="all"` it computes them
+# again.
 #
 # ## One run, step by step
 #
-# A cell of the tables below is a mean over several random splits. Here is the first of LMKL-Net's
+# A cell of the table is a mean over several random splits. Here is the first of LMKL-Net's
 # runs at `book` scale.
 
-# %% tags=["remove-input"]
-worked = worked_cell(
-    "lmklnet_caltech101", "caltech101", "LMKL-Net",
-    bundled="digits", example=example, scale=scale, slow=True,
-)  # fmt: skip
-worked
-
-# %% [markdown]
-# Load the images, and draw the same number from each class for training. The paper counts
-# Caltech-101's background images as a class. Of the digits, only 60 images of three classes are
-# used.
-
-# %%
+# %% tags=["step"]
 import numpy as np
 
 from reproduce import LMKLNet
 from reproduce.benchmarks import load_protocol
 from reproduce.kernels import ViewKernels
 
-options = {"n_per_class": 15 if worked.real else 10, "background": True}
-protocol = load_protocol(worked.dataset, kernels="descriptors", **options)
+dataset, n_per_class = "caltech101", 15
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell(
+    "lmklnet_caltech101", dataset, "LMKL-Net",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+if not worked.real:
+    dataset, n_per_class = worked.dataset, 10
+worked
+
+# %% [markdown]
+# Load the images, and draw the same number from each class for training. The paper counts
+# Caltech-101's background images as a class.
+
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="descriptors", n_per_class=n_per_class, background=True)
 data = protocol.samples()
 train, test = protocol.split(seed=0)
 
@@ -91,7 +108,7 @@ train, test = protocol.split(seed=0)
 # where δ is the mean of D² over the training images. The result is a stack, of images by training
 # images by descriptors.
 
-# %%
+# %% tags=["step"]
 distances = protocol.distances().values()
 kernels = ViewKernels("precomputed")
 Ks_train = kernels.fit_transform(np.dstack([D[np.ix_(train, train)] for D in distances]))
@@ -103,25 +120,31 @@ Ks_train.shape
 # Then score it on the test images. Rounding differs between processors, so your result may differ a
 # little from the record.
 
-# %%
+# %% tags=["step"]
 model = LMKLNet(epochs=50, device="cpu", random_state=0).fit(Ks_train, data.y[train])
 accuracy = 100 * model.score(Ks_test, data.y[test])
+print(f"{accuracy:.1f}%")
+
+# %% tags=["step", "remove-input"]
 worked.beside_record(accuracy=accuracy, tolerance=2)
 
 # %% [markdown]
-# ## Published and measured
+# ## Paired differences
 #
-# The paper's figures are on VGG's kernels. UNIFORM, a tuned SVM on the average kernel, shows what
-# ours are worth. Two more networks are our attempts to raise the accuracy: one leaves out the gate
-# that weighs the kernels for each image, and one centres each kernel on the training mean. Accuracy
-# is the mean ± standard deviation over the runs. The networks train for 50 epochs at `book` scale,
-# and for the paper's 200 at `paper` scale.
+# The fair comparison is on the same kernels, and there every network is behind UNIFORM. They all
+# fit their training images perfectly. Part of the gap is likely due to the gate, since the network
+# does better without it. We have not found the cause of the rest.
 
 # %% tags=["hide-input"]
-lmklnet_caltech101.accuracy_table(results)
-
-# %% tags=["remove-input"]
-lmklnet_caltech101.conclusion(results)
+rows = {}
+for (size, name), runs in frame[frame["method"] != "UNIFORM"].groupby(["scale", "Method"]):
+    rows[size, name] = {
+        "Runs": len(runs),
+        "On training images, %": spread(runs["train_accuracy"]),
+        "Lead over UNIFORM": gap(runs, where(frame, method="UNIFORM", scale=size)),
+    }
+leads = pd.DataFrame(rows).T.rename_axis(["Scale", "Method"])
+table(leads, "Each network against UNIFORM", "Leads are in points, with their 95% intervals.")
 
 # %% [markdown]
 # ## Method
@@ -149,10 +172,8 @@ lmklnet_caltech101.conclusion(results)
 # ## Rerun
 #
 # Rerunning needs the `images` [extra](../book/install.md). Add `-p device cuda` to train on a GPU.
-# The [descriptors](image_descriptors.ipynb) are kept in the cache folder.
-
-# %% tags=["remove-input"]
-image_pages.extraction_note("caltech101")
+# The first rerun also [extracts the descriptors](image_descriptors.ipynb#what-extraction-costs), on
+# top of the times below. They are kept in the cache folder.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"repeats": 1})

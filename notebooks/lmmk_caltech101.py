@@ -13,19 +13,25 @@
 # class has 15 training images, and by the widest margin at 30 (§4.4.1 of the paper).
 #
 # **Our answer.** On our descriptors it does not: it beats nearest neighbours with equal weights,
-# but at no training size is it the best method. It also stays far below its published accuracy,
-# which we cannot hold against the paper, because kNN-ave falls well short too. Our descriptors suit
-# an SVM as well as the paper's did, and nearest neighbours less.
+# but trails every other baseline at every size, and its classifier is the cause. It also stays far
+# below its published accuracy. We cannot hold that against the paper, since our descriptors suit
+# nearest neighbours less: kNN-ave, which learns no weights, falls far short too.
 
 # %% tags=["remove-cell"]
+import pandas as pd
+import seaborn as sns
+
+from reproduce.benchmarks.image_rows import ATTEMPTS
 from reproduce.experiments import run_study
-from reproduce.report import image_pages, lmmk_caltech101
-from reproduce.report.causes import likely_cause
+from reproduce.report.differences import gap, gaps
+from reproduce.report.evidence import about, shown, where
 from reproduce.report.figures import show_figure
+from reproduce.report.overview import claims_table, targets_table
 from reproduce.report.paper_tables import paper_table
+from reproduce.report.published import published
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, targets_table
+from reproduce.report.style import marked, use_style
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -41,7 +47,7 @@ results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
 estimators = ""  # your own classifiers, as comma-separated module:Class
 params = ""  # values at which to fix k, mu, lambda or the kernels' width
-example = "auto"  # the set of the worked run: real, or else the bundled digits
+example = "auto"  # the set of the steps: real, or else the bundled digits
 
 # %% tags=["verdicts"]
 results = run_study(
@@ -55,25 +61,21 @@ paper_table(results)
 rerun_note(results)
 
 # %% tags=["remove-input"]
-claims_table(lmmk_caltech101.claims(results))
-
-# %% tags=["remove-input"]
-likely_cause("caltech101")
+claims_table("lmmk_caltech101")
 
 # %% [markdown]
 # The call under the table stands behind this whole page. It reads the committed records, and with
 # `rerun="all"` it computes them again. The table's two LMMK rows are the [two readings of the
 # impostors](../book/lmmk.md#which-impostors). Differences are in points of accuracy, with a 95%
-# interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
-# k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
-# up", and LMMK is "only just behind", if our difference is at most two points worse than the
-# published one.
+# interval; the [rules for verdicts](../book/claims.md#how-verdicts-are-reached) explain both.
+# kNN-ave and SVM-ave are k-nearest neighbours and a support vector machine on the average of the
+# kernels.
 #
 # A verdict on LMMK is worth little if the descriptors are poor, so we set them a target at 30
 # images a class.
 
-# %% tags=["hide-input"]
-targets_table(lmmk_caltech101.targets(results))
+# %% tags=["remove-input"]
+targets_table("lmmk_caltech101")
 
 # %% [markdown]
 # ## One run, step by step
@@ -81,25 +83,28 @@ targets_table(lmmk_caltech101.targets(results))
 # A cell of Table 1 is a mean over several random splits. Here is the first of LMMK's runs at 30
 # images a class.
 
-# %% tags=["remove-input"]
-worked = worked_cell(
-    "lmmk_caltech101", "caltech101", "LMMK", setting="n_per_class=30",
-    bundled="digits", example=example, scale=scale, slow=True,
-)  # fmt: skip
-worked
-
-# %% [markdown]
-# Load the images, and draw the same number from each class for training. Of the digits, only 60
-# images of three classes are used.
-
-# %%
+# %% tags=["step"]
 import numpy as np
 
 from reproduce.benchmarks import book_method, load_protocol
 from reproduce.kernels import ViewKernels
 
-n_per_class = 30 if worked.real else 12
-protocol = load_protocol(worked.dataset, kernels="descriptors", n_per_class=n_per_class)
+dataset, n_per_class = "caltech101", 30
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell(
+    "lmmk_caltech101", dataset, "LMMK", setting=f"n_per_class={n_per_class}",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+if not worked.real:
+    dataset, n_per_class = worked.dataset, 12
+worked
+
+# %% [markdown]
+# Load the images, and draw the same number from each class for training.
+
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="descriptors", n_per_class=n_per_class)
 data = protocol.samples()
 train, test = protocol.split(seed=0)
 
@@ -108,7 +113,7 @@ train, test = protocol.split(seed=0)
 # where δ is the mean of D² over the training images. The result is a stack, of images by training
 # images by descriptors.
 
-# %%
+# %% tags=["step"]
 distances = protocol.distances().values()
 kernels = ViewKernels("precomputed")
 Ks_train = kernels.fit_transform(np.dstack([D[np.ix_(train, train)] for D in distances]))
@@ -121,50 +126,71 @@ Ks_train.shape
 # "Method" below describes. That search uses the table's own kernels, so if you change the kernels
 # above, fit an `LMMKCV` instead.
 
-# %%
+# %% tags=["step"]
 model = book_method("LMMK", protocol.task(seed=0)).fit(Ks_train, data.y[train])
-accuracy = 100 * model.score(Ks_test, data.y[test])
-worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+accuracy, kept = 100 * model.score(Ks_test, data.y[test]), (model.weights_ > 0).sum()
+print(f"{accuracy:.1f}% with {kept} descriptors")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=kept)
 
 # %% [markdown]
 # ## Paired differences
 #
-# The verdicts rest on the differences below. Ours are taken split by split, and a negative one
-# means that the method named first is behind. "Best" is the most accurate baseline at that size:
-# ours in our column, and the paper's in the paper's.
+# All methods get the same splits, so we compare them split by split. A negative lead means that
+# LMMK is behind.
 
 # %% tags=["hide-input"]
-lmmk_caltech101.leads_table(results)
-
-# %% tags=["remove-input"]
-lmmk_caltech101.run_notes(results)
+frame = shown(results)
+frame["Images a class"] = frame["setting"].str.removeprefix("n_per_class=").astype(int)
+largest = where(frame, setting="n_per_class=30")
+leads = gaps(frame[~frame["method"].isin(ATTEMPTS)], "LMMK", by="Images a class")
+note = f"At 30 a class, {about(largest.drop(columns='note'))}"
+table(leads.sort_index(axis=1).add_suffix(" a class"), "LMMK's lead in points of accuracy", note)
 
 # %% [markdown]
-# ## Each baseline against LMMK
+# ## Why LMMK trails our baselines
 #
-# Every panel repeats LMMK in blue and adds one other method. Dashed lines are the paper's, and
-# solid lines with markers are ours. Where the claim holds, the solid blue line lies above the other
-# solid line.
+# The cause is its classifier. LMMK votes among the nearest neighbours, while all the baselines but
+# kNN-ave end in an SVM or first learn a discriminant projection. On our kernels that is worth far
+# more than any weights: an SVM on LMMK's own kernel is among the best methods, as the
+# [attempts](#what-was-tried-to-make-the-claims-hold) show. [Changing one thing at a
+# time](beyond_classifiers.ipynb) tests this in full.
+#
+# ## Why LMMK trails the paper
+#
+# Its classifier cannot be the cause of that, because the paper's LMMK votes too. But the paper's
+# kernels suit a vote as well as they suit an SVM, and ours do not. Our kNN-ave falls far short of
+# the paper's, though our SVM-ave is better than the paper's. At 30 images a class, that accounts
+# for most of LMMK's shortfall. The rest is that its weights gain less over kNN-ave than they do in
+# the paper. We have not found what makes the paper's descriptors better for neighbours.
 
 # %% tags=["hide-input"]
-show_figure(
-    lmmk_caltech101.plot_curves(results),
-    "Accuracy against training images a class on Caltech-101, published and measured, with a "
-    "panel for each method beside LMMK. LMMK's published curve ends above all others, and its "
-    "measured curve ends below those of most baselines.",
-    stack=False,
+paper = published("LMMK", 1)
+paper["Images a class"] = paper["setting"].str.removeprefix("n_per_class=").astype(int)
+both = pd.concat([paper.assign(source="Paper"), frame.assign(source="Ours")], ignore_index=True)
+both = where(both, method=["kNN-ave", "SVM-ave", "LMMK"])
+means = where(both, setting="n_per_class=30").pivot_table(
+    "accuracy", "method", "source", sort=False
 )
+means.loc["LMMK's gain over kNN-ave"] = means.loc["LMMK"] - means.loc["kNN-ave"]
+means["Ours minus the paper's"] = means["Ours"] - means["Paper"]
+means = means.rename_axis("Accuracy, %")
+table(means, "The shortfall at 30 images a class", formats={"Ours minus the paper's": "+.1f"})
 
 # %% [markdown]
-# ## Classes that are too small
-#
-# The paper tests on 15 images of each class. With 30 for training, that takes 45 images, and many
-# classes have fewer. Such a *short class* trains on the full number and **is tested on all the
-# images that it has left**. No image is used twice, and no class is dropped. Accuracy counts test
-# images, so short classes weigh less in it; the mean per class weighs all classes alike.
+# With few training images our kNN-ave is close to the paper's. It falls behind as they grow.
 
 # %% tags=["hide-input"]
-lmmk_caltech101.sizes_table(results)
+grid = sns.relplot(
+    **marked(both, "method"), style="method", x="Images a class", y="accuracy", col="source",
+    kind="line", errorbar=None, dashes=False, height=3.2,
+)  # fmt: skip
+show_figure(
+    grid.set_axis_labels("training images a class", "mean accuracy (%)"),
+    "Accuracy against training images a class on Caltech-101, in the paper and here. In the paper "
+    "kNN-ave is level with SVM-ave and LMMK is above both. Here SVM-ave is far above the other two.",
+)
 
 # %% [markdown]
 # ## What was tried to make the claims hold
@@ -184,10 +210,36 @@ lmmk_caltech101.sizes_table(results)
 # - **Oracle weights.** This row cheats on purpose: we search for the weights and the k that do best
 #   on the test images, whose labels no real method has. It estimates the most that kNN could reach
 #   with any weights. The search starts from equal weights and from LMMK's, and may miss better
-#   ones, so the figure is an estimate and not a bound.
+#   ones, so the figure is an estimate and not a bound. It is still far below the paper's LMMK, so
+#   on these kernels no other way of learning the weights is likely to close the gap.
 
 # %% tags=["hide-input"]
-lmmk_caltech101.attempts(results)
+tried = where(largest, method=["LMMK", "LMMK (nearest)", *ATTEMPTS]).groupby("Method", sort=False)
+attempts = tried.agg({"accuracy": spread, "n_selected": "mean", "seed": "count"})
+attempts.columns = ["Accuracy, %", "Kernels kept", "Runs"]
+for rival in ("LMMK", "SVM-ave"):
+    theirs = where(largest, method=rival)
+    found = {name: gap(runs, theirs) for name, runs in tried if name != rival}
+    attempts[f"Lead over {rival}"] = pd.Series(found)
+table(attempts, "Attempts to reach LMMK's published accuracy", "The oracle reads the test labels.")
+
+# %% [markdown]
+# ## Classes that are too small
+#
+# The paper tests on 15 images of each class. With 30 for training, that takes 45 images, and many
+# classes have fewer. Such a *short class* trains on the full number and **is tested on all the
+# images that it has left**. No image is used twice, and no class is dropped. Accuracy counts test
+# images, so short classes weigh less in it; the mean per class weighs all classes alike.
+
+# %% tags=["hide-input"]
+columns = {
+    "Test images": ("n_test", "first"),
+    "Short classes": ("n_short", "first"),
+    "Fewest tests of a class": ("fewest_tested", "first"),
+    "LMMK's mean per class, %": ("balanced_accuracy", spread),
+}
+sizes = where(frame, method="LMMK").groupby("Images a class").agg(**columns)
+table(sizes.convert_dtypes(), "The test set at each training size")
 
 # %% [markdown]
 # ## Method
@@ -227,13 +279,10 @@ lmmk_caltech101.attempts(results)
 #
 # ## Rerun
 #
-# Rerunning needs the `images` [extra](../book/install.md). The
-# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
-# `tuning` folder to search again.
-
-# %% tags=["remove-input"]
-image_pages.extraction_note("caltech101")
+# Rerunning needs the `images` [extra](../book/install.md). The first rerun also [extracts the
+# descriptors](image_descriptors.ipynb#what-extraction-costs) and searches the hyper-parameters,
+# which can add to the times below. Both are kept in the cache folder. Delete its `tuning` folder to
+# search again.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"methods": "LMMK,kNN-ave,SVM-ave", "repeats": 1})

@@ -17,15 +17,16 @@
 # weak and one that it calls redundant.
 
 # %% tags=["remove-cell"]
-from reproduce.experiments import run_study
-from reproduce.report import image_pages, lmmk_descriptor_weights
-from reproduce.report.figures import show_figure
-from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table
-from reproduce.report.worked import worked_cell
+import pandas as pd
 
-use_style()
+from reproduce.experiments import run_study
+from reproduce.report.differences import gap
+from reproduce.report.evidence import about, committed, where
+from reproduce.report.overview import claims_table
+from reproduce.report.published import published
+from reproduce.report.render import spread, table
+from reproduce.report.rerun import rerun_note, rerun_section
+from reproduce.report.worked import worked_cell
 
 # %% tags=["parameters", "hide-input"]
 scale = "book"  # smoke, book or paper
@@ -37,7 +38,27 @@ device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
 params = ""  # values at which to fix k, mu, lambda or the kernels' width
-example = "auto"  # the set of the worked run: real, or else the bundled digits
+example = "auto"  # the set of the steps: real, or else the bundled digits
+
+# %% tags=["hide-input"]
+frame = committed("lmmk_descriptor_weights")
+paper = published("LMMK", 2).set_index("descriptor").rename_axis("Descriptor")
+alone = where(frame, method=["kNN", "SVM"])
+accuracies = alone.pivot_table("accuracy", "setting", "method", aggfunc=spread)
+
+table2 = paper["accuracy"].to_frame("Paper's kNN, %")
+table2[["Our kNN, %", "Our SVM, %"]] = accuracies[["kNN", "SVM"]]
+table2["Paper's weight"] = paper["weight"]
+for reading in ("LMMK", "LMMK (nearest)"):
+    stored = pd.DataFrame(where(frame, method=reading)["weights"].tolist(), columns=paper.index)
+    table2[f"{reading}: weight"] = stored.div(stored.max(axis=1), axis=0).apply(spread)
+    table2[f"{reading}: kept in % of runs"] = 100 * (stored > 0).mean()
+formats = dict.fromkeys(table2.filter(like="weight"), ".2f")
+formats |= dict.fromkeys(table2.filter(like="kept"), ".0f")
+note = (
+    "Accuracies are of each descriptor's kernel alone, and a run's largest weight is 1. Ours are "
+    f"means ± standard deviations over the runs. {about(frame.drop(columns='note'))}"
+)
 
 # %% tags=["verdicts"]
 results = run_study(
@@ -45,53 +66,58 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
     params=params,
 )  # fmt: skip
-lmmk_descriptor_weights.table2(results)
+table(table2, "LMMK's Table 2: the weights of the descriptors", note, formats)
 
 # %% tags=["remove-input"]
 rerun_note(results)
 
 # %% tags=["remove-input"]
-claims_table(lmmk_descriptor_weights.claims(results))
+claims_table("lmmk_descriptor_weights")
 
 # %% [markdown]
 # The likely cause of the differences is that our descriptors are not the paper's, so other ones are
-# weak or redundant.
+# weak or redundant. Our weights change little from one split to the next.
 #
-# The call under the table stands behind this whole page. It reads the committed records,
-# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
-# interval; the [rules for verdicts](../book/verdicts.md) explain both. This page adds two rules. A
-# descriptor counts as kept if most runs give it a weight above zero. Larger weights go to better
-# descriptors if the rank correlation between their weights and their accuracies is at least 0.5,
-# and partly so if it is positive.
+# The table adds an SVM, to show what a stronger classifier gets from the same kernel, and has both
+# [readings of the impostors](../book/lmmk.md#which-impostors). The call under it reads the
+# committed records, and with `rerun="all"` it computes them again. This page adds two [rules for
+# verdicts](../book/claims.md#how-verdicts-are-reached). A descriptor counts as kept if most runs
+# give it a weight above zero. Larger weights go to better descriptors if the rank correlation
+# between their weights and their accuracies under kNN is at least 0.5, and partly so if it is
+# positive.
 #
 # ## One run, step by step
 #
 # The weights in Table 2 are means over several random splits. Here is the first of LMMK's runs.
 
-# %% tags=["remove-input"]
-worked = worked_cell(
-    "lmmk_descriptor_weights", "caltech101", "LMMK",
-    bundled="digits", example=example, scale=scale, slow=True,
-)  # fmt: skip
-worked
-
-# %% [markdown]
-# Load the split and its kernels, one for each descriptor. [Table 1's page](lmmk_caltech101.ipynb)
-# shows how they are made. Of the digits, only 60 images of three classes are used.
-
-# %%
+# %% tags=["step"]
 import pandas as pd
 
 from reproduce import load_task
 from reproduce.benchmarks import book_method
 
-task = load_task(worked.dataset, seed=0, kernels="descriptors")
+dataset = "caltech101"
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell(
+    "lmmk_descriptor_weights", dataset, "LMMK",
+    bundled="digits", example=example, scale=scale, slow=True,
+)  # fmt: skip
+dataset = worked.dataset
+worked
+
+# %% [markdown]
+# Load the split and its kernels, one for each descriptor. [Table 1's page](lmmk_caltech101.ipynb)
+# shows how they are made.
+
+# %% tags=["step"]
+task = load_task(dataset, seed=0, kernels="descriptors")
 task
 
 # %% [markdown]
 # Fit LMMK, tuned as for Table 1, and scale its weights so that the largest is 1.
 
-# %%
+# %% tags=["step"]
 model = book_method("LMMK", task).fit(task.Ks_train, task.y_train)
 weights = pd.Series(model.weights_, index=task.kernel_names)
 (weights / weights.max()).round(2).to_dict()
@@ -99,45 +125,33 @@ weights = pd.Series(model.weights_, index=task.kernel_names)
 # %% [markdown]
 # Score it on the test images, and count the descriptors that it keeps.
 
-# %%
-accuracy = 100 * model.score(task.Ks_test, task.y_test)
-worked.beside_record(accuracy=accuracy, n_selected=(weights > 0).sum())
+# %% tags=["step"]
+accuracy, kept = 100 * model.score(task.Ks_test, task.y_test), (model.weights_ > 0).sum()
+print(f"{accuracy:.1f}% with {kept} descriptors")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=kept)
 
 # %% [markdown]
-# ## Reading the table
+# ## What combining the descriptors gains
 #
-# Its accuracies are those of each descriptor's kernel alone. The paper gives them for kNN, and we
-# add an SVM to show what a stronger classifier gets from the same kernel. Weights are scaled as in
-# the paper, so that a run's largest is 1. "Runs kept" counts the runs in which a weight is not
-# exactly zero. LMMK and LMMK (nearest) are the [two readings of the
-# impostors](../book/lmmk.md#which-impostors). Our figures are means ± standard deviations over the
-# runs.
-
-# %% tags=["remove-input"]
-lmmk_descriptor_weights.against_the_best_alone(results)
-
-# %% [markdown]
-# ## How stable the weights are
-#
-# The weights change little from one split to the next. The bars are the paper's one set of weights,
-# and each marker is one of our splits.
+# One at a time, most of our descriptors are worse than the paper's for nearest neighbours, though
+# an SVM gets more from them. Combining them also gains LMMK much less than it does in the paper.
+# Our lead is taken split by split, and has a 95% interval.
 
 # %% tags=["hide-input"]
-show_figure(
-    lmmk_descriptor_weights.plot_weights(results),
-    "LMMK's weight on each descriptor of Caltech-101, with a bar for the published weight and a "
-    "marker for each of our splits. The markers cluster tightly, and are highest for GB-Dist and "
-    "SIFT-Dist.",
-)
-
-# %% [markdown]
-# "Rank correlation" compares the descriptors' weights with their accuracies alone under kNN.
-# "Weight that moves" says how much two splits disagree: it is the share of the total weight that
-# must go to other descriptors to turn one split's weights into the other's, averaged over all pairs
-# of splits.
-
-# %% tags=["hide-input"]
-lmmk_descriptor_weights.stability(results)
+means = alone.pivot_table("accuracy", "setting", "method")
+lmmk, best = where(frame, method="LMMK"), where(frame, method="kNN", setting=means["kNN"].idxmax())
+theirs = where(published("LMMK", 1), method="LMMK", setting="n_per_class=30")["accuracy"].item()
+rows = {
+    "An SVM on one descriptor, on average": [None, means["SVM"].mean()],
+    "kNN on one descriptor, on average": [paper["accuracy"].mean(), means["kNN"].mean()],
+    "kNN on the best descriptor": [paper["accuracy"].max(), means["kNN"].max()],
+    "LMMK on all of them": [theirs, lmmk["accuracy"].mean()],
+    "LMMK's lead over the best one": [theirs - paper["accuracy"].max(), gap(lmmk, best)],
+}
+gains = pd.DataFrame(rows, ["Paper", "Ours"]).T.rename_axis("Accuracy, %")
+table(gains, "One descriptor against all of them")
 
 # %% [markdown]
 # ## Method
@@ -160,13 +174,10 @@ lmmk_descriptor_weights.stability(results)
 #
 # ## Rerun
 #
-# Rerunning needs the `images` [extra](../book/install.md). The
-# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
-# `tuning` folder to search again.
-
-# %% tags=["remove-input"]
-image_pages.extraction_note("caltech101")
+# Rerunning needs the `images` [extra](../book/install.md). The first rerun also [extracts the
+# descriptors](image_descriptors.ipynb#what-extraction-costs) and searches the hyper-parameters,
+# which can add to the times below. Both are kept in the cache folder. Delete its `tuning` folder to
+# search again.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"methods": "LMMK", "repeats": 2})

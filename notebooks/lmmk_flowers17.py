@@ -17,17 +17,19 @@
 # those nearest neighbours fall well short of the paper's too.
 
 # %% tags=["remove-cell"]
-from reproduce.experiments import run_study
-from reproduce.report import image_pages, lmmk_table3
-from reproduce.report.causes import likely_cause
-from reproduce.report.figures import show_figure
-from reproduce.report.paper_tables import paper_table
-from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table, targets_table
-from reproduce.report.worked import worked_cell
+import pandas as pd
 
-use_style()
+from reproduce.benchmarks.image_rows import ATTEMPTS
+from reproduce.benchmarks.images import DESCRIPTORS_OF
+from reproduce.experiments import run_study
+from reproduce.report.differences import gap, gaps
+from reproduce.report.evidence import about, label, shown, where
+from reproduce.report.overview import claims_table, targets_table
+from reproduce.report.paper_tables import paper_table
+from reproduce.report.published import published
+from reproduce.report.render import spread, table
+from reproduce.report.rerun import rerun_note, rerun_section
+from reproduce.report.worked import worked_cell
 
 # %% tags=["parameters", "hide-input"]
 scale = "book"  # smoke, book or paper
@@ -40,7 +42,7 @@ results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
 estimators = ""  # your own classifiers, as comma-separated module:Class
 params = ""  # values at which to fix k, mu, lambda or the kernels' width
-example = "auto"  # the set of the worked run: real, or else the bundled digits
+example = "auto"  # the set of the steps: real, or else the bundled digits
 
 # %% tags=["verdicts"]
 results = run_study(
@@ -54,47 +56,46 @@ paper_table(results)
 rerun_note(results)
 
 # %% tags=["remove-input"]
-claims_table(lmmk_table3.claims(results))
-
-# %% tags=["remove-input"]
-likely_cause("flowers17")
+claims_table("lmmk_flowers17")
 
 # %% [markdown]
 # The call under the table stands behind this whole page. It reads the committed records, and with
 # `rerun="all"` it computes them again. The table's two LMMK rows are the [two readings of the
 # impostors](../book/lmmk.md#which-impostors). Differences are in points of accuracy, with a 95%
-# interval; the [rules for verdicts](../book/verdicts.md) explain both. kNN-ave and SVM-ave are
-# k-nearest neighbours and a support vector machine on the average of the kernels. kNN-ave "keeps
-# up" if our difference is at most two points worse than the published one.
+# interval; the [rules for verdicts](../book/claims.md#how-verdicts-are-reached) explain both.
+# kNN-ave and SVM-ave are k-nearest neighbours and a support vector machine on the average of the
+# kernels.
 #
 # A verdict on LMMK is worth little if the descriptors are poor, so we set them a target.
 
-# %% tags=["hide-input"]
-targets_table(lmmk_table3.targets(results))
+# %% tags=["remove-input"]
+targets_table("lmmk_flowers17")
 
 # %% [markdown]
 # ## One run, step by step
 #
 # A cell of Table 3 is a mean over several splits. Here is the first of LMMK's runs.
 
-# %% tags=["remove-input"]
-worked = worked_cell(
-    "lmmk_flowers17", "flowers17", "LMMK",
-    bundled="digits", example=example, scale=scale, slow=True,
-)  # fmt: skip
-worked
-
-# %% [markdown]
-# Load the images and split them. On Flowers17, seed 0 trains on the first of the official lists. Of
-# the digits, only 60 images of three classes are used.
-
-# %%
+# %% tags=["step"]
 import numpy as np
 
 from reproduce.benchmarks import book_method, load_protocol
 from reproduce.kernels import ViewKernels
 
-protocol = load_protocol(worked.dataset, kernels="descriptors")
+dataset = "flowers17"
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell(
+    "lmmk_flowers17", dataset, "LMMK", bundled="digits", example=example, scale=scale, slow=True
+)
+dataset = worked.dataset
+worked
+
+# %% [markdown]
+# Load the images and split them. On Flowers17, seed 0 trains on the first of the official lists.
+
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="descriptors")
 data = protocol.samples()
 train, test = protocol.split(seed=0)
 
@@ -103,7 +104,7 @@ train, test = protocol.split(seed=0)
 # where δ is the mean of D² over the training images. The result is a stack, of images by training
 # images by descriptors.
 
-# %%
+# %% tags=["step"]
 distances = protocol.distances().values()
 kernels = ViewKernels("precomputed")
 Ks_train = kernels.fit_transform(np.dstack([D[np.ix_(train, train)] for D in distances]))
@@ -115,51 +116,62 @@ Ks_train.shape
 # neighbours k, its trade-off μ and its penalty λ by cross-validation on the training images. That
 # search uses the table's own kernels, so if you change the kernels above, fit an `LMMKCV` instead.
 
-# %%
+# %% tags=["step"]
 model = book_method("LMMK", protocol.task(seed=0)).fit(Ks_train, data.y[train])
-accuracy = 100 * model.score(Ks_test, data.y[test])
-worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+accuracy, kept = 100 * model.score(Ks_test, data.y[test]), (model.weights_ > 0).sum()
+print(f"{accuracy:.1f}% with {kept} descriptors")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=kept)
 
 # %% [markdown]
 # ## Paired differences
 #
-# "LMMK's lead" is LMMK's accuracy minus that row's, and "Lead over SVM-ave" is the row's minus
-# SVM-ave's. Both use only the runs that the two methods share.
+# A negative lead means that LMMK is behind. Each uses only the runs that the two methods share.
 
 # %% tags=["hide-input"]
-lmmk_table3.leads_table(results)
-
-# %% [markdown]
-# In the figure, a grey line joins each method's published accuracy to ours. The blue bars are
-# standard deviations over the runs.
-
-# %% tags=["hide-input"]
-show_figure(
-    lmmk_table3.plot_table3(results),
-    "Published and measured accuracy of each method on Flowers17, as two marks joined by a line. "
-    "Most baselines are near their published figures, while LMMK and kNN-ave are far below "
-    "theirs.",
-)
+frame = shown(results)
+rows = frame[~frame["method"].isin(ATTEMPTS)]
+paper = where(published("LMMK", 3), dataset="flowers17").set_index("method")["accuracy"]
+leads = gaps(rows, "LMMK")
+leads["In the paper"] = (paper["LMMK"] - paper).rename(label)
+table(leads, "LMMK's lead in points of accuracy", about(rows), "+.1f")
 
 # %% [markdown]
 # ## What each method chose
 #
-# Each descriptor's share of a method's kernel weights is averaged over the runs. The last column
-# has the hyper-parameters that tuning chose most often.
+# Each descriptor's share of a method's kernel weights is averaged over the runs.
 
 # %% tags=["hide-input"]
-lmmk_table3.weights_table(results)
+names = DESCRIPTORS_OF["flowers17"]
+weighted = rows[rows["weights"].str.len() == len(names)]
+weights = pd.DataFrame(weighted["weights"].tolist(), weighted["Method"], names).abs()
+shares = 100 * weights.div(weights.sum(axis=1), axis=0).groupby("Method", sort=False).mean()
+table(shares, "Each descriptor's share of the weight, %", formats=".0f")
 
 # %% [markdown]
 # ## What was tried to make the claims hold
 #
-# None of these attempts closes the gap to the paper. Each changes one thing: the impostors, the
-# kernels' width or centre, the grid, or the classifier. [Table 1's page](lmmk_caltech101.ipynb)
-# defines them. The last row cheats on purpose: its weights and k are those that we found to do best
-# on the test images. It estimates the most that kNN could reach with any weights.
+# Each attempt changes one thing: the impostors, the kernels' width or centre, the grid, or the
+# classifier. [Table 1's page](lmmk_caltech101.ipynb#what-was-tried-to-make-the-claims-hold) defines
+# them. The last row cheats on purpose: its weights and k are those that we found to do best on the
+# test images.
+#
+# - **LMMK trails our baselines** because of its classifier. An SVM on its kernel is among the best
+#   methods, and [changing one thing at a time](beyond_classifiers.ipynb) agrees.
+# - **It trails the paper** mostly because our kernels suit nearest neighbours less than the paper's
+#   did, as kNN-ave shows. Even the last row is far below the published figure, so no other way of
+#   learning the weights is likely to close the gap.
 
 # %% tags=["hide-input"]
-lmmk_table3.attempts(results)
+tried = where(frame, method=["LMMK", "LMMK (nearest)", *ATTEMPTS]).groupby("Method", sort=False)
+attempts = tried.agg({"accuracy": spread, "n_selected": "mean", "seed": "count"})
+attempts.columns = ["Accuracy, %", "Kernels kept", "Runs"]
+for rival in ("LMMK", "SVM-ave"):
+    theirs = where(frame, method=rival)
+    found = {name: gap(runs, theirs) for name, runs in tried if name != rival}
+    attempts[f"Lead over {rival}"] = pd.Series(found)
+table(attempts, "Attempts to reach LMMK's published accuracy", "The oracle reads the test labels.")
 
 # %% [markdown]
 # ## Method
@@ -189,13 +201,10 @@ lmmk_table3.attempts(results)
 #
 # ## Rerun
 #
-# Rerunning needs the `images` [extra](../book/install.md). The
-# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
-# `tuning` folder to search again.
-
-# %% tags=["remove-input"]
-image_pages.extraction_note("flowers17")
+# Rerunning needs the `images` [extra](../book/install.md). The first rerun also [extracts the
+# descriptors](image_descriptors.ipynb#what-extraction-costs) and searches the hyper-parameters,
+# which can add to the times below. Both are kept in the cache folder. Delete its `tuning` folder to
+# search again.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"methods": "LMMK,kNN-ave,SVM-ave", "repeats": 1})

@@ -20,12 +20,17 @@
 # accuracy.
 
 # %% tags=["remove-cell"]
+import pandas as pd
+import seaborn as sns
+
 from reproduce.experiments import run_study
-from reproduce.report import image_pages, lmmk_hyperparameters
+from reproduce.report.differences import gap
+from reproduce.report.evidence import committed, where
 from reproduce.report.figures import show_figure
+from reproduce.report.overview import claims_table
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table
+from reproduce.report.style import BLUE, RED, use_style
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -40,7 +45,44 @@ device = "cpu"  # used by the networks alone
 results_dir = ""  # empty for your rerun folder
 rerun = "none"  # none, missing or all
 params = ""  # values at which to fix k, mu, lambda or the kernels' width
-example = "auto"  # the set of the worked run: real, or else the bundled digits
+example = "auto"  # the set of the steps: real, or else the bundled digits
+
+# %% tags=["hide-input"]
+frame = committed("lmmk_hyperparameters")
+frame[["parameter", "value"]] = frame["setting"].str.split("=", expand=True)
+points = frame.astype({"value": float}).assign(line=frame["Set"] + ": " + frame["Method"])
+points = points.melt(["line", "parameter", "value"], ["n_selected", "accuracy"], value_name="y")
+labels = {"lam": "λ", "lam_ratio": "λ / λ_max", "mu": "μ", "n_neighbors": "k"}
+labels |= {"n_selected": "kernels selected", "accuracy": "accuracy (%)"}
+
+
+def curves(*panels):
+    """Each panel is a title, the parameter that varies, and what is measured."""
+    chosen = pd.DataFrame(panels, columns=["title", "parameter", "variable"])
+    grid = sns.relplot(
+        chosen.merge(points), x="value", y="y", col="title", col_wrap=2, kind="line",
+        hue="line", palette=[BLUE, BLUE, RED, RED], style="line", dashes=["", (4, 2)] * 2,
+        markers=["s", "^", ".", "v"], markeredgewidth=0, errorbar="sd", height=2.9,
+        facet_kws={"sharex": False, "sharey": False},
+    )  # fmt: skip
+    for ax, (_, x, y) in zip(grid.axes, panels, strict=True):
+        ax.set_xlabel(labels[x], visible=True)
+        ax.set_ylabel(labels[y], visible=True)
+    return grid
+
+
+grid = curves(
+    ("(a) Sparsity against λ", "lam", "n_selected"),
+    ("(b) Accuracy against λ", "lam", "accuracy"),
+    ("(c) Accuracy against μ", "mu", "accuracy"),
+    ("(d) Accuracy against k", "n_neighbors", "accuracy"),
+)
+figure2 = show_figure(
+    grid,
+    "LMMK's Fig. 2: kernels and accuracy as λ, μ and k vary, in four panels, on Flowers17 and VOC "
+    "2007. With all impostors nothing changes between λ = 0 and 14, and accuracy rises with μ and "
+    "with k.",
+)
 
 # %% tags=["verdicts"]
 results = run_study(
@@ -48,27 +90,33 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
     params=params,
 )  # fmt: skip
-claims_table(lmmk_hyperparameters.claims(results))
+figure2
 
 # %% tags=["remove-input"]
 rerun_note(results)
 
+# %% tags=["remove-input"]
+claims_table("lmmk_hyperparameters")
+
 # %% [markdown]
+# The figure has the paper's four panels, with our measurements. Solid lines have [all
+# impostors](../book/lmmk.md#which-impostors), and dashed lines only the nearest. Bands are standard
+# deviations over the runs. Where a fit keeps no kernel it predicts the largest class, which is why
+# some dashed lines drop so low.
+#
 # The likely reason that λ gains nothing is that these sets have only five or six descriptors, and
 # none of them is mere noise for it to drop.
 #
-# The call above stands behind every table and figure of this page. It reads the committed records,
-# and with `rerun="all"` it computes them again. Differences are in points of accuracy, with a 95%
-# interval; the [rules for verdicts](../book/verdicts.md) explain both. The verdicts are on LMMK
-# with [all impostors](../book/lmmk.md#which-impostors), and this page adds rules of its own:
+# The call under the figure reads the committed records, and with `rerun="all"` it computes them
+# again. The verdicts are on the solid lines. Differences are in points of accuracy, with a 95%
+# interval, and this page adds to the [rules for
+# verdicts](../book/claims.md#how-verdicts-are-reached):
 #
-# - A shortfall in accuracy at λ = 0 counts only if our best baseline in Table 3 is near the paper's
-#   best.
+# - A shortfall in accuracy at λ = 0 has the controls of Table 3.
 # - A larger λ "selects fewer kernels" if one kernel is gone by λ = 14, where the paper's axis ends.
 #   It "costs accuracy" if more than two points are lost by then. Either claim holds partly if that
 #   happens only later, by nine tenths of λ_max, the penalty that zeroes every weight.
-# - A range of μ or k "does well" if its best value is at most two points behind the best of the
-#   whole sweep, and partly so if it is at most five behind.
+# - A range of μ or k "does well" if its best value keeps up with the best of the whole sweep.
 # - A large k "costs accuracy" if the best k under 10 beats each k from 10 on.
 #
 # ## One run, step by step
@@ -76,54 +124,46 @@ rerun_note(results)
 # A point of a curve is LMMK with one hyper-parameter set by hand and the other two tuned. Here is
 # the first run at λ = 14.
 
-# %% tags=["remove-input"]
+# %% tags=["step"]
+from reproduce import LMMK, load_task
+from reproduce.benchmarks import book_method
+
+dataset, lam = "flowers17", 14
+
+# %% tags=["step", "remove-input"]
 worked = worked_cell(
-    "lmmk_hyperparameters", "flowers17", "LMMK", setting="lam=14",
+    "lmmk_hyperparameters", dataset, "LMMK", setting=f"lam={lam}",
     bundled="digits", example=example, scale=scale, slow=True,
 )  # fmt: skip
+dataset = worked.dataset
 worked
 
 # %% [markdown]
 # Load the split and its kernels, one for each descriptor. [Table 3's page](lmmk_flowers17.ipynb)
-# shows how they are made. Of the digits, only 60 images of three classes are used.
+# shows how they are made.
 
-# %%
-from reproduce import LMMK, load_task
-from reproduce.benchmarks import book_method
-
-task = load_task(worked.dataset, seed=0, kernels="descriptors")
+# %% tags=["step"]
+task = load_task(dataset, seed=0, kernels="descriptors")
 task
 
 # %% [markdown]
 # Tune all three by cross-validation on the training images, as for Table 3.
 
-# %%
+# %% tags=["step"]
 tuned = book_method("LMMK", task).fit(task.Ks_train, task.y_train)
 tuned.best_params_
 
 # %% [markdown]
 # Keep the tuned k and μ, set λ to 14, and fit again. Score that model on the test images.
 
-# %%
-model = LMMK(**tuned.best_params_).set_params(lam=14)
+# %% tags=["step"]
+model = LMMK(**tuned.best_params_).set_params(lam=lam)
 model.fit(task.Ks_train, task.y_train)
-accuracy = 100 * model.score(task.Ks_test, task.y_test)
-worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+accuracy, kept = 100 * model.score(task.Ks_test, task.y_test), (model.weights_ > 0).sum()
+print(f"{accuracy:.1f}% with {kept} descriptors")
 
-# %% [markdown]
-# ## The four panels
-#
-# These are the panels of the paper's figure, with our measurements. Solid lines have all impostors,
-# and dashed lines only the nearest. Bands are standard deviations over the runs. Where a fit keeps
-# no kernel it predicts the largest class, which is why some dashed lines drop so low.
-
-# %% tags=["hide-input"]
-show_figure(
-    lmmk_hyperparameters.plot_figure2(results),
-    "LMMK's kernels and accuracy as λ, μ and k vary, in four panels, on Flowers17 and VOC 2007. "
-    "With all impostors nothing changes between λ = 0 and 14, and accuracy rises with μ and with "
-    "k.",
-)
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=kept)
 
 # %% [markdown]
 # ## λ over its whole range
@@ -133,8 +173,9 @@ show_figure(
 # all the way to it.
 
 # %% tags=["hide-input"]
+grid = curves(("Sparsity", "lam_ratio", "n_selected"), ("Accuracy", "lam_ratio", "accuracy"))
 show_figure(
-    lmmk_hyperparameters.plot_whole_range(results),
+    grid.set(xscale="log"),
     "Kernels kept and accuracy against λ up to its maximum, on a logarithmic axis. Both are flat "
     "for small λ, and fall as λ nears the value that zeroes every weight.",
 )
@@ -146,19 +187,26 @@ show_figure(
 # less accurate one even so. "Tuned λ" is chosen by cross-validation on the training images, and may
 # be 0. "Gain" is its accuracy minus that at λ = 0. "Gain at best" gives the claim every chance: of
 # all the positive λ in the figures above, it takes the one that does best **on the test images**,
-# so it overstates what a user would get. λ_max is the median over the runs.
+# so it overstates what a user would get. The tuned k and μ, and λ_max, are medians over the
+# runs.
 
 # %% tags=["hide-input"]
-lmmk_hyperparameters.penalty_table(results)
-
-# %% [markdown]
-# ## The curves as tables
-#
-# These are the points of the solid lines, on which the other verdicts rest. "Against its best" is a
-# setting's accuracy minus that of the best setting in the same table, on the same set.
-
-# %% tags=["hide-input"]
-lmmk_hyperparameters.sweep_tables(results)
+rows = {}
+for key, runs in frame.groupby(["Set", "Method"], sort=False):
+    without, with_tuned = where(runs, setting="lam=0"), where(runs, setting="tuned")
+    chosen = pd.DataFrame(with_tuned["params"].tolist()).median()
+    means = where(runs, parameter=["lam", "lam_ratio"]).groupby("setting")["accuracy"].mean()
+    rows[key] = {
+        "k": chosen["n_neighbors"],
+        "μ": chosen["mu"],
+        "λ_max": with_tuned["lam_max"].median(),
+        "λ = 0, %": spread(without["accuracy"]),
+        "Tuned λ, %": spread(with_tuned["accuracy"]),
+        "Gain": gap(with_tuned, without),
+        "Gain at best": means.drop("lam=0").max() - means["lam=0"],
+    }
+formats = {"k": "g", "μ": "g", "λ_max": ",.0f", "Gain at best": "+z.1f"}
+table(pd.DataFrame(rows).T.rename_axis(["Set", "Method"]), "What λ gains", formats=formats)
 
 # %% [markdown]
 # ## Method
@@ -183,13 +231,10 @@ lmmk_hyperparameters.sweep_tables(results)
 #
 # ## Rerun
 #
-# Rerunning needs the `images` [extra](../book/install.md). The
-# [descriptors](image_descriptors.ipynb) and the outcome of each hyper-parameter search are kept in
-# the cache folder. A search that is not yet there can add to the times below. Delete the cache's
-# `tuning` folder to search again.
-
-# %% tags=["remove-input"]
-image_pages.extraction_note("flowers17", "voc2007")
+# Rerunning needs the `images` [extra](../book/install.md). The first rerun also [extracts the
+# descriptors](image_descriptors.ipynb#what-extraction-costs) and searches the hyper-parameters,
+# which can add to the times below. Both are kept in the cache folder. Delete its `tuning` folder to
+# search again.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"datasets": "flowers17", "repeats": 1})

@@ -18,12 +18,19 @@
 # do no better than a guess. With no noise, plain kNN is as good.
 
 # %% tags=["remove-cell"]
+import pandas as pd
+import seaborn as sns
+
+from reproduce.datasets import load
 from reproduce.experiments import run_study
-from reproduce.report import lmmk_local
+from reproduce.experiments.lmmk_local import BASELINE_ROWS, JOINT, n_noise
+from reproduce.report.differences import gaps
+from reproduce.report.evidence import shown, where
 from reproduce.report.figures import show_figure
+from reproduce.report.overview import claims_table
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import use_style
-from reproduce.report.tables import claims_table
+from reproduce.report.style import GREY, marked, use_style
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -47,7 +54,7 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
     params=params,
 )  # fmt: skip
-claims_table(lmmk_local.claims(results))
+claims_table("lmmk_local")
 
 # %% tags=["remove-input"]
 rerun_note(results)
@@ -55,7 +62,7 @@ rerun_note(results)
 # %% [markdown]
 # That call stands behind every table of this page. It reads the committed records, and with
 # `rerun="all"` it computes them again. Differences are in points of accuracy, with a
-# [95% interval](../book/verdicts.md).
+# [95% interval](../book/claims.md#paired-differences).
 #
 # ## The data
 #
@@ -63,8 +70,15 @@ rerun_note(results)
 # about the class by itself. All other columns are Gaussian noise.
 
 # %% tags=["hide-input"]
+xor = load("synthetic-xor")
+samples = pd.DataFrame(xor.X[:300, :3], columns=["x", "y", "a noise column"])
+samples["Class"] = [f"class {label}" for label in xor.y[:300]]
+grid = sns.relplot(
+    samples.melt(["x", "Class"]), x="x", y="value", col="variable", hue="Class", style="Class",
+    height=3.2,
+)  # fmt: skip
 show_figure(
-    lmmk_local.plot_data(),
+    grid,
     "The XOR data: four clusters in the first two columns, with opposite ones in one class. "
     "Against a column of noise the two classes overlap completely.",
 )
@@ -74,27 +88,31 @@ show_figure(
 #
 # Here is LMMK's first run among eight columns of noise.
 
-# %% tags=["remove-input"]
-xor = "synthetic-xor"
-worked = worked_cell("lmmk_local", xor, "LMMK", bundled=xor, setting="noise=8", example=example)
+# %% tags=["step"]
+from reproduce import LMMKCV
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import FeatureKernels
+
+dataset = "synthetic-xor"
+
+# %% tags=["step", "remove-input"]
+worked = worked_cell(
+    "lmmk_local", dataset, "LMMK", bundled=dataset, setting="noise=8", example=example
+)
 worked
 
 # %% [markdown]
 # Keep the first ten columns, and draw the training and test samples.
 
-# %%
-from reproduce import LMMKCV
-from reproduce.benchmarks import load_protocol
-from reproduce.kernels import FeatureKernels
-
-protocol = load_protocol(worked.dataset, scale, n_columns=10)
+# %% tags=["step"]
+protocol = load_protocol(dataset, n_columns=10)
 data = protocol.samples()
 train, test = protocol.split(seed=0)
 
 # %% [markdown]
 # Compute one kernel for each column, and fit LMMK. The first two weights are those of the pattern.
 
-# %%
+# %% tags=["step"]
 kernels = FeatureKernels(scale=False)
 Ks_train, Ks_test = kernels.fit_transform(data.X[train]), kernels.transform(data.X[test])
 model = LMMKCV(random_state=0).fit(Ks_train, data.y[train])
@@ -103,9 +121,12 @@ model.weights_.round(2)
 # %% [markdown]
 # Score it on the test samples.
 
-# %%
-accuracy = 100 * model.score(Ks_test, data.y[test])
-worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+# %% tags=["step"]
+accuracy, kept = 100 * model.score(Ks_test, data.y[test]), (model.weights_ > 0).sum()
+print(f"{accuracy:.1f}% with {kept} columns")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=kept)
 
 # %% [markdown]
 # ## Accuracy as the noise grows
@@ -114,17 +135,26 @@ worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
 # is right half of the time.
 
 # %% tags=["hide-input"]
+frame = shown(results)
+frame = frame.assign(noise=frame["setting"].map(n_noise)).sort_values("noise", kind="stable")
+grid = sns.relplot(
+    **marked(where(frame, method=["LMMK", "LMMK+SVM", *JOINT])), style="Method", x="noise",
+    y="accuracy", kind="line", errorbar=None, height=3.6,
+    dashes=False, markeredgewidth=0, markersize=7,
+)  # fmt: skip
+means = where(frame, method=BASELINE_ROWS).pivot_table("accuracy", "noise", "method")
+grid.ax.fill_between(means.index, means.min(axis=1), means.max(axis=1), color=GREY, alpha=0.3)
 show_figure(
-    lmmk_local.plot_accuracy(results),
+    grid.set(xlabel="noise columns", ylabel="mean accuracy (%)", xticks=means.index),
     "Accuracy on XOR against the number of noise columns, with a line for LMMK, LMMK+SVM, an RBF "
     "SVM and a random forest, and a band for the MKL baselines.",
 )
 
 # %% tags=["hide-input"]
-lmmk_local.accuracy_tables(results)
-
-# %% tags=["hide-input"]
-lmmk_local.leads_table(results)
+accuracies = frame.pivot_table("accuracy", "Method", "noise", aggfunc=spread, sort=False)
+leads = gaps(frame, "LMMK", by="noise").iloc[:, [0, -1]].add_prefix("LMMK's lead at ")
+note = "Mean ± standard deviation over the runs. Leads are in points, with their 95% intervals."
+table(accuracies.add_suffix(" noise columns").join(leads), "Accuracy on XOR, %", note)
 
 # %% [markdown]
 # ## Why the others fail

@@ -29,6 +29,7 @@ REPLICATIONS = {group["page"] for group in groups() if {"page", "paper"} <= {*gr
 #: The pages that open with a table of the paper's.
 WITH_A_TABLE = {page for layout in LAYOUTS for page in layout.pages}
 WITH_A_TABLE |= {"lmmk_descriptor_weights", "lmklnet_timing"}
+WITH_A_TABLE |= {"lmmk_hyperparameters", "lmklnet_caltech101"}
 
 #: A percentage, a difference in points or a speed-up: what a measurement looks like in prose.
 FIGURE = re.compile(

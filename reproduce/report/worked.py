@@ -102,7 +102,7 @@ def worked_cell(
     scale: str = "book",
     setting: str = "",
     seed: int = 0,
-    slow: bool = False,
+    slow: bool | None = None,
 ) -> WorkedCell:
     """Choose between a run of the book's table and the same steps on a bundled set.
 
@@ -116,13 +116,14 @@ def worked_cell(
         ``"real"``, ``"bundled"``, or ``"auto"`` for the real set if its files are present, the
         run takes at most half a minute, and ``scale`` is not ``"smoke"``.
     slow
-        Whether the steps before the fit, which a record does not time, take longer than that.
+        Whether the steps take longer than that, if the record times less or more than they do.
     """
     check_choice("example", example, ("auto", "real", "bundled"))
     record = book_record(run := Run(experiment, dataset, method, setting, "book", seed))
     if example == "real" and dataset in CATALOGUE:
         locate(dataset)
-    copy, slow = copy_present(dataset), slow or (cost(record) or 0) > _MOST_SECONDS
+    copy = copy_present(dataset)
+    slow = (cost(record) or 0) > _MOST_SECONDS if slow is None else slow
     title, facts = escape(dataset_title(dataset, copy)), {"run": run.inputs, "slow": slow}
     quick_run = example == "bundled" or (example == "auto" and scale == "smoke")
     if example == "real" or bundled == dataset or (copy and not slow and not quick_run):

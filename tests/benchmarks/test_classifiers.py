@@ -1,11 +1,11 @@
-"""The classifiers that follow given weights, and VOC's own measure."""
+"""The classifiers that follow given weights."""
 
 import numpy as np
 import pytest
 
 from reproduce import load_task
 from reproduce.baselines import AverageKNN
-from reproduce.benchmarks import evaluate, ranking
+from reproduce.benchmarks import evaluate
 from reproduce.benchmarks.classifiers import CLASSIFIERS, HublessKNN, OnKernel
 
 
@@ -26,14 +26,3 @@ def test_a_classifier_does_not_depend_on_the_kernels_scale(name):
     )
     assert small == large
     assert small["accuracy"] > 90
-
-
-def test_average_precision_by_hand():
-    """Hits at ranks 1 and 3: a precision of 1 up to a recall of 0.5, then 2/3. A 0 is skipped."""
-    flags, scores = np.array([[1], [0], [-1], [1], [-1]]), -np.arange(5.0)[:, None]
-    assert ranking.average_precisions(flags, scores) == pytest.approx([100 * (6 + 5 * 2 / 3) / 11])
-
-
-@pytest.mark.parametrize("method", ranking.RANKERS)
-def test_a_ranker_puts_each_class_first_where_that_is_easy(method):
-    assert ranking.measure(method, load_task("wine", n_train=45))["mean_average_precision"] > 90

@@ -4,7 +4,6 @@ Their real sets take too long to describe, so the two are compared on the digits
 """
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import jupytext
 import numpy as np
@@ -12,8 +11,9 @@ import pytest
 
 from reproduce.core.files import book_root
 from reproduce.experiments import image_descriptors
-from reproduce.report.worked import worked_cell
+from reproduce.report.worked import WorkedCell, worked_cell
 from reproduce.runs.experiment import get_experiment
+from reproduce.runs.records import Run
 
 PAGES = "lmmk_caltech101 lmmk_descriptor_weights lmmk_voc lmmk_flowers17 lmmk_hyperparameters"
 
@@ -27,16 +27,14 @@ def cache(tmp_path_factory):
 def test_the_worked_lines_give_the_experiments_record(page, cache, monkeypatch):
     monkeypatch.setenv("REPRODUCE_CACHE", cache)
     cells = jupytext.read(book_root() / "notebooks" / f"{page}.py").cells
-    code = [cell for cell in cells if cell.cell_type == "code"]
-    names = {"worked_cell": worked_cell, "example": "bundled", "scale": "book"}
-    exec(next(cell.source for cell in code if "= worked_cell(" in cell.source), names)
-    run, shown = names["worked"].run, {}
-    assert names["worked"].record, "the page names a run that the book has"
-
-    # Told that the set is real, the lines use the real sizes. The digits have 20 images a class.
-    real = page == "lmklnet_caltech101"
-    names["worked"] = SimpleNamespace(dataset="digits", real=real, beside_record=shown.update)
-    exec("\n".join(cell.source for cell in code if not cell.metadata.get("tags")), names)
+    steps = [cell.source for cell in cells if "step" in cell.metadata.get("tags", ())]
+    names, shown = {"worked_cell": worked_cell, "example": "bundled", "scale": "book"}, {}
+    monkeypatch.setattr(WorkedCell, "beside_record", staticmethod(shown.update))
+    exec("\n".join(steps[:2]), names)
+    if page == "lmklnet_caltech101":  # its experiment has one size, which the digits can hold
+        names["n_per_class"] = 15
+    exec("\n".join(steps[2:]), names)
+    run = Run.of(names["worked"].record)
     on_digits = replace(run, dataset="digits", setting=run.setting.replace("=30", "=12"))
     record = get_experiment(page).prepare(on_digits)()
     shown.pop("tolerance", None)

@@ -28,6 +28,7 @@ from reproduce.benchmarks.tuning import Search
 from reproduce.core.files import data_folder, rerun_folder
 from reproduce.core.neighbors import vote
 from reproduce.datasets import Dataset, data_checksum
+from reproduce.experiments import lmmk_voc
 from reproduce.experiments import lmmk_caltech101, lmmk_hyperparameters
 from reproduce.kernels import ViewKernels
 from reproduce.report.published import published
@@ -188,3 +189,17 @@ def test_verify_starts_no_extraction_unless_the_notebook_is_named():
     assert not usable and "on images" in next(iter(left_out))
     assert len(verify.candidates(rerun_folder(), ["lmmk_voc"], 600)[0]) == 1
     assert verify.candidates(rerun_folder(), ["lmmk_voc"], 60)[1] == {"too long for the budget": 1}
+
+
+def test_average_precision_by_hand():
+    """Hits at ranks 1 and 3: a precision of 1 up to a recall of 0.5, then 2/3. A 0 is skipped."""
+    flags, scores = np.array([[1], [0], [-1], [1], [-1]]), -np.arange(5.0)[:, None]
+    assert lmmk_voc.average_precisions(flags, scores) == pytest.approx([100 * (6 + 5 * 2 / 3) / 11])
+
+
+@pytest.mark.parametrize("method", lmmk_voc.RANKERS)
+def test_a_ranker_puts_each_class_first_where_that_is_easy(method):
+    assert (
+        lmmk_voc.measure_ranker(method, load_task("wine", n_train=45))["mean_average_precision"]
+        > 90
+    )
