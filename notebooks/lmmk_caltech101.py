@@ -170,9 +170,8 @@ paper = published("LMMK", 1)
 paper["Images a class"] = paper["setting"].str.removeprefix("n_per_class=").astype(int)
 both = pd.concat([paper.assign(source="Paper"), frame.assign(source="Ours")], ignore_index=True)
 both = where(both, method=["kNN-ave", "SVM-ave", "LMMK"])
-means = where(both, setting="n_per_class=30").pivot_table(
-    "accuracy", "method", "source", sort=False
-)
+at_30 = where(both, setting="n_per_class=30")
+means = at_30.pivot_table("accuracy", "method", "source", sort=False)
 means.loc["LMMK's gain over kNN-ave"] = means.loc["LMMK"] - means.loc["kNN-ave"]
 means["Ours minus the paper's"] = means["Ours"] - means["Paper"]
 means = means.rename_axis("Accuracy, %")
@@ -189,7 +188,7 @@ grid = sns.relplot(
 show_figure(
     grid.set_axis_labels("training images a class", "mean accuracy (%)"),
     "Accuracy against training images a class on Caltech-101, in the paper and here. In the paper "
-    "kNN-ave is level with SVM-ave and LMMK is above both. Here SVM-ave is far above the other two.",
+    "kNN-ave is level with SVM-ave, and LMMK above both. Here SVM-ave is far above the others.",
 )
 
 # %% [markdown]

@@ -28,8 +28,7 @@ from reproduce.benchmarks.tuning import Search
 from reproduce.core.files import data_folder, rerun_folder
 from reproduce.core.neighbors import vote
 from reproduce.datasets import Dataset, data_checksum
-from reproduce.experiments import lmmk_voc
-from reproduce.experiments import lmmk_caltech101, lmmk_hyperparameters
+from reproduce.experiments import lmmk_caltech101, lmmk_hyperparameters, lmmk_voc
 from reproduce.kernels import ViewKernels
 from reproduce.report.published import published
 from reproduce.runs import provenance
