@@ -1,5 +1,6 @@
 """What every baseline shares: the input checks, a tuning grid and the decision rule."""
 
+import math
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import Any, ClassVar, Self, TypeVar
@@ -138,7 +139,7 @@ def in_memory(Ks: Stack) -> Stack:
     """The stack in the quickest form that takes at most 2 GB, for solvers that read it often."""
     if not isinstance(Ks, LazyStack):
         return Ks
-    fits = fits_in_memory(np.prod(Ks.shape) * Ks.dtype.itemsize)
+    fits = fits_in_memory(math.prod(Ks.shape) * Ks.dtype.itemsize)
     return np.asarray(Ks) if fits else Ks.quickened(_MEMORY_BYTES)
 
 

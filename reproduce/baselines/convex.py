@@ -64,7 +64,7 @@ class CanonicalMKL(_SimplexMKL):
         envelope = _Envelope(n_kernels)
 
         def points() -> Iterator[Point]:
-            weights = uniform(n_kernels) if start is None else start
+            weights: Array | None = uniform(n_kernels) if start is None else start
             while weights is not None:
                 point = problem(weights)
                 weights = envelope.cut(point.solution.total() + point.gradient, point.value)

@@ -61,7 +61,7 @@ class SVMProblem:
         """J on the kernel ``Ks @ weights``; its gradient is -Σ_pairs aᵀ K_m a / 2."""
         duals = self.solve(training_kernel(self.Ks, weights, np.float32))
         gradient = -self.forms(duals) / 2
-        return Point(weights, duals.total() + gradient @ weights, gradient, duals)
+        return Point(weights, duals.total() + float(gradient @ weights), gradient, duals)
 
     def forms(self, duals: Duals, gates: Array | None = None) -> Array:
         """Σ_pairs aᵀ K_m a for each kernel; with ``gates``, each sample's term in it."""
@@ -75,7 +75,7 @@ class SVMProblem:
 
     def machine(self, duals: Duals) -> Machine:
         """The same SVMs in libsvm's layout."""
-        support = self._by_class[duals.against.any(axis=1)[self._by_class]]
+        support = self._by_class[np.flatnonzero(duals.against[self._by_class].any(axis=1))]
         others = np.arange(len(self.C)) != self.labels[support, None]
         dual_coef = duals.against[support][others].reshape(len(support), len(self.C) - 1).T
         n_support = np.bincount(self.labels[support], minlength=len(self.C))
