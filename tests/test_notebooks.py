@@ -30,6 +30,7 @@ REPLICATIONS = {group["page"] for group in groups() if {"page", "paper"} <= {*gr
 WITH_A_TABLE = {page for layout in LAYOUTS for page in layout.pages}
 WITH_A_TABLE |= {"lmmk_descriptor_weights", "lmklnet_timing"}
 WITH_A_TABLE |= {"lmklnet_curves", "lmklnet_gates"}
+WITH_A_TABLE |= {"lmmk_hyperparameters", "lmklnet_caltech101"}
 
 #: A percentage, a difference in points or a speed-up: what a measurement looks like in prose.
 FIGURE = re.compile(

@@ -1,8 +1,9 @@
 """What every baseline shares: the input checks, a tuning grid and the decision rule."""
 
+import math
 import warnings
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -13,6 +14,7 @@ from reproduce.core.stack import Array, LazyStack, Stack
 from reproduce.core.validation import check_choice, check_number
 
 Grid = dict[str, tuple[Any, ...]]
+T = TypeVar("T")
 
 _MEMORY_BYTES = 2**31
 
@@ -30,6 +32,7 @@ class Baseline(StackClassifier):
     grid: ClassVar[Grid]
     weights_: Array
     class_weight: Any = None  # for a subclass that has no such parameter
+    _shared: dict[Hashable, Any] | None = None  # in a search, by all the models of one fold
     _ranges: ClassVar[dict[str, dict[str, Any]]] = {
         **dict.fromkeys(("C", "tol", "sigma", "gamma", "ridge"), _POSITIVE),
         **dict.fromkeys(("max_iter", "epochs", "n_neighbors", "n_groups", "n_components"), _COUNT),
@@ -77,6 +80,13 @@ class Baseline(StackClassifier):
             self._fit(Ks, labels)
             yield self._scores(Ks_new)
 
+    def _once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """``compute()``, which a search calls once on each fold for all points with this key."""
+        shared = {} if self._shared is None else self._shared
+        if key not in shared:
+            shared[key] = compute()
+        return shared[key]
+
     def _walk(self) -> Iterator[None]:
         """Set the path's parameter to each of its values in turn."""
         name, values = list(self.grid.items())[-1]
@@ -120,11 +130,16 @@ class VotingBaseline(Baseline):
         return None if self.class_weight is None else self._class_weights(self.labels_)
 
 
+def fits_in_memory(n_bytes: float) -> bool:
+    """Whether a solver may keep this much, to be quicker."""
+    return n_bytes <= _MEMORY_BYTES
+
+
 def in_memory(Ks: Stack) -> Stack:
     """The stack in the quickest form that takes at most 2 GB, for solvers that read it often."""
     if not isinstance(Ks, LazyStack):
         return Ks
-    fits = np.prod(Ks.shape) * Ks.dtype.itemsize <= _MEMORY_BYTES
+    fits = fits_in_memory(math.prod(Ks.shape) * Ks.dtype.itemsize)
     return np.asarray(Ks) if fits else Ks.quickened(_MEMORY_BYTES)
 
 

@@ -1,10 +1,11 @@
 """The baselines that end in an SVM on a weighted sum of the kernels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from reproduce.baselines.base import Grid, MarginBaseline
+from reproduce.baselines.base import Grid, MarginBaseline, T
+from reproduce.core.search import svm_path
 from reproduce.core.stack import Array, Stack, combine
 from reproduce.core.svm import SCHEMES, Machine, column_blocks, solve_svm
 from reproduce.core.validation import check_choice
@@ -27,6 +28,12 @@ class SVMBaseline(MarginBaseline):
     def _classifier(self, K: Array, labels: Array) -> Machine:
         """The final SVMs."""
         return solve_svm(K, labels, self._prices(labels), scheme=self.multi_class)
+
+    def _learnt(self, learn: Callable[[], T]) -> T:
+        """``learn()``, which must not depend on the scheme of the final SVMs."""
+        return self._once(
+            repr([getattr(self, name) for name in self.grid if name != "multi_class"]), learn
+        )
 
     def _prices(self, labels: Array) -> float | Array:
         """C, for each class if they are weighted."""
@@ -57,10 +64,5 @@ class WeightsFirstSVM(SVMBaseline):
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         weights = self._weigh(Ks, labels)
         K, K_new = combine(Ks, weights), combine(Ks_new, weights)
-        binding = True
-        for _ in self._walk():
-            if binding:
-                machine = self._classifier(K, labels)
-                scores = machine.scores(K_new[:, machine.support])
-                binding = machine.reaches(self._prices(labels))
-            yield scores
+        prices = (self._prices(labels) for _ in self._walk())
+        return svm_path(K, labels, K_new, prices, self.multi_class)
