@@ -27,7 +27,7 @@ from reproduce.benchmarks.networks import ANCHORED, GATELESS, HIDDEN, NET, SEPAR
 from reproduce.experiments import run_study
 from reproduce.experiments.lmklnet_curves import BINARY_SETS, MULTICLASS_SETS
 from reproduce.report.differences import leads
-from reproduce.report.evidence import at_full_size, committed, epochs, nearest, sizes, where
+from reproduce.report.evidence import at_full_size, committed, nearest, sizes, where
 from reproduce.report.figures import show_figure
 from reproduce.report.measures.lmklnet import (
     ENOUGH,
@@ -255,9 +255,8 @@ untuned = frame.merge(tuned[["dataset", "scale", "n_train"]].drop_duplicates())
 both = pd.concat([tuned, untuned.replace({"method": {GATELESS: "Lead untuned"}})])
 held_out = pd.DataFrame([*tuned["validation"]], tuned["Set"]).add_suffix(" epochs")
 tuning = held_out.groupby("Set").mean()
-tuning["Chosen"] = (
-    epochs(tuned.assign(method=NET)).astype(str).groupby(tuned["Set"]).agg(" / ".join)
-)
+chosen = tuned["params"].str["epochs"].astype(str)
+tuning["Chosen"] = chosen.groupby(tuned["Set"]).agg(" / ".join)
 tuning["Test, %"] = tuned.groupby("Set")["accuracy"].agg(spread)
 gaps = {name: leads(both, name, ["UNIFORM"])["UNIFORM"] for name in ("Lead untuned", "Lead tuned")}
 table(

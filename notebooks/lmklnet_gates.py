@@ -195,7 +195,7 @@ table(gate, "The gate's lead over the same network without one", note)
 # - The **constant gate** comes with §3.2's non-negative linear head. **Group sparsity** is 0.5.
 # - The **rescaling** and the **decay** of the learning rate are [our
 #   additions](../book/lmklnet.md#where-we-depart-from-the-paper). The **literal** network has
-#   neither. On letter it fits and predicts far worse, for want of the rescaling.
+#   neither. Only the rescaling makes a large difference, and only on letter.
 
 
 # %% tags=["hide-input"]
@@ -218,8 +218,8 @@ table(rows, "Test accuracy of each variant, %", note, {"Fewest columns used": ",
 #
 # The paper rejects other activations, further layers, other losses and weight decay, but names none
 # of those that it tried. So the rivals are ours, and all keep the paper's learning rate. They are
-# compared with a run of their own, the "default choices". Four sets are planned, and the table has
-# those with records. With 1,000 training samples the intervals are wide.
+# compared with a run of their own, the "default choices". With 1,000 training samples and three
+# splits of each set, the intervals are wide.
 #
 # ReLU and cross-entropy must beat each of their rivals. The claim about a small weight decay is
 # judged on our smallest value, and that about a large one on our largest.
