@@ -55,7 +55,6 @@ parts:
       - file: book/data
       - file: book/rerun
       - file: book/gpu
-      - file: book/clusters
       - file: notebooks/select_speed
       - file: book/extending
       - file: book/developing

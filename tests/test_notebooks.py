@@ -88,8 +88,9 @@ def check_the_rerun_commands(notebook, section):
     blocks = re.findall("<pre>(.*?)</pre>", section, re.DOTALL)
     assert blocks
     for block in blocks:
-        *fetch, (program, path, _, *options) = map(shlex.split, html.unescape(block).splitlines())
-        assert (program, path) == ("papermill", f"notebooks/{notebook.name}.ipynb")
+        *fetch, command = map(shlex.split, html.unescape(block).splitlines())
+        assert command[:3] == ["reproduce", "run", notebook.name]
+        options = command[3:]
         assert set(options[::3]) == {"-p"}
         given = dict(zip(options[1::3], options[2::3], strict=True))
         assert given["rerun"] == "all"

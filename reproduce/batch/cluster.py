@@ -4,7 +4,6 @@ Records come back as values. A worker reads a data set from its own data folder 
 there is the client's. Otherwise the client sends it the files, which it keeps in its cache.
 """
 
-import os
 import threading
 import uuid
 from collections import deque
@@ -21,7 +20,7 @@ from reproduce.batch.stalls import MORE_MEMORY, Watch, wait_minutes
 from reproduce.core.errors import InputError
 from reproduce.core.files import cache_folder, data_folder
 from reproduce.datasets import data_checksum, locate
-from reproduce.runs.experiment import execute
+from reproduce.runs.experiment import execute, variable
 from reproduce.runs.records import Record, Run
 from reproduce.runs.runner import Backend
 from reproduce.runs.workers import Outcomes
@@ -38,16 +37,6 @@ class _NeedsData:
     worker: str
 
 
-@contextmanager
-def _data_in(folder: Path) -> Iterator[None]:
-    before = os.environ.get("REPRODUCE_DATA", "")
-    os.environ["REPRODUCE_DATA"] = str(folder)
-    try:
-        yield
-    finally:
-        os.environ["REPRODUCE_DATA"] = before
-
-
 def _received(checksum: str) -> Path:
     return cache_folder() / "received" / checksum
 
@@ -60,7 +49,7 @@ def _execute_on_worker(run: Run, checksum: str) -> Record | _NeedsData:
     with _ONE_AT_A_TIME, threadpool_limits(worker.state.nthreads):
         torch.set_num_threads(worker.state.nthreads)  # Dask's nanny sets OMP_NUM_THREADS to 1
         for folder in (data_folder(), _received(checksum)):
-            with _data_in(folder):
+            with variable("REPRODUCE_DATA", str(folder)):
                 if data_checksum(run.dataset) == checksum:
                     return execute(run)
     return _NeedsData(worker.address)

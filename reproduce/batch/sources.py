@@ -17,11 +17,12 @@ PACKAGE = Path(__file__).parents[1]
 ARCHIVE = "reproduce-source"
 #: The site's folder of notebooks that install the package, and the branch that must hold a copy.
 LAUNCH = "launch"
+_TORCH_CPU = "https://download.pytorch.org/whl/cpu"
 
 #: What the archive takes from beside the book. A wheel has all but the tests.
 _PARTS = (
     *("README.md", "LICENSE", "CITATION.cff", "Makefile", "pyproject.toml", "constraints.txt"),
-    *("environment.yml", "_config.yml", "_toc.yml", "book", "notebooks", "tests"),
+    *("environment.yml", "_config.yml", "_toc.yml", "CHANGELOG.md", "book", "notebooks", "tests"),
 )
 
 
@@ -80,7 +81,12 @@ def repository() -> Repository | None:
 def write_launch_folder(folder: Path, source: Repository) -> None:
     """Each notebook behind a cell that installs the package, and Binder's settings."""
     folder.mkdir(exist_ok=True)
-    (folder / "requirements.txt").write_text(f"{source.requirement}\n", encoding="utf-8")
+    # Binder has no GPU, and would take torch with gigabytes of CUDA if it were not there already.
+    (folder / "postBuild").write_text(
+        f"#!/bin/bash\nset -e\npip install --no-deps --index-url {_TORCH_CPU} torch\n"
+        f'pip install "{source.requirement}"\n',
+        encoding="utf-8",
+    )
     (folder / "runtime.txt").write_text("python-3.11\n", encoding="utf-8")
     for path in book_notebooks().values():
         notebook = nbformat.read(path, as_version=4)

@@ -15,7 +15,7 @@ from pathlib import Path
 from reproduce.batch.notebook import book_notebooks, find_notebook
 from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import cache_folder, data_folder
-from reproduce.datasets import CATALOGUE, data_checksum, image_sets, locate, timeseries, uea_sets
+from reproduce.datasets import CATALOGUE, image_sets, locate, timeseries, uea_sets
 from reproduce.runs.estimates import cost
 from reproduce.runs.experiment import GUEST, execute, get_experiment, is_benchmark, lacks
 from reproduce.runs.matching import differences, seed_spread
@@ -86,7 +86,7 @@ def candidates(
 ) -> tuple[list[Record], Counter[str]]:
     """The records that can be checked here, and the number left out for each reason."""
 
-    checksum = cache(data_checksum)
+    find = cache(locate)
 
     def obstacle(record: Record) -> str | None:
         if record["experiment"] == GUEST:
@@ -97,10 +97,12 @@ def candidates(
             return "whose package is not installed"
         if record["device"] != "cpu":
             return "measured on a GPU"
-        if checksum(record["dataset"]) is None:
+        try:
+            name = record["dataset"]
+            if name in CATALOGUE and not find(name, record["copy"]).is_behind(record):
+                return "measured on another copy of the data"
+        except MissingDataError:
             return "whose data is missing"
-        if checksum(record["dataset"]) != record.get("data_checksum"):
-            return "measured on another copy of the data"
         if record["dataset"] in _IMAGE_SETS and not experiments:
             return "on images (name their notebook to check them)"
         return "too long for the budget" if _fresh_cost(record) > _SHARE * budget else None

@@ -4,7 +4,9 @@ import ast
 import re
 import shutil
 from collections.abc import Iterator
+from functools import cache
 from html import escape
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from sphinx.application import Sphinx
 
 from reproduce.batch import sources
 from reproduce.batch.export import as_csv
-from reproduce.batch.notebook import book_notebooks
+from reproduce.batch.notebook import book_notebooks, find_notebook
 from reproduce.core.files import committed_results
 from reproduce.runs.records import read_records, to_frame
 
@@ -40,6 +42,11 @@ def _built_notebooks(app: Sphinx) -> dict[str, Path]:
     return {name: path for name, path in book_notebooks().items() if f"notebooks/{name}" in built}
 
 
+@cache
+def _experiments(page: str) -> tuple[str, ...]:
+    return find_notebook(page).experiments
+
+
 def _record_links(name: str, root: str) -> list[str]:
     if not (committed_results() / name).is_dir():
         return []
@@ -48,9 +55,11 @@ def _record_links(name: str, root: str) -> list[str]:
 
 
 def _toolbar(name: str) -> str:
+    """The page of a further experiment's source offers that one's records."""
     links = [_link("Notebook", f"{name}.ipynb", download=True), *_record_links(name, "../")]
-    if (sources.PACKAGE / "experiments" / f"{name}.py").exists():
-        links.append(_link("The experiment's source", f"../source/experiments/{name}.html"))
+    for each in _experiments(name):
+        text = "The experiment's source" if each == name else f"Source and records of {each}"
+        links.append(_link(text, f"../source/experiments/{each}.html"))
     if repository := sources.repository():
         links += [_link(*link) for link in repository.links(name).items()]
     return f'<p class="take">{" ".join(links)}</p>'
@@ -91,17 +100,15 @@ def _imports(code: str) -> list[str]:
 
 def _source_pages(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
     """A page for each notebook's experiment, and for the protocols that it imports in turn."""
-    notebooks = _built_notebooks(app)
-    modules = [f"experiments/{name}" for name in notebooks]
+    pages = {name: page for page in _built_notebooks(app) for name in _experiments(page)}
+    modules = [f"experiments/{name}" for name in pages]
     for module in modules:
-        if not (path := sources.PACKAGE / f"{module}.py").exists():
-            continue
-        code = path.read_text(encoding="utf-8")
+        code = (path := sources.PACKAGE / f"{module}.py").read_text(encoding="utf-8")
         used = _imports(code)
         modules += [other for other in used if other not in modules]
         title, links = f"reproduce/{module}.py", []
-        if module.startswith("experiments/") and path.stem in notebooks:
-            links = [_link("Its page", f"../../notebooks/{path.stem}.html")]
+        if module.startswith("experiments/") and path.stem in pages:
+            links = [_link("Its page", f"../../notebooks/{pages[path.stem]}.html")]
             links += _record_links(path.stem, "../../")
         links += [_link(f"{other}.py", f"../{other}.html") for other in used]
         listing = app.builder.highlighter.highlight_block(code, "python")  # type: ignore[attr-defined]
@@ -115,8 +122,9 @@ def _write_downloads(app: Sphinx, error: Exception | None) -> None:
         return
     site = Path(app.outdir)
     (site / "records").mkdir(exist_ok=True)
-    for name, path in _built_notebooks(app).items():
+    for path in _built_notebooks(app).values():
         shutil.copyfile(path, site / "notebooks" / path.name)
+    for name in chain(*map(_experiments, _built_notebooks(app))):
         if records := read_records(committed_results(), name):
             (site / "records" / f"{name}.csv").write_bytes(as_csv(to_frame(records)).encode())
             shutil.make_archive(str(site / "records" / name), "zip", committed_results(), name)

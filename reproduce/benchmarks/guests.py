@@ -50,8 +50,8 @@ def book_splits(protocol: Protocol, seeds: Iterable[int], scale: str) -> Splits:
     """A protocol's tasks, on the copy of its set that is present."""
     located = locate(protocol.dataset)
     tasks = {seed: partial(shared_task, protocol, seed, scale) for seed in seeds}
-    names = protocol.dataset, changes(protocol, scale), scale, located.copy.kind
-    return Splits(tasks, *names, content=f"{protocol} {located.checksum()}")
+    names = protocol.dataset, changes(protocol, scale), scale, located.kind
+    return Splits(tasks, *names, content=f"{protocol} {located.digest()}")
 
 
 def given_splits(name: str, tasks: Sequence[Task], scale: str) -> Splits:

@@ -106,8 +106,7 @@ def cached_while_data_stays(function: _Function) -> _Function:
 
     @wraps(function)
     def cached(dataset: str, *others: Any) -> Any:
-        paths = locate(dataset).paths
-        return latest(tuple((path, path.stat().st_mtime_ns) for path in paths), dataset, *others)
+        return latest(locate(dataset), dataset, *others)
 
     return cast(_Function, cached)
 

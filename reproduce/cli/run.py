@@ -48,19 +48,14 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
     parser.set_defaults(handler=_run)
 
 
-def _duration(seconds: float) -> str:
-    if seconds >= 5400:
-        return f"{seconds / 3600:.1f} h"
-    return f"{seconds / 60:.0f} min" if seconds >= 120 else f"{max(seconds, 1):.0f} s"
-
-
 def _work(jobs: Sequence["Job"]) -> str:
     from reproduce.batch.jobs import expected_seconds
+    from reproduce.runs.estimates import duration
 
     runs, seconds = {run for job in jobs for run in job.pending}, expected_seconds(jobs)
     text = f"{count(len(runs), 'run')} to compute"
     if seconds:
-        text += f", about {_duration(sum(seconds.values()))} on one core"
+        text += f", {duration(sum(seconds.values()))} on one core"
     if unknown := len(runs) - len(seconds):
         text += f" ({unknown} with no record to estimate from)"
     return text

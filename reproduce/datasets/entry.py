@@ -1,13 +1,18 @@
 """What the catalogue knows about a data set."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+
 from reproduce.core.stack import Array
 
 #: Kinds of copy that differ from the official data. Results on them are marked everywhere.
-STAND_INS = ("rebuilt", "subset", "sibling", "reduced")
+STAND_INS = ("rebuilt", "subset", "sibling", "reduced", "other")
+KINDS = ("official", "mirror", "bundled", "synthetic", *STAND_INS)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,21 @@ class Dataset:
     n_train: int | None = None
     splits: tuple[Array, ...] = ()
 
+    def digest(self) -> str:
+        """SHA-256 of all that a result can depend on, whichever files it was read from."""
+        if sparse.issparse(X := self.X):
+            parts = [X.shape, X.indptr, X.indices, X.data]
+        else:
+            parts = X if isinstance(X, list) else [X]
+        groups = None if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        division = (np.asarray(each).tolist() for each in (self.y, groups, *self.splits))
+        digest = hashlib.sha256(repr([self.n_train, *division]).encode())
+        for part in parts:
+            values = np.ascontiguousarray(part)
+            digest.update(f"{values.shape} {values.dtype.str}".encode())
+            digest.update(values.data)
+        return digest.hexdigest()
+
 
 @dataclass(frozen=True)
 class File:
@@ -61,8 +81,8 @@ class File:
 class Copy:
     """One form in which a data set may be present.
 
-    ``kind`` is ``"official"``, ``"mirror"`` (a third party's complete copy), ``"bundled"``
-    (with scikit-learn) or one of ``STAND_INS``. ``read`` takes the paths of ``files`` in order.
+    ``kind`` is one of ``KINDS``, where a mirror is a third party's complete copy. ``read`` takes
+    the paths of ``files`` in order.
     ``note`` says how the copy differs from the official one.
     """
 
@@ -76,7 +96,7 @@ class Copy:
 class Entry:
     """A data set: its name in records, its name in tables, its credit, and its copies.
 
-    The first copy that is present is used.
+    The first copy is the one that is downloaded.
     """
 
     name: str

@@ -1,7 +1,8 @@
-"""Downloading the official copies. A file takes its place only once it has passed every check."""
+"""Downloading the data sets. A file takes its place only once it has passed every check."""
 
 import hashlib
 import tarfile
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,10 +13,11 @@ import pooch
 import requests
 
 from reproduce.core.archives import DAMAGED, decompressed
-from reproduce.core.errors import InputError
+from reproduce.core.errors import InputError, MissingDataError
 from reproduce.core.files import data_folder, replacing
-from reproduce.datasets.catalogue import CATALOGUE
-from reproduce.datasets.entry import File
+from reproduce.datasets.catalogue import BOOK_COPIES, entry_of, locate
+from reproduce.datasets.entry import Copy, File
+from reproduce.datasets.recipes import RECIPES, Recipe
 
 _RETRIES = 2  # for each address
 _TIMEOUT = 30  # seconds of silence from the server
@@ -117,9 +119,7 @@ def _download(file: File, target: Path, announce: Callable[[str], object]) -> li
 
 def downloadable(name: str) -> tuple[File, ...]:
     """The official files of a set; none if it is bundled or synthetic."""
-    if name not in CATALOGUE:
-        raise InputError(f"Unknown data set {name!r}. Known: {', '.join(CATALOGUE)}.")
-    return tuple(file for file in CATALOGUE[name].copies[0].files if file.url)
+    return tuple(file for file in entry_of(name).copies[0].files if file.url)
 
 
 def fetch(name: str, announce: Callable[[str], object] = lambda text: None) -> list[Path]:
@@ -144,3 +144,53 @@ def fetch(name: str, announce: Callable[[str], object] = lambda text: None) -> l
                 + "\n  ".join([f"\nTo get {name} by hand, save", *wanted])
             )
     return list(files.values())
+
+
+def is_the_books(name: str) -> bool:
+    """Whether the data folder holds the very samples behind the book's records of a set."""
+    book = BOOK_COPIES.get(name)
+    try:
+        located = locate(name, book.kind if book else "")
+    except MissingDataError:
+        return False
+    return not book or located.kind == book.kind
+
+
+def _follow(name: str, recipe: Recipe, target: Path, announce: Callable[[str], object]) -> None:
+    """Official files are read where they lie. Other sources are downloaded, and not kept."""
+    with replacing(target) as final, tempfile.TemporaryDirectory(dir=final.parent) as scratch:
+        paths, made = [], Path(scratch, target.name)
+        for file in recipe.sources:
+            official = file in downloadable(name)
+            paths.append(path := (data_folder() if official else Path(scratch)) / file.path)
+            if official and not path.exists():
+                raise _Unsound(f"there is no {path}")
+            if not official and (reasons := _download(file, path, announce)):
+                raise _Unsound("; ".join(reasons))
+        recipe.make(made, *paths)
+        if _book_copy(name).read(made).digest() != BOOK_COPIES[name].digest:
+            raise _Unsound("that gives other samples than the book's")
+        made.replace(final)
+
+
+def _book_copy(name: str) -> Copy:
+    return next(copy for copy in entry_of(name).copies if copy.kind == BOOK_COPIES[name].kind)
+
+
+def make_book_copy(name: str, announce: Callable[[str], object] = lambda text: None) -> list[str]:
+    """Follow a set's recipes until the book's copy is there. If it never is, return the reasons."""
+    if name not in RECIPES or is_the_books(name):
+        return []
+    (file,) = _book_copy(name).files
+    if (target := data_folder() / file.path).exists():
+        return [f"{target} holds other samples. Move it away and fetch again."]
+    reasons = []
+    for recipe in RECIPES[name]:
+        announce(f"Making the book's copy of {name}: {recipe.how}")
+        try:
+            _follow(name, recipe, target, announce)
+        except (ValueError, OSError) as error:
+            reasons.append(f"{recipe.how}: {error}")
+        else:
+            return []
+    return reasons

@@ -31,7 +31,7 @@ MULTICLASS = {
     "SVHN": 10,
 }
 
-_SITE = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets"
+SITE = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets"
 
 
 class _WithoutPadding(io.BufferedReader):
@@ -95,7 +95,7 @@ def read_svhn_crops(path: Path) -> Dataset:
 
 def _official(n_features: int, *names: str, checksums: tuple[str, ...] = ()) -> Copy:
     files = tuple(
-        File(f"libsvm/{name.rpartition('/')[2]}", f"{_SITE}/{name}", checksum)
+        File(f"libsvm/{name.rpartition('/')[2]}", f"{SITE}/{name}", checksum)
         for name, checksum in zip_longest(names, checksums)
     )
     return Copy("official", files, partial(read_libsvm_set, n_features=n_features))

@@ -21,7 +21,7 @@ _MOST_SECONDS = 30
 def copy_present(dataset: str) -> str:
     """The kind of copy that the data folder has of a set; empty if it has none."""
     try:
-        return locate(dataset).copy.kind if dataset in CATALOGUE else "synthetic"
+        return locate(dataset).kind if dataset in CATALOGUE else "synthetic"
     except MissingDataError:
         return ""
 

@@ -1,6 +1,8 @@
 """What an experiment is, and how one of its runs becomes a record."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
@@ -11,6 +13,8 @@ from typing import Any
 
 from reproduce.core.errors import InputError
 from reproduce.datasets import CATALOGUE, locate
+from reproduce.datasets.catalogue import PREFERRED
+from reproduce.datasets.entry import KINDS
 from reproduce.runs import provenance
 from reproduce.runs.measuring import costs
 from reproduce.runs.records import Record, Run, new_record
@@ -96,28 +100,41 @@ def settable(run: Run) -> Collection[str]:
     return () if is_benchmark(run) else get_experiment(run.experiment).settable(run)
 
 
+@contextmanager
+def variable(name: str, value: str) -> Iterator[None]:
+    """Set one of our environment variables for a block, and for the processes that it starts."""
+    before, os.environ[name] = os.environ.get(name, ""), value
+    try:
+        yield
+    finally:
+        os.environ[name] = before
+
+
+def _data_of(run: Run) -> dict[str, str]:
+    if run.dataset not in CATALOGUE:
+        return {"data_checksum": ""}
+    located = locate(run.dataset)
+    if run.copy not in (located.copy.kind, located.kind):
+        raise InputError(
+            f"This run needs the {run.copy} copy of {run.dataset}, but the data folder has "
+            f"the {located.kind} one."
+        )
+    return {"data_checksum": located.checksum(), "data_digest": located.digest()}
+
+
 def execute(run: Run) -> Record:
-    """Do one run and return its record, without storing it."""
-    checksum = ""
-    if run.dataset in CATALOGUE:
-        located = locate(run.dataset)
-        if located.copy.kind != run.copy:
-            raise InputError(
-                f"This run needs the {run.copy} copy of {run.dataset}, but the data folder has "
-                f"the {located.copy.kind} one."
-            )
-        checksum = located.checksum()
+    """Do one run, on the copy of the data that it names, and return its record unstored."""
     prepare = (
         run.prepare
         if isinstance(run, GuestRun)
         else partial(get_experiment(run.experiment).prepare, run)
     )
-    revision = provenance.revision()
-    work = prepare()
-    with costs() as spent:
-        values = work()
-    origin = {
-        "data_checksum": checksum,
+    with variable(PREFERRED, run.copy if run.copy in KINDS else ""):
+        data, revision = _data_of(run), provenance.revision()
+        work = prepare()
+        with costs() as spent:
+            values = work()
+    origin = data | {
         "revision": revision,
         "versions": provenance.library_versions(),
         "hardware": provenance.hardware(run.device),

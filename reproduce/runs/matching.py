@@ -1,4 +1,4 @@
-"""A reader's records paired with the book's: whether they agree, and what ``params`` changed."""
+"""A reader's records paired with the book's, and whether they agree."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import ttest_rel
 
 from reproduce.core.files import committed_results
 from reproduce.core.text import count
@@ -157,7 +156,9 @@ def match_reruns(records: Iterable[Record]) -> Matches:
     reruns = [
         record
         for record in records
-        if record["experiment"] != GUEST and record["scale"] != "smoke" and "changes" not in record
+        if record["experiment"] != GUEST
+        and record["scale"] != "smoke"
+        and not record.get("changes")
     ]
     pairs = [(new, old) for new, old in paired(reruns) if old and not is_benchmark(Run.of(new))]
     unlike, in_book = [], cache(_in_book)
@@ -166,25 +167,3 @@ def match_reruns(records: Iterable[Record]) -> Matches:
         if found := differences(old, new, spread=spread):
             unlike.append(f"{describe(Run.of(new))}: {'; '.join(found)}")
     return Matches(len(pairs), unlike, len(reruns) - len(pairs))
-
-
-def effects(records: Sequence[Record]) -> pd.DataFrame:
-    """What ``params`` did to the accuracy of each cell, on the seeds that have both runs.
-
-    A row has the mean ``unchanged`` and ``changed``, and their ``difference`` with its 95% interval
-    from ``low`` to ``high``. ``records`` are the reader's, with and without changes.
-    """
-    cell = ["experiment", "dataset", "copy", "method", "setting", "scale", "changes"]
-    cells = defaultdict(list)
-    for new, old in paired(records):
-        if new.get("changes") and old:
-            cells[*(new[name] for name in cell)].append((old["accuracy"], new["accuracy"]))
-    rows = []
-    for key, pairs in cells.items():
-        before, after = np.transpose(pairs)
-        varies = np.ptp(after - before) > 1e-9
-        interval = ttest_rel(after, before).confidence_interval() if varies else (np.nan, np.nan)
-        means = before.mean(), after.mean(), (after - before).mean()
-        rows.append((*key, len(pairs), *means, *interval))
-    measures = ["runs", "unchanged", "changed", "difference", "low", "high"]
-    return pd.DataFrame(rows, columns=[*cell, *measures])

@@ -148,7 +148,7 @@ def _find_data(runs: Sequence[Run], required: bool) -> tuple[dict[str, str], lis
     copies, errors = {}, {}
     for name in _unique(run.dataset for run in runs):
         try:
-            copies[name] = locate(name).copy.kind if name in CATALOGUE else "synthetic"
+            copies[name] = locate(name).kind if name in CATALOGUE else "synthetic"
         except MissingDataError as error:
             errors[name] = str(error)
     if errors and (required or not copies):

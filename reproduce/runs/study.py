@@ -86,7 +86,8 @@ def stored_results(
         for record in read_records(path, experiment)
         if (record["scale"] == "smoke") == (scale == "smoke")
         and record["dataset"] in sets
-        and record["method"] in names
+        # A reader may have records of a method that the page once had.
+        and (record["method"] in names or (source == "rerun" and not methods))
     ]
     changed = [record for record in records if record.get("changes")]
     frame = to_frame(record for record in records if not record.get("changes"))

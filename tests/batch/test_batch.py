@@ -17,7 +17,6 @@ from reproduce.core.files import committed_results, rerun_folder
 from reproduce.core.parameters import check_parameters
 from reproduce.experiments import run_study
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.tables import series
 from reproduce.runs import matching, study, workers
 from reproduce.runs.experiment import experiment_names
 from reproduce.runs.records import read_records, write_record
@@ -103,8 +102,8 @@ def test_reruns_are_matched_seed_for_seed(toy, no_kernel, tmp_path, monkeypatch,
 
     results = run_study("toy")
     assert "1 of 2 runs match" in rerun_note(results) and "seed 1" in rerun_note(results)
-    found = {part.label: list(part.frame["seed"]) for part in series(results.frame)}
-    assert found["Measured"] == [0, 1, 2, 3, 4] and found["Book, on your seeds"] == [0, 1]
+    cells = re.findall(r">([-+.\d]+)</td>", rerun_note(results))
+    assert cells[:4] == ["2", f"{shared - 5:.1f}", f"{shared:.1f}", "-5.0"]
 
 
 def test_a_notebook_refuses_a_misspelt_parameter_of_papermill_s(monkeypatch):
@@ -140,7 +139,7 @@ def test_a_dry_run_estimates_from_the_records_and_writes_nothing(toy, capsys):
     before = sorted(rerun_folder().rglob("*"))
     assert main(["run", toy.notebook, *ALL, "-p", "repeats", "3", "--dry-run"]) == 0
     out = capsys.readouterr().out
-    assert "6 runs to compute, about 10 min on one core (3 with no record" in out
+    assert "6 runs to compute, about 10 minutes on one core (3 with no record" in out
     assert len(out.splitlines()) == 2 and "skips auslan" in out
     assert sorted(rerun_folder().rglob("*")) == before and len(toy.starts()) == 2
 

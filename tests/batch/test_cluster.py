@@ -171,7 +171,7 @@ def test_the_slurm_script_replaces_a_job_that_has_ended(tmp_path, monkeypatch):
     for name, code in COMMANDS.items():
         (tmp_path / name).write_text(f"#!{sys.executable}{code}")
         (tmp_path / name).chmod(0o755)
-    page = (book_root() / "book/clusters.md").read_text("utf-8")
+    page = (book_root() / "book/gpu.md").read_text("utf-8")
     script = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     for printed, here in {"ib0": "lo", "jobs=32": "jobs=1", "sleep(30)": "sleep(0.2)"}.items():
         assert printed in script

@@ -15,7 +15,7 @@ from reproduce.experiments import run_study
 from reproduce.report.rerun import rerun_note
 from reproduce.runs.changes import parse_changes, spelt
 from reproduce.runs.experiment import execute, experiment_names, get_experiment, settable
-from reproduce.runs.matching import effects, match_reruns
+from reproduce.runs.matching import match_reruns
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Run, read_records
 
@@ -30,7 +30,7 @@ def test_changed_runs_get_a_row_and_stay_out_of_the_tables(capsys):
         plain = LMMK(n_neighbors=7, mu=0.9, lam=0.5).fit(task.Ks_train, task.y_train)
         assert record["weights"] == pytest.approx(plain.weights_, rel=1e-5) and plain.weights_.any()
     gain = np.mean([r["accuracy"] for r in results.changed]) - results.frame["accuracy"].mean()
-    assert "lam=0.5, mu=0.9, n_neighbors=7" in rerun_note(results)
+    assert "lam=0.5,mu=0.9,n_neighbors=7" in rerun_note(results)
     assert f"{gain:+.1f}" in rerun_note(results)
     assert main(["results", "--experiment", "lmmk_local", "--method", "LMMK"]) == 0
     assert "lam=0.5,mu=0.9,n_neighbors=7" in capsys.readouterr().out
@@ -68,9 +68,9 @@ def test_a_change_is_paired_with_the_book_s_run_and_is_no_mismatch():
         record | {"changes": "mu=0.9", "accuracy": record["accuracy"] - loss}
         for record, loss in zip(book, losses, strict=True)
     ]
-    (row,) = effects(changed).itertuples()
-    half = stats.t.ppf(0.975, 2) * stats.sem(losses)
-    assert (row.runs, row.difference, row.high) == pytest.approx((3, -3, half - 3))
+    half = stats.t.ppf(0.975, 2) * np.std(losses, ddof=1) * np.sqrt(1 / 3 + 99 / 100)
+    note = rerun_note(replace(run_study("lmmk_mts"), changed=changed))
+    assert f"({-3 - half:+.1f} to {half - 3:+.1f})" in note and ">-3.0 <" in note
     assert match_reruns(changed).lines() == []
 
 

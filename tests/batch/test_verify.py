@@ -1,6 +1,7 @@
 import time
 from itertools import groupby
 from operator import itemgetter
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -144,8 +145,6 @@ def test_pages_go_through_the_splits_together():
 
 
 def test_the_kernels_of_many_series_count_towards_the_budget(monkeypatch):
-    monkeypatch.setattr(verify, "data_checksum", lambda name: checksums[name])
-    records = read_records(committed_results(), "lmmk_mts")
-    checksums = {record["dataset"]: record["data_checksum"] for record in records}
+    monkeypatch.setattr(verify, "locate", lambda *_: SimpleNamespace(is_behind=bool))
     usable, _ = verify.candidates(committed_results(), ["lmmk_mts"], budget=60)
     assert {record["dataset"] for record in usable} == {"utkinect"}

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pooch
 import pytest
 
-from reproduce.datasets import CATALOGUE
+from reproduce.datasets import CATALOGUE, fetch
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -34,9 +34,11 @@ def server(monkeypatch):
     """A loopback server that replies with ``answer(path)``.
 
     The sets that have addresses leave the catalogue meanwhile. ``catalogue`` is what it held.
+    The recipes, which have addresses too, are out of reach.
     """
     monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(fetch, "RECIPES", {})
     server = HTTPServer(("127.0.0.1", 0), Handler)
     server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
     server.catalogue = dict(CATALOGUE)

@@ -149,17 +149,18 @@ def test_an_unknown_name_is_refused_before_any_download(serve, server, capsys):
 
 
 def test_the_list_has_every_set_of_both_papers_and_marks_stand_ins(capsys):
-    for name in ("images/voc2007.tar", "images/caltech101.tar", "images/caltech-101.zip"):
-        (data_folder() / name).parent.mkdir(parents=True, exist_ok=True)
-        (data_folder() / name).touch()
+    (data_folder() / "libsvm").mkdir(parents=True)
+    for name in ("real-sim_3000.xz", "Sensorless.scale", "phishing"):
+        (data_folder() / "libsvm" / name).write_bytes(b"?" if name == "phishing" else CONTENT)
     assert main(["data", "list"]) == 0
     lines = [line.split() for line in capsys.readouterr().out.splitlines()[3:]]
-    rows = {line[0]: line[1:4] for line in lines}
-    assert rows["voc2007"] == ["present", "stand-in", "(reduced)"]
-    assert rows["caltech101"] == ["present", "official"]
+    rows = {line[0]: line[1:5] for line in lines}
+    assert rows["real-sim"] == ["present", "stand-in", "(subset)", "no"]
+    assert rows["sensorless"] == ["present", "official", "no"]
+    assert rows["phishing"][0] == "unusable"
     missing = (
-        "flowers17 utkinect auslan pems-sf adult-8 news20 phishing rcv1 real-sim w7a aloi covtype "
-        "letter protein sensit sensorless shuttle SVHN"
+        "flowers17 utkinect auslan pems-sf adult-8 news20 caltech101 rcv1 voc2007 w7a aloi covtype "
+        "letter protein sensit shuttle SVHN"
     )
     for name in missing.split():
         assert rows[name][0] == "missing" and fetch.downloadable(name)

@@ -6,6 +6,7 @@ parts or the axes would fall to chance.
 """
 
 import bz2
+import gzip
 import hashlib
 import io
 import lzma
@@ -22,8 +23,12 @@ from scipy.io import savemat
 
 from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.cli import main
-from reproduce.datasets import CATALOGUE, load, locate
+from reproduce.core.archives import members
+from reproduce.core.files import data_folder
+from reproduce.datasets import CATALOGUE, fetch, load, locate
+from reproduce.datasets.catalogue import BOOK_COPIES, BookCopy
 from reproduce.datasets.libsvm import BINARY
+from reproduce.datasets.recipes import RECIPES
 from reproduce.runs.experiment import execute, get_experiment
 
 
@@ -299,3 +304,97 @@ def test_an_official_download_is_fetched_read_and_run(server, monkeypatch, name)
     record = execute(replace(run, copy="official"))
     assert record["data_checksum"] == locate(name).checksum()
     assert record["accuracy"] > 90
+
+
+def unpacked(archive, folder=""):
+    (path := data_folder().with_name("archive")).write_bytes(archive)
+    return {f"{folder}{name}": content for name, content in members(path)}
+
+
+def smaller(jpeg, size, quality):
+    image = Image.open(io.BytesIO(jpeg)).resize(size, Image.LANCZOS)
+    image.save(stream := io.BytesIO(), "JPEG", quality=quality, subsampling="4:2:0", optimize=True)
+    return stream.getvalue()
+
+
+def photograph(rng, width, height):
+    pixels = rng.integers(0, 255, (height, width, 3), dtype=np.uint8)
+    Image.fromarray(pixels).save(stream := io.BytesIO(), "JPEG")
+    return stream.getvalue()
+
+
+def routes(name, rng):
+    """The book's copy as one file, and for each of its recipes the contents of the sources."""
+    official = [*map(encoded, SETS[name][0](rng)[0].values())]
+    if name == "caltech101":
+        images = {f"101_ObjectCategories/a/image_{n:04}.jpg": b"%d" % n for n in range(53, 0, -1)}
+        wrapped = zipped({"101_ObjectCategories.tar.gz": tarred(images)})
+        return tarred(dict([*images.items()][3:])), [wrapped], [tarred(images)]
+    if name in ("flowers17", "voc2007"):
+        files, large = unpacked(official[0]), photograph(rng, 500, 31)
+        size, quality = ((384, 24), 78) if name == "flowers17" else ((256, 16), 59)
+        images = [path for path in files if path.endswith(".jpg")]
+        copy = files | dict.fromkeys(images, smaller(large, size, quality))
+        source, commit = (tarred(each | dict.fromkeys(images, large)) for each in (files, {}))
+        if name == "voc2007":
+            return tarred(copy), [source], [commit, official[0]]
+        splits = official[1]
+        return tarred(copy | {"datasplits.mat": splits}), [source, splits], [commit, splits]
+    if name in ("utkinect", "auslan", "mfeat"):
+        folder = {"utkinect": "data/UTKinect/", "auslan": "src/main/resources/auslanData/data/"}
+        files = unpacked(official[0], "top/" + folder.get(name, "data/"))
+        if name == "utkinect":
+            files["top/data/UTKinect/joints/actionLabel.txt"] = official[1]
+        return tarred(files), [tarred(files | {"top/actionLabel_modified.txt": "", "a-1.tsd": "?"})]
+    if name in UEA:
+        parts = zip((f"{name}_TRAIN.ts", f"{name}_TEST.ts"), official, strict=True)
+        return tarred(dict(parts)), official
+    if name == "covtype":
+        rows = np.array([b"%d 1:%d\n" % (row % 7, row) for row in range(60_010)])
+        drawn = np.random.default_rng(0).choice(len(rows), 60_000, replace=False)
+        return b"".join(rows[drawn]), [bz2.compress(b"".join(rows), 1)]
+    text = b"1 1:3\n2 2:4\n"
+    return text, {
+        "aloi": [gzip.compress(b"1 | 1:3 \n"), gzip.compress(b"2 | 2:4 \n")],
+        "protein": [bz2.compress(text)],
+        "real-sim": [tarred({"a/real-sim_small_3K": "\ufeff1 1:3\r\n2 2:4\r\n"})],
+    }[name]
+
+
+def offer_recipes(server, monkeypatch, name, copy, sources):
+    """Make ``copy`` the book's. The official address fails, and the recipes' give ``sources``."""
+    entry, served = server.catalogue[name], {}
+    (path := data_folder().with_name("copy")).write_bytes(copy)
+    book = BookCopy(entry.copies[-1].kind, "", entry.copies[-1].read(path).digest())
+    monkeypatch.setitem(BOOK_COPIES, name, book)
+    lost = replace(entry.copies[0].files[0], url=f"{server.url}/lost", other_urls=())
+    official = replace(entry.copies[0], files=(lost,))
+    CATALOGUE[name] = replace(entry, copies=(official, entry.copies[-1]))
+    recipes = []
+    for recipe, contents in zip(RECIPES[name], sources, strict=True):
+        files = []
+        for file, content in zip(recipe.sources, contents, strict=True):
+            served[address := f"/{len(served)}"] = content
+            files.append(replace(file, url=server.url + address, checksum=None, other_urls=()))
+        recipes.append(replace(recipe, sources=tuple(files)))
+    server.answer = lambda path: served.get(path, 404)
+    return recipes
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_each_recipe_makes_the_book_s_copy(server, monkeypatch, name):
+    copy, *sources = routes(name, np.random.default_rng(0))
+    for recipe in offer_recipes(server, monkeypatch, name, copy, sources):
+        fetch.RECIPES[name] = (recipe,)
+        assert main(["data", "fetch", name]) == 0
+        (made,) = (path for path in data_folder().rglob("*") if path.is_file())
+        assert locate(name).paths == (made,) and locate(name).kind == BOOK_COPIES[name].kind
+        made.unlink()
+
+
+def test_a_recipe_that_gives_other_samples_leaves_nothing(server, monkeypatch, capsys):
+    other = [[bz2.compress(b"1 1:4\n")]]
+    fetch.RECIPES["protein"] = offer_recipes(server, monkeypatch, "protein", b"1 1:3\n", other)
+    assert main(["data", "fetch", "protein"]) == 1
+    assert "other samples than the book's" in capsys.readouterr().err
+    assert not any(path.is_file() for path in data_folder().rglob("*"))

@@ -16,8 +16,8 @@ from reproduce.core.parameters import as_bool
 from reproduce.report.downloads import to_csv
 from reproduce.report.latex import to_latex
 from reproduce.report.render import Spread, spread, table
-from reproduce.report.rerun import duration
 from reproduce.report.verdicts import Difference
+from reproduce.runs.estimates import duration
 
 
 def downloaded(markup, suffix):
@@ -112,3 +112,5 @@ def test_launch_links_need_an_https_address(monkeypatch, tmp_path):
     first = (tmp_path / "lmmk_mts.ipynb").read_text(encoding="utf-8").partition("markdown")[0]
     assert "%pip install" in first
     assert "git+https://example.org/a/b@abc" in first
+    *_, torch, package = (tmp_path / "postBuild").read_text().splitlines()
+    assert torch.endswith("/whl/cpu torch") and "git+https://example.org/a/b@abc" in package
