@@ -43,7 +43,7 @@ def test_the_most_valuable_runs_come_first(tiny_phishing, tmp_path, monkeypatch)
     book = tmp_path / "book"
     for module in (gpu, planning):
         monkeypatch.setattr(module, "committed_results", lambda: book)
-    on_cpu = Run("lmklnet_binary", "phishing", GATELESS, scale="paper", copy="official")
+    on_cpu = Run("lmklnet_binary", "phishing", GATELESS, scale="paper", copy="other")
     write_record(new_record(on_cpu, {"accuracy": 90}), book)
     runs, absent = gpu.missing_runs("cuda", rerun_folder(), smoke=False)
     assert {run.device for run in runs} == {"cuda"} and len(set(runs)) == len(runs)
@@ -204,7 +204,7 @@ def test_a_bare_machine_reads_a_file_and_trains_at_the_paper_s_protocol(bare_pyt
     bare_python(
         "-c",
         "from reproduce.batch import gpu; from reproduce.cli import main;"
-        f"gpu.STAGES = [gpu.Stage('lmklnet_binary', methods=({NET!r},))];"
+        f"gpu.STAGES = [gpu.Stage('lmklnet_binary', methods=({NET!r},), repeats=1)];"
         "raise SystemExit(main(['gpu', '--device', 'cpu', '--skip-tests']))",
     )
     records = read_records(rerun_folder())

@@ -58,16 +58,17 @@ def test_every_set_of_the_paper_can_be_downloaded():
             assert all(file.url for file in CATALOGUE[name].copies[0].files)
 
 
-def test_official_files_are_preferred_and_keep_their_split():
+def test_official_files_are_used_on_request_and_keep_their_split(monkeypatch):
     with pytest.raises(MissingDataError, match="reproduce data fetch w7a"):
         load("w7a")
     folder = data_folder() / "libsvm"
     folder.mkdir(parents=True)
     for name in ("w7a.xz", "w7a.t.xz"):
         (folder / name).write_bytes(lzma.compress(TEXT))
-    assert locate("w7a").copy.kind == "rebuilt"
     (folder / "w7a").write_bytes(TEXT * 2)
     (folder / "w7a.t").write_bytes(TEXT)
+    assert locate("w7a").copy.kind == "rebuilt"
+    monkeypatch.setenv("REPRODUCE_COPY", "official")
     data = load("w7a")
     assert (locate("w7a").copy.kind, data.X.shape, data.n_train) == ("official", (6, 300), 4)
 
