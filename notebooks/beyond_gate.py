@@ -20,12 +20,21 @@
 # higher mean in every setting.
 
 # %% tags=["remove-cell"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+
+from reproduce.benchmarks.views import CORRUPTIONS
+from reproduce.datasets.mfeat import VIEWS
 from reproduce.experiments import run_study
-from reproduce.report import beyond_gate
+from reproduce.report.differences import gaps
+from reproduce.report.evidence import about, shown, where
 from reproduce.report.figures import show_figure
+from reproduce.report.overview import targets_table
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import targets_table
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -49,62 +58,63 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
     params=params,
 )  # fmt: skip
-targets_table(beyond_gate.claims(results))
+targets_table("beyond_gate")
 
 # %% tags=["remove-input"]
 rerun_note(results)
 
 # %% [markdown]
-# Leads are in points of accuracy. A gate beats its rivals
-# if all four [95% intervals](../book/verdicts.md) lie above zero, and partly if all four means do.
-#
-# That call stands behind every table and figure of this page. It reads the committed records, and
-# with `rerun="all"` it computes them again.
+# That call stands behind this whole page. It reads the committed records, and with `rerun="all"` it
+# computes them again. Leads are in points of accuracy. A gate beats its rivals if all four [95%
+# intervals](../book/claims.md#how-verdicts-are-reached) lie above zero, and partly if all four
+# means do. Both rivals are weaker than [a plain SVM](#does-it-help).
 #
 # ## One run, step by step
 #
 # Here is the agreement gate's first run, with one view of every sample swapped for another
 # sample's.
 
-# %% tags=["remove-input"]
+# %% tags=["step"]
+from reproduce import LMKLNet
+from reproduce.benchmarks import load_protocol
+from reproduce.kernels import ViewKernels
+
+dataset = "mfeat"
+
+# %% tags=["step", "remove-input"]
 worked = worked_cell(
-    "beyond_gate",
-    "mfeat",
-    "LMKL-Net (agreement gate)",
-    bundled="digits",
-    setting="one swapped",
-    example=example,
-    scale=scale,
-)
+    "beyond_gate", dataset, "LMKL-Net (agreement gate)", bundled="digits", setting="one swapped",
+    example=example, scale=scale,
+)  # fmt: skip
+dataset = worked.dataset
 worked
 
 # %% [markdown]
 # Split the samples in half, standardise them, and corrupt them. `struck` marks the corrupt views.
 
-# %%
-from reproduce import LMKLNet
-from reproduce.benchmarks import load_protocol
-from reproduce.kernels import ViewKernels
-
-protocol = load_protocol(worked.dataset, kernels="views", n_train=None, corruption="one swapped")
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="views", n_train=None, corruption="one swapped")
 y, (train, test) = protocol.samples().y, protocol.split(seed=0)
 (X_train, _), (X_test, struck) = protocol.corrupted(seed=0)
 
 # %% [markdown]
 # Compute one kernel for each view, and train the network.
 
-# %%
+# %% tags=["step"]
 kernels = ViewKernels(protocol.views, scale=False)
 Ks_train, Ks_test = kernels.fit_transform(X_train), kernels.transform(X_test)
-model = LMKLNet(gate="agreement", epochs=50, device=device, random_state=0).fit(Ks_train, y[train])
+model = LMKLNet(gate="agreement", epochs=50, device="cpu", random_state=0).fit(Ks_train, y[train])
 
 # %% [markdown]
-# See what weight the gate gives to corrupt views and to sound ones, and score the network.
+# Score the network, and see what weight the gate gives to corrupt views and to sound ones.
 
-# %%
-weights = model.kernel_weights(Ks_test)
-print(f"mean weight: corrupt {weights[struck].mean():.3f}, sound {weights[~struck].mean():.3f}")
-worked.beside_record(accuracy=100 * model.score(Ks_test, y[test]), tolerance=1)
+# %% tags=["step"]
+accuracy, weights = 100 * model.score(Ks_test, y[test]), model.kernel_weights(Ks_test)
+corrupt, sound = weights[struck].mean(), weights[~struck].mean()
+print(f"{accuracy:.1f}%, with a mean weight of {corrupt:.2f} if corrupt and {sound:.2f} if sound")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, tolerance=1)
 
 # %% [markdown]
 # ## The corruption
@@ -125,16 +135,33 @@ worked.beside_record(accuracy=100 * model.score(Ks_test, y[test]), tolerance=1)
 # one's.
 
 # %% tags=["hide-input"]
-beyond_gate.detection(results)
+frame = shown(results)
+cells = (
+    frame.dropna(subset="gate_auc")
+    .groupby(["setting", "Method"])
+    .agg({"gate_auc": spread, "gate_ratio": spread})
+)
+cells = cells.set_axis(["AUC", "Weight kept"], axis=1).rename_axis(["Setting", "Method"])
+table(cells, "How well each gate marks the corrupt view", formats=".2f")
 
 # %% [markdown]
 # A gate that finds the corrupt view has each column's smallest number on the diagonal.
 
 # %% tags=["hide-input"]
+gates = {"The paper's gate": "LMKL-Net", "Our agreement gate": "LMKL-Net (agreement gate)"}
+_, axes = plt.subplots(2, 2, figsize=(7, 5.8), sharex=True, sharey=True)
+for row, setting in zip(axes, ("one noisy", "one swapped"), strict=True):
+    for ax, (name, method) in zip(row, gates.items(), strict=True):
+        runs = where(frame, method=method, setting=setting)["gate_by_view"]
+        shares = pd.DataFrame(100 * np.mean(runs.tolist(), axis=0), [*VIEWS], [*VIEWS])
+        sns.heatmap(shares, vmin=0, vmax=50, cmap="Blues", annot=True, fmt=".0f", cbar=False, ax=ax)
+        ax.set(title=f"{name}: {setting}", xlabel="mean weight (%)", ylabel="the corrupt view")
+        ax.label_outer()
 show_figure(
-    beyond_gate.plot_gates(results),
+    axes,
     "Mean weight of each view by which view is corrupt, as a grid for each gate and kind of "
     "corruption. Only the agreement gate has a pale diagonal under both.",
+    stack=False,
 )
 
 # %% [markdown]
@@ -146,15 +173,21 @@ show_figure(
 #
 # ## Does it help?
 #
-# Accuracy is in percent, as the mean ± standard deviation over the runs. One SVM is told which
-# views are corrupt, in training and in testing, and leaves them out. No real method could know
-# that, so the row only shows how much there is to gain.
+# Accuracy is the mean ± standard deviation over the runs. One SVM is told which views are corrupt,
+# in training and in testing, and leaves them out. No real method could know that, so the row only
+# shows how little there is to gain.
 
 # %% tags=["hide-input"]
-beyond_gate.accuracies(results)
+accuracies = frame.pivot_table("accuracy", "Method", "setting", aggfunc=spread, sort=False)
+table(accuracies[[*CORRUPTIONS]], "Accuracy in each setting, %", about(frame))
+
+# %% [markdown]
+# LMKL is far behind the plain SVM wherever a view is corrupt, so a lead over it says little.
 
 # %% tags=["hide-input"]
-beyond_gate.leads(results)
+rivals = ["LMKL-Net (no gate)", "LMKL", "SVM-ave"]
+leads = {name: gaps(frame, method, by="setting").loc[rivals] for name, method in gates.items()}
+table(pd.concat(leads, names=["Gate"])[[*CORRUPTIONS]], "Each gate's lead, in points of accuracy")
 
 # %% [markdown]
 # ## Method

@@ -14,16 +14,23 @@
 # them all. **Pretraining may have seen these images**, so the figures below are no like-for-like
 # comparison with the paper's: see [Limits](#limits).
 #
-# **Our answer.** With these kernels LMMK passes the paper's accuracy on all three sets. But the
-# credit goes to the networks: the best single kernel is about as accurate as any weighting of them.
+# **Our answer.** With these kernels LMMK passes the paper's accuracy on our copies of all three
+# sets. But the credit goes to the networks. No learnt weighting is clearly more accurate than the
+# best single kernel, and on VOC an SVM does better with that kernel alone.
 
 # %% tags=["remove-cell"]
+import matplotlib.pyplot as plt
+import pandas as pd
+import seaborn as sns
+
 from reproduce.experiments import run_study
-from reproduce.report import beyond_pretrained
+from reproduce.report.differences import gaps
+from reproduce.report.evidence import about, shown, where
 from reproduce.report.figures import show_figure
+from reproduce.report.overview import targets_table
+from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
 from reproduce.report.style import use_style
-from reproduce.report.tables import targets_table
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -47,54 +54,52 @@ results = run_study(
     repeats=repeats, n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun,
     params=params,
 )  # fmt: skip
-targets_table(beyond_pretrained.claims(results))
+targets_table("beyond_pretrained")
 
 # %% tags=["remove-input"]
 rerun_note(results)
 
 # %% [markdown]
-# That call stands behind every table and figure of this page. It reads the committed records, and
-# with `rerun="all"` it computes them again.
-# A target is met if LMMK itself reaches it, and partly met
-# if it takes an SVM on LMMK's kernel.
+# That call stands behind this whole page. It reads the committed records, and with `rerun="all"` it
+# computes them again. A target is met if LMMK itself reaches it, and partly met if it takes an SVM
+# on LMMK's kernel.
 #
 # ## One run, step by step
 #
-# Here is the first run of LMMK+SVM. On the bundled digits the two networks are tiny and untrained,
-# so that nothing is downloaded. The real run needs the `deep` extra.
+# Here is the first run of LMMK+SVM. It needs the `deep` and `images` extras.
 
-# %% tags=["remove-input"]
-worked = worked_cell(
-    "beyond_pretrained",
-    "flowers17",
-    "LMMK+SVM",
-    bundled="digits",
-    slow=True,
-    example=example,
-    scale=scale,
-)
-worked
-
-# %% [markdown]
-# Load the images and split them.
-
-# %%
+# %% tags=["step"]
 import numpy as np
 
 from reproduce import LMMKSVM
 from reproduce.benchmarks import load_protocol
 from reproduce.kernels import ViewKernels
 
-protocol = load_protocol(worked.dataset, kernels="pretrained", device=device)
-data = protocol.samples()
-train, test = protocol.split(seed=0)
+dataset = "flowers17"
+
+# %% tags=["step", "remove-input"]
+# On the bundled digits the two networks are tiny and untrained, so that nothing is downloaded.
+worked = worked_cell(
+    "beyond_pretrained", dataset, "LMMK+SVM", bundled="digits", slow=True, example=example,
+    scale=scale,
+)  # fmt: skip
+dataset = worked.dataset
+worked
+
+# %% [markdown]
+# Load the images and split them.
+
+# %% tags=["step"]
+protocol = load_protocol(dataset, kernels="pretrained")
+y, (train, test) = protocol.samples().y, protocol.split(seed=0)
 
 # %% [markdown]
 # Each layer and each classic descriptor gives a matrix of distances between the images. Turn each
 # matrix into a Gaussian kernel.
 
-# %%
-distances = np.stack(list(protocol.distances().values()), axis=2, dtype=np.float32)
+# %% tags=["step"]
+matrices = protocol.distances()
+distances = np.stack(list(matrices.values()), axis=2, dtype=np.float32)
 kernels = ViewKernels("precomputed")
 Ks_train = kernels.fit_transform(distances[np.ix_(train, train)])
 Ks_test = kernels.transform(distances[np.ix_(test, train)])
@@ -102,47 +107,72 @@ Ks_test = kernels.transform(distances[np.ix_(test, train)])
 # %% [markdown]
 # Let LMMK weigh the kernels, train an SVM on their weighted sum, and score it.
 
-# %%
-model = LMMKSVM(multi_class="auto", random_state=0).fit(Ks_train, data.y[train])
-accuracy = 100 * model.score(Ks_test, data.y[test])
-worked.beside_record(accuracy=accuracy, n_selected=(model.weights_ > 0).sum())
+# %% tags=["step"]
+model = LMMKSVM(multi_class="auto", random_state=0).fit(Ks_train, y[train])
+accuracy = 100 * model.score(Ks_test, y[test])
+kept = [name for name, weight in zip(matrices, model.weights_, strict=True) if weight > 0]
+print(f"{accuracy:.1f}% with {', '.join(kept)}")
+
+# %% tags=["step", "remove-input"]
+worked.beside_record(accuracy=accuracy, n_selected=len(kept))
 
 # %% [markdown]
 # ## Accuracy
 #
-# Accuracy is the mean ± standard deviation over the runs. The first three rows of a table end in
-# kNN, and the last three in an SVM. For the classic descriptors alone, on the same splits, see
+# Accuracy is the mean ± standard deviation over the runs. On each set the first three rows end in
+# kNN, and the next three in an SVM. For the classic descriptors alone, on the same splits, see
 # [Caltech-101](lmmk_caltech101.ipynb), [Flowers17](lmmk_flowers17.ipynb) and [VOC](lmmk_voc.ipynb).
 
 # %% tags=["hide-input"]
-beyond_pretrained.accuracies(results)
+frame = shown(results)
+cells = frame.sort_values("Set", kind="stable").groupby(["Set", "Method"], sort=False)
+scores = cells.agg({"accuracy": spread, "balanced_accuracy": spread, "n_selected": "mean"})
+scores.columns = ["Accuracy, %", "Mean of classes, %", "Kernels kept"]
+table(scores, "Accuracy with pretrained kernels", about(frame))
 
 # %% [markdown]
 # ## What learning the weights is worth
 #
 # The features may do the work whatever combines them. So each of our methods is set against the
-# plain average and the best single kernel, under the same classifier. Leads are in points, with a
-# [95% interval](../book/verdicts.md); on VOC's one split it is taken over the test images.
+# plain average and the best single kernel, under the same classifier. Leads have a [95%
+# interval](../book/claims.md#how-verdicts-are-reached), which on VOC's one split is taken over the
+# test images.
 
 # %% tags=["hide-input"]
-beyond_pretrained.leads(results)
+leads = {
+    "LMMK": gaps(frame, "LMMK").loc[["kNN-ave", "kNN (best single kernel)"]],
+    "LMMK+SVM": gaps(frame, "LMMK+SVM").loc[["SVM-ave", "SVM (best single kernel)"]],
+}
+table(pd.concat(leads, names=["Method"]), "Lead of the learnt weights, in points of accuracy")
 
 # %% [markdown]
 # ## Which kernels LMMK keeps
 #
-# On the left is each kernel's leave-one-out accuracy with one neighbour. Both sides are means over
-# the runs.
+# The first panel has each kernel's leave-one-out accuracy on the training images, with one
+# neighbour, and the second its share of LMMK's weight. Both are means over the runs, and a cell is
+# blank where a set has no such kernel. The best single kernel is always DINOv2's last class token.
+# The classic descriptors get almost no weight.
 
 # %% tags=["hide-input"]
+alone = where(frame, method="kNN (best single kernel)").explode(["kernels", "alone"])
+weights = where(frame, method="LMMK").explode(["kernels", "weights"]).astype({"weights": float})
+weights["share"] = 100 * weights["weights"] / weights.groupby(level=0)["weights"].transform("sum")
+panels = {
+    "Accuracy alone (%)": alone.pivot_table("alone", "kernels", "Set", sort=False),
+    "Share of LMMK's weight (%)": weights.pivot_table("share", "kernels", "Set", sort=False),
+}
+_, axes = plt.subplots(1, 2, figsize=(7, 5.6), sharey=True)
+for ax, (title, means) in zip(axes, panels.items(), strict=True):
+    means = means.astype(float).rename(columns=lambda name: name.replace(" (", "\n("))
+    sns.heatmap(means, vmin=0, vmax=100, cmap="Blues", annot=True, fmt=".0f", cbar=False, ax=ax)
+    ax.set(title=title, xlabel="", ylabel="")
+    ax.grid(False)
 show_figure(
-    beyond_pretrained.plot_kernels(results),
+    axes,
     "Each kernel's accuracy alone beside its share of LMMK's weight, for each set. DINOv2's "
     "last layers are the most accurate, and get most of the weight.",
     stack=False,
 )
-
-# %% tags=["hide-input"]
-beyond_pretrained.classic_share(results)
 
 # %% [markdown]
 # ## Method
@@ -190,8 +220,8 @@ beyond_pretrained.classic_share(results)
 #   many of which name classes of these sets. DINOv2 learnt without labels, from a collection that
 #   its authors assembled partly by retrieving images like those of benchmarks, Caltech-101,
 #   Flowers-102 and VOC 2007 among them. We cannot check either for copies of the test images.
-# - The paper's figures come from its own descriptors and the full sets. The note under each table
-#   says which copy of the data was used here.
+# - The paper's figures come from its own descriptors and the full sets. The note under the table of
+#   accuracies says which copy of the data was used here.
 # - Both networks are usually run at 224 pixels. The smaller size nearly halves the cost, and
 #   probably loses some accuracy.
 # - Three runs give wide intervals, and small leads are within them.

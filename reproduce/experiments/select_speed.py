@@ -31,15 +31,13 @@ from reproduce.runs.measuring import in_fresh_process, peak_memory
 from reproduce.runs.records import Record, Run
 
 SELECT, PEER = "reproduce select", "forward selection"
-#: The shapes that have a target in seconds.
-TIME_LIMITED = ("62x2000", "250x120", "1500x10", "5000x10")
+_SHAPES = ("1000x30", "10000x30", "100x8", "250x30", "62x2000", "250x120", "1500x10", "5000x10")
 _INFORMATIVE = 5
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:
     """A setting is the table's rows and columns, as in ``"1000x30"``."""
-    cells = [(SELECT, "1000x30"), (PEER, "1000x30"), (SELECT, "10000x30")]
-    cells += [(SELECT, shape) for shape in ("100x8", "250x30", *TIME_LIMITED)]
+    cells = [*((SELECT, shape) for shape in _SHAPES), (PEER, "1000x30")]
     if scale == "smoke":
         cells = [(SELECT, "30x3"), (PEER, "30x3")]
     seeds = range(repeats or 1)

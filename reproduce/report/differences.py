@@ -7,8 +7,15 @@ import pandas as pd
 from scipy import stats
 
 from reproduce.benchmarks.scoring import read_hits
+from reproduce.core.stack import Array
 from reproduce.report.evidence import label, nearest, where
 from reproduce.report.verdicts import SPLIT, Difference, paired_difference, per_split
+
+
+def mean_difference(leads: Array | pd.Series) -> Difference:
+    """The mean of independent differences, with its t interval."""
+    half = stats.t.ppf(0.975, len(leads) - 1) * stats.sem(leads)
+    return Difference(leads.mean(), leads.mean() - half, leads.mean() + half, len(leads))
 
 
 def gap(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
@@ -25,9 +32,7 @@ def gap(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
         np.mean([*map(read_hits, where(cell, seed=seeds).to_dict("records"))], axis=0)
         for cell in (a, b)
     )
-    leads = 100 * (first - second)
-    half = stats.t.ppf(0.975, len(leads) - 1) * stats.sem(leads)
-    return Difference(leads.mean(), leads.mean() - half, leads.mean() + half, len(leads))
+    return mean_difference(100 * (first - second))
 
 
 def gaps(frame: pd.DataFrame, method: str, by: str = "Set") -> pd.DataFrame:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reproduce import load_task
-from reproduce.benchmarks import few_kernels, series
+from reproduce.benchmarks import series
 from reproduce.benchmarks.planted import planted_series, planted_stack, with_decoys
 from reproduce.datasets import Dataset
 from reproduce.experiments import Results, beyond_path, beyond_svm
@@ -39,15 +39,15 @@ def test_a_decoy_is_its_kernel_in_another_order():
 
 
 def test_a_channels_summaries():
-    found = few_kernels.summaries(np.arange(30.0)[None])
+    found = beyond_path.summaries(np.arange(30.0)[None])
     assert found[0] == pytest.approx([2, 7, 12, 17, 22, 27, np.std(range(30)), 0, 29])
 
 
 def test_every_selector_finds_the_one_channel_that_matters(monkeypatch):
     X, y = planted_series(48, 4, [3])
     monkeypatch.setattr(series, "load", lambda name: Dataset(list(X[:, [1, 2, 0, 3]]), y))
-    monkeypatch.setattr(few_kernels, "_TREES", 30)
-    split = few_kernels.Selectors(load_task("auslan"))
+    monkeypatch.setattr(beyond_path, "_TREES", 30)
+    split = beyond_path.Selectors(load_task("auslan"))
     for method in set(beyond_path.METHODS) - {beyond_path.WEIGHTED}:
         assert split.choose(method, 1).tolist() == [2]
 
