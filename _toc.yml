@@ -46,7 +46,6 @@ parts:
       - file: notebooks/beyond_svm
       - file: notebooks/beyond_pretrained
       - file: notebooks/beyond_path
-      - file: notebooks/beyond_stability
       - file: notebooks/beyond_peers
       - file: notebooks/beyond_selection
       - file: notebooks/beyond_gate
@@ -56,7 +55,6 @@ parts:
       - file: book/rerun
       - file: book/gpu
       - file: book/clusters
-      - file: notebooks/select_speed
       - file: book/extending
       - file: book/developing
       - file: book/api

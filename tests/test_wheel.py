@@ -31,13 +31,13 @@ def test_the_installed_commands_need_no_checkout(tmp_path):
     assert result["n_samples"] == 30
     assert result["accuracy"] > 70
 
-    run(reproduce, "run", "select_speed", "--out", "executed")
+    run(reproduce, "run", "beyond_selection", "--out", "executed")
     (executed,) = (tmp_path / "executed").rglob("*.ipynb")
     assert "committed records" in executed.read_text(encoding="utf-8")
 
-    pages = "select_speed", "lmmk", "install"  # records, included source, and the archive
+    pages = "beyond_selection", "lmmk", "install"  # records, included source, and the archive
     assert Path(run(reproduce, "book", *pages, "--out", "html").strip()).is_file()
-    page = tmp_path / "html" / "notebooks" / "select_speed.html"
+    page = tmp_path / "html" / "notebooks" / "beyond_selection.html"
     assert "committed records" in page.read_text(encoding="utf-8")
 
     # The archive that a wheel's book offers builds the same wheel again.
