@@ -1,5 +1,6 @@
 """One method's lead over another: on one set, set by set, and on average."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,15 @@ import pandas as pd
 from scipy import stats
 
 from reproduce.benchmarks.scoring import read_hits
+from reproduce.core.stack import Array
 from reproduce.report.evidence import label, nearest, where
 from reproduce.report.verdicts import SPLIT, Difference, paired_difference, per_split
+
+
+def mean_difference(leads: Array | pd.Series) -> Difference:
+    """The mean of independent differences, with its t interval."""
+    half = stats.t.ppf(0.975, len(leads) - 1) * stats.sem(leads)
+    return Difference(leads.mean(), leads.mean() - half, leads.mean() + half, len(leads))
 
 
 def gap(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
@@ -25,9 +33,7 @@ def gap(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
         np.mean([*map(read_hits, where(cell, seed=seeds).to_dict("records"))], axis=0)
         for cell in (a, b)
     )
-    leads = 100 * (first - second)
-    half = stats.t.ppf(0.975, len(leads) - 1) * stats.sem(leads)
-    return Difference(leads.mean(), leads.mean() - half, leads.mean() + half, len(leads))
+    return mean_difference(100 * (first - second))
 
 
 def gaps(frame: pd.DataFrame, method: str, by: str = "Set") -> pd.DataFrame:
@@ -107,3 +113,11 @@ def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:
         added_half = stats.t.ppf(0.975, usual.n - 1) * np.sqrt(added)
         half = np.hypot(half * len(variances), added_half) / len(each)
     return Lead(records, each, Difference(mean, mean - half, mean + half, usual.n))
+
+
+def leads(frame: pd.DataFrame, method: str, rivals: Iterable[str]) -> pd.DataFrame:
+    """The :func:`lead` over each rival, with a row for each set and a last one, ``Average``."""
+    found = {label(rival): lead(frame, method, rival) for rival in rivals}
+    each = pd.DataFrame({name: one.each for name, one in found.items()})
+    each.loc["Average"] = [one.average for one in found.values()]
+    return each.rename_axis("Set")
