@@ -103,3 +103,16 @@ class Entry:
     title: str
     credit: str
     copies: tuple[Copy, ...]
+
+
+def new_entry(
+    name: str,
+    title: str,
+    credit: str,
+    read: Callable[..., Dataset],
+    *official: File,
+    **others: tuple[str, str],
+) -> Entry:
+    """A set whose copies share a reader. ``others`` has the file and the note of each kind."""
+    copies = (Copy(kind, (File(path),), read, note) for kind, (path, note) in others.items())
+    return Entry(name, title, credit, (Copy("official", official, read), *copies))

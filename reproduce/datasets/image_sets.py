@@ -13,7 +13,7 @@ from scipy.io.matlab import MatReadError
 
 from reproduce.core.archives import members
 from reproduce.core.errors import InputError
-from reproduce.datasets.entry import Copy, Dataset, Entry, File
+from reproduce.datasets.entry import Dataset, File, new_entry
 from reproduce.datasets.plaintext import lines_of
 
 _CALTECH = "101_ObjectCategories"
@@ -130,85 +130,43 @@ def _hosted(path: str, sites: tuple[str, ...], md5: str) -> File:
 
 
 ENTRIES = (
-    Entry(
+    new_entry(
         "caltech101",
         "Caltech-101",
         "L. Fei-Fei, R. Fergus and P. Perona, CVPR Workshops 2004",
-        (
-            Copy(
-                "official",
-                (
-                    File(
-                        "images/caltech-101.zip",
-                        "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip"
-                        "?download=1",
-                        "sha256:331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91",
-                    ),
-                ),
-                read_caltech101,
-            ),
-            Copy(
-                "reduced",
-                (File("images/caltech101.tar"),),
-                read_caltech101,
-                "4,772 of the 9,144 images: the first 50 of each class by file name.",
-            ),
+        read_caltech101,
+        File(
+            "images/caltech-101.zip",
+            "https://data.caltech.edu/records/mzrjq-6wc02/files/caltech-101.zip?download=1",
+            "sha256:331234750fc7f77520e50d9565e8b6907b03565e30320da1401130db08c61f91",
+        ),
+        reduced=(
+            "images/caltech101.tar",
+            "4,772 of the 9,144 images: the first 50 of each class by file name.",
         ),
     ),
-    Entry(
+    new_entry(
         "flowers17",
         "Flowers17",
         "M.-E. Nilsback and A. Zisserman, CVPR 2006",
-        (
-            Copy(
-                "official",
-                (
-                    _hosted(
-                        "flowers17/17flowers.tgz",
-                        _FLOWERS_SITES,
-                        "b59a65d8d1a99cd66944d474e1289eab",
-                    ),
-                    _hosted(
-                        "flowers17/datasplits.mat",
-                        _FLOWERS_SITES,
-                        "4828cddfd0d803c5abbdebcb1e148a1e",
-                    ),
-                ),
-                read_flowers17,
-            ),
-            Copy(
-                "reduced",
-                (File("images/flowers17.tar"),),
-                read_flowers17,
-                "All 1,360 images, shrunk to 384 pixels on the longer side.",
-            ),
+        read_flowers17,
+        _hosted("flowers17/17flowers.tgz", _FLOWERS_SITES, "b59a65d8d1a99cd66944d474e1289eab"),
+        _hosted("flowers17/datasplits.mat", _FLOWERS_SITES, "4828cddfd0d803c5abbdebcb1e148a1e"),
+        reduced=(
+            "images/flowers17.tar",
+            "All 1,360 images, shrunk to 384 pixels on the longer side.",
         ),
     ),
-    Entry(
+    new_entry(
         "voc2007",
         "VOC 2007",
         "M. Everingham, L. Van Gool, C. K. I. Williams, J. Winn and A. Zisserman, IJCV 2010",
-        (
-            Copy(
-                "official",
-                (
-                    _hosted(
-                        "VOCtrainval_06-Nov-2007.tar",
-                        _VOC_SITES,
-                        "c52e279531787c972589f7e41ab4ae64",
-                    ),
-                    _hosted(
-                        "VOCtest_06-Nov-2007.tar", _VOC_SITES, "b6e924de25625d8de591ea690078ad9f"
-                    ),
-                ),
-                read_voc2007,
-            ),
-            Copy(
-                "reduced",
-                (File("images/voc2007.tar"),),
-                read_voc2007,
-                "The 5,011 trainval images, shrunk to 256 pixels on the longer side; no test part.",
-            ),
+        read_voc2007,
+        _hosted("VOCtrainval_06-Nov-2007.tar", _VOC_SITES, "c52e279531787c972589f7e41ab4ae64"),
+        _hosted("VOCtest_06-Nov-2007.tar", _VOC_SITES, "b6e924de25625d8de591ea690078ad9f"),
+        reduced=(
+            "images/voc2007.tar",
+            "The 5,011 trainval images, shrunk to 256 pixels on the longer side; no test part.",
         ),
     ),
 )

@@ -2,9 +2,9 @@
 
 import io
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, cast
 from zipfile import BadZipFile
@@ -93,218 +93,119 @@ def read_svhn_crops(path: Path) -> Dataset:
     return Dataset(X.reshape(len(X), -1) / 255, y.astype(np.int64), groups=groups, n_train=n_train)
 
 
-def _official(n_features: int, *names: str, checksums: tuple[str, ...] = ()) -> Copy:
-    files = tuple(
-        File(f"libsvm/{name.rpartition('/')[2]}", f"{SITE}/{name}", checksum)
-        for name, checksum in zip_longest(names, checksums)
+#: The published checksums, by file.
+_CHECKSUMS = {
+    "a8a": "md5:247737ca98b22d3186c0c0db33d5f006",
+    "a8a.t": "md5:965fee39cd01a554231bcd86a4235369",
+    "news20.binary.bz2": "decompressed-sha256:"
+    "a2669c2100bfc72fae1f56295e3c7cef739bd93e54b9da8c43232f5e713f9cc3",
+    "rcv1_train.binary.bz2": "md5:1aeda848408e621468c0fe6944d9382f",
+    "rcv1_test.binary.bz2": "md5:d6e3ab397758fb5c036d9cced52aedae",
+    "w7a": "md5:be1685637ca070887c23eb598dcb26b5",
+    "w7a.t": "md5:99e242af7bc0d71abb2e934756a13be6",
+    "protein.bz2": "md5:13c4c05fe7bde951c6b3badbf549f0bf",
+    "protein.t.bz2": "md5:bf94d04967234fc1f8ebf534e7678bb6",
+    "shuttle.scale": "md5:e409df1a6ba0808fc710799748a99b9b",
+    "shuttle.scale.t": "md5:3074dd2a092ce65ecaa6e46560a72c3b",
+}
+#: Each set's credit, its number of features, and its official files.
+_SETS = {
+    "adult-8": ("Becker and Kohavi (UCI), encoded by Platt", 123, "a8a a8a.t"),
+    "news20": ("Lang; two-class task of Keerthi and DeCoste", 1_355_191, "news20.binary.bz2"),
+    "phishing": ("Mohammad, Thabtah and McCluskey (UCI)", 68, "phishing"),
+    "rcv1": (
+        "Lewis, Yang, Rose and Li (Reuters RCV1-v2)",
+        47_236,
+        "rcv1_train.binary.bz2 rcv1_test.binary.bz2",
+    ),
+    "real-sim": ("McCallum; prepared by Sindhwani and Keerthi", 20_958, "real-sim.bz2"),
+    "w7a": ("Platt", 300, "w7a w7a.t"),
+    "aloi": ("Geusebroek, Burghouts and Smeulders", 128, "aloi.scale.bz2"),
+    "covtype": ("Blackard, Dean and Anderson (UCI)", 54, "covtype.scale01.bz2"),
+    "letter": ("Frey and Slate (Statlog)", 16, "letter.scale letter.scale.t"),
+    "protein": ("J.-Y. Wang", 357, "protein.bz2 protein.t.bz2"),
+    "sensit": ("Duarte and Hu", 100, "vehicle/combined_scale.bz2 vehicle/combined_scale.t.bz2"),
+    "sensorless": ("Bator (UCI)", 48, "Sensorless.scale"),
+    "shuttle": ("NASA and Catlett (Statlog)", 9, "shuttle.scale shuttle.scale.t"),
+    "SVHN": ("Netzer, Wang, Coates, Bissacco, Wu and Ng", 3072, "SVHN.scale.xz SVHN.scale.t.xz"),
+}
+#: The kind, the files and the note of the book's copy, where it is not the official files as xz.
+_OURS = {
+    "news20": (
+        "rebuilt",
+        "news20_rebuilt.binary.xz",
+        "Made again from the raw messages, with 112,352 word features where the official file has "
+        "1,355,191.",
+    ),
+    "rcv1": (
+        "sibling",
+        "rcv1_subsets.binary.xz",
+        "The same task and features on 23,756 documents from RCV1's multi-label subsets.",
+    ),
+    "real-sim": (
+        "subset",
+        "real-sim_3000.xz",
+        "Only 3,000 of the 72,309 rows, half of each class.",
+    ),
+    "w7a": (
+        "rebuilt",
+        "w7a.xz w7a.t.xz",
+        "The test file is official. The training rows are those of w8a less the test rows, in an "
+        "order that may not be the official one.",
+    ),
+    "aloi": (
+        "mirror",
+        "aloi.xz",
+        "All 108,000 rows, from a third party and in another order. We scale them to [0, 1].",
+    ),
+    "covtype": (
+        "subset",
+        "covtype_60000.scale01.xz",
+        "60,000 rows drawn at random from the 581,012, scaled from the raw data.",
+    ),
+    "protein": (
+        "subset",
+        "protein.val.xz",
+        "2,871 rows, by their shape the official validation part.",
+    ),
+    "sensit": (
+        "subset",
+        "combined_300.xz",
+        "300 rows, apparently rescaled row by row: not the official values.",
+    ),
+    "sensorless": (
+        "subset",
+        "Sensorless_2200.scale.xz",
+        "Only 2,200 of the 58,509 rows, scaled over these rows alone.",
+    ),
+    "SVHN": (
+        "rebuilt",
+        "svhn_rebuilt.npz",
+        "4,434 of the 73,257 training digits and 1,952 of the 26,032 test digits, cut again from "
+        "the first photographs of each part.",
+    ),
+}
+_OUR_READERS: dict[str, Callable[..., Dataset]] = {
+    "news20": partial(read_libsvm_set, n_features=112_352),
+    "aloi": read_unscaled_aloi,
+    "SVHN": read_svhn_crops,
+}
+
+
+def _entry(name: str, credit: str, n_features: int, files: str) -> Entry:
+    read = partial(read_libsvm_set, n_features=n_features)
+    site = f"{SITE}/{'binary' if name in BINARY else 'multiclass'}"
+    official = tuple(
+        File(f"libsvm/{Path(file).name}", f"{site}/{file}", _CHECKSUMS.get(file))
+        for file in files.split()
     )
-    return Copy("official", files, partial(read_libsvm_set, n_features=n_features))
-
-
-def _local(kind: str, n_features: int, *names: str, note: str) -> Copy:
-    files = tuple(File(f"libsvm/{name}.xz") for name in names)
-    return Copy(kind, files, partial(read_libsvm_set, n_features=n_features), note)
-
-
-def _entry(name: str, credit: str, *copies: Copy) -> Entry:
+    checked = "it matches the" if official[0].checksum else "there are no"
+    packed = " ".join(f"{file}.xz" for file in files.split())
+    usual = "official", packed, f"A compressed copy; {checked} published checksums."
+    kind, files, note = _OURS.get(name, usual)
+    paths = tuple(File(f"libsvm/{file}") for file in files.split())
+    copies = Copy("official", official, read), Copy(kind, paths, _OUR_READERS.get(name, read), note)
     return Entry(name, name, f"{credit}; LIBSVM collection of Chang, Fan and Lin", copies)
 
 
-_SAME = "The official files, compressed; both match the published checksums."
-
-ENTRIES = (
-    _entry(
-        "adult-8",
-        "Becker and Kohavi (UCI), encoded by Platt",
-        _official(
-            123,
-            "binary/a8a",
-            "binary/a8a.t",
-            checksums=(
-                "md5:247737ca98b22d3186c0c0db33d5f006",
-                "md5:965fee39cd01a554231bcd86a4235369",
-            ),
-        ),
-        _local("official", 123, "a8a", "a8a.t", note=_SAME),
-    ),
-    _entry(
-        "news20",
-        "Lang; two-class task of Keerthi and DeCoste",
-        _official(
-            1_355_191,
-            "binary/news20.binary.bz2",
-            checksums=(
-                "decompressed-sha256:a2669c2100bfc72fae1f56295e3c7cef739bd93e54b9da8c43232f5e713f9cc3",
-            ),
-        ),
-        _local(
-            "rebuilt",
-            112_352,
-            "news20_rebuilt.binary",
-            note="Made again from the raw messages, with 112,352 word features where the official "
-            "file has 1,355,191.",
-        ),
-    ),
-    _entry(
-        "phishing",
-        "Mohammad, Thabtah and McCluskey (UCI)",
-        _official(68, "binary/phishing"),
-        _local("official", 68, "phishing", note="A compressed copy; no checksum is published."),
-    ),
-    _entry(
-        "rcv1",
-        "Lewis, Yang, Rose and Li (Reuters RCV1-v2)",
-        _official(
-            47_236,
-            "binary/rcv1_train.binary.bz2",
-            "binary/rcv1_test.binary.bz2",
-            checksums=(
-                "md5:1aeda848408e621468c0fe6944d9382f",
-                "md5:d6e3ab397758fb5c036d9cced52aedae",
-            ),
-        ),
-        _local(
-            "sibling",
-            47_236,
-            "rcv1_subsets.binary",
-            note="The same task and features on 23,756 documents from RCV1's multi-label subsets.",
-        ),
-    ),
-    _entry(
-        "real-sim",
-        "McCallum; prepared by Sindhwani and Keerthi",
-        _official(20_958, "binary/real-sim.bz2"),
-        _local(
-            "subset",
-            20_958,
-            "real-sim_3000",
-            note="Only 3,000 of the 72,309 rows, half of each class.",
-        ),
-    ),
-    _entry(
-        "w7a",
-        "Platt",
-        _official(
-            300,
-            "binary/w7a",
-            "binary/w7a.t",
-            checksums=(
-                "md5:be1685637ca070887c23eb598dcb26b5",
-                "md5:99e242af7bc0d71abb2e934756a13be6",
-            ),
-        ),
-        _local(
-            "rebuilt",
-            300,
-            "w7a",
-            "w7a.t",
-            note="The test file is official. The training rows are those of w8a less the test "
-            "rows, in an order that may not be the official one.",
-        ),
-    ),
-    _entry(
-        "aloi",
-        "Geusebroek, Burghouts and Smeulders",
-        _official(128, "multiclass/aloi.scale.bz2"),
-        Copy(
-            "mirror",
-            (File("libsvm/aloi.xz"),),
-            read_unscaled_aloi,
-            "All 108,000 rows, from a third party and in another order. We scale them to [0, 1].",
-        ),
-    ),
-    _entry(
-        "covtype",
-        "Blackard, Dean and Anderson (UCI)",
-        _official(54, "multiclass/covtype.scale01.bz2"),
-        _local(
-            "subset",
-            54,
-            "covtype_60000.scale01",
-            note="60,000 rows drawn at random from the 581,012, scaled from the raw data.",
-        ),
-    ),
-    _entry(
-        "letter",
-        "Frey and Slate (Statlog)",
-        _official(16, "multiclass/letter.scale", "multiclass/letter.scale.t"),
-        _local(
-            "official",
-            16,
-            "letter.scale",
-            "letter.scale.t",
-            note="A compressed copy; no checksum is published.",
-        ),
-    ),
-    _entry(
-        "protein",
-        "J.-Y. Wang",
-        _official(
-            357,
-            "multiclass/protein.bz2",
-            "multiclass/protein.t.bz2",
-            checksums=(
-                "md5:13c4c05fe7bde951c6b3badbf549f0bf",
-                "md5:bf94d04967234fc1f8ebf534e7678bb6",
-            ),
-        ),
-        _local(
-            "subset",
-            357,
-            "protein.val",
-            note="2,871 rows, by their shape the official validation part.",
-        ),
-    ),
-    _entry(
-        "sensit",
-        "Duarte and Hu",
-        _official(
-            100,
-            "multiclass/vehicle/combined_scale.bz2",
-            "multiclass/vehicle/combined_scale.t.bz2",
-        ),
-        _local(
-            "subset",
-            100,
-            "combined_300",
-            note="300 rows, apparently rescaled row by row: not the official values.",
-        ),
-    ),
-    _entry(
-        "sensorless",
-        "Bator (UCI)",
-        _official(48, "multiclass/Sensorless.scale"),
-        _local(
-            "subset",
-            48,
-            "Sensorless_2200.scale",
-            note="Only 2,200 of the 58,509 rows, scaled over these rows alone.",
-        ),
-    ),
-    _entry(
-        "shuttle",
-        "NASA and Catlett (Statlog)",
-        _official(
-            9,
-            "multiclass/shuttle.scale",
-            "multiclass/shuttle.scale.t",
-            checksums=(
-                "md5:e409df1a6ba0808fc710799748a99b9b",
-                "md5:3074dd2a092ce65ecaa6e46560a72c3b",
-            ),
-        ),
-        _local("official", 9, "shuttle.scale", "shuttle.scale.t", note=_SAME),
-    ),
-    _entry(
-        "SVHN",
-        "Netzer, Wang, Coates, Bissacco, Wu and Ng",
-        _official(3072, "multiclass/SVHN.scale.xz", "multiclass/SVHN.scale.t.xz"),
-        Copy(
-            "rebuilt",
-            (File("libsvm/svhn_rebuilt.npz"),),
-            read_svhn_crops,
-            "4,434 of the 73,257 training digits and 1,952 of the 26,032 test digits, cut again "
-            "from the first photographs of each part.",
-        ),
-    ),
-)
+ENTRIES = tuple(_entry(name, *facts) for name, facts in _SETS.items())

@@ -7,7 +7,7 @@ import numpy as np
 
 from reproduce.core.archives import members
 from reproduce.core.errors import InputError
-from reproduce.datasets.entry import Copy, Dataset, Entry, File
+from reproduce.datasets.entry import Dataset, File, new_entry
 from reproduce.datasets.plaintext import lines_of, number_rows
 
 # Each view's name, file and number of columns.
@@ -46,28 +46,16 @@ def read_mfeat(archive: Path) -> Dataset:
 
 
 ENTRIES = (
-    Entry(
+    new_entry(
         "mfeat",
         "mfeat",
         "R. P. W. Duin, Delft University of Technology, 1998 (UCI)",
-        (
-            Copy(
-                "official",
-                (
-                    File(
-                        "timeseries/mfeat.zip",
-                        "https://archive.ics.uci.edu/static/public/72/multiple+features.zip",
-                        "sha256:898a50a7637f1ed5a8cee2493aaa0e7f4d52795c412f59b0969ec7c3046ee7bd",
-                    ),
-                ),
-                read_mfeat,
-            ),
-            Copy(
-                "mirror",
-                (File("timeseries/mfeat.tar.xz"),),
-                read_mfeat,
-                "All 2,000 digits, from a third party's copy.",
-            ),
+        read_mfeat,
+        File(
+            "timeseries/mfeat.zip",
+            "https://archive.ics.uci.edu/static/public/72/multiple+features.zip",
+            "sha256:898a50a7637f1ed5a8cee2493aaa0e7f4d52795c412f59b0969ec7c3046ee7bd",
         ),
+        mirror=("timeseries/mfeat.tar.xz", "All 2,000 digits, from a third party's copy."),
     ),
 )

@@ -8,7 +8,7 @@ import numpy as np
 from reproduce.core.archives import members
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
-from reproduce.datasets.entry import Copy, Dataset, Entry, File
+from reproduce.datasets.entry import Dataset, File, new_entry
 from reproduce.datasets.plaintext import lines_of, number_rows
 
 #: The joints of a Kinect skeleton, in the order of UTKinect's columns.
@@ -143,69 +143,35 @@ def read_pems(archive: Path) -> Dataset:
 
 
 _UTEXAS = "https://cvrc.ece.utexas.edu/KinectDatasets"
-_UCI = "https://archive.ics.uci.edu"
+_UCI_EARLIER = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 
 ENTRIES = (
-    Entry(
+    new_entry(
         "utkinect",
         "UTKinect",
         "L. Xia, C.-C. Chen and J. K. Aggarwal, CVPR Workshops 2012",
-        (
-            Copy(
-                "official",
-                (
-                    File("timeseries/utkinect/joints.zip", f"{_UTEXAS}/joints.zip"),
-                    File("timeseries/utkinect/actionLabel.txt", f"{_UTEXAS}/actionLabel.txt"),
-                ),
-                read_utkinect,
-            ),
-            Copy(
-                "mirror",
-                (File("timeseries/utkinect.tar.xz"),),
-                read_utkinect,
-                "All 199 sequences, from a third party's copy.",
-            ),
-        ),
+        read_utkinect,
+        File("timeseries/utkinect/joints.zip", f"{_UTEXAS}/joints.zip"),
+        File("timeseries/utkinect/actionLabel.txt", f"{_UTEXAS}/actionLabel.txt"),
+        mirror=("timeseries/utkinect.tar.xz", "All 199 sequences, from a third party's copy."),
     ),
-    Entry(
+    new_entry(
         "auslan",
         "AUSLAN",
         "M. W. Kadous, University of New South Wales, 2002 (UCI)",
-        (
-            Copy(
-                "official",
-                (
-                    File(
-                        "timeseries/tctodd.tar.gz",
-                        f"{_UCI}/ml/machine-learning-databases/auslan2-mld/tctodd.tar.gz",
-                    ),
-                ),
-                read_auslan,
-            ),
-            Copy(
-                "mirror",
-                (File("timeseries/auslan.tar.xz"),),
-                read_auslan,
-                "All 2,565 sequences, from a third party's copy.",
-            ),
-        ),
+        read_auslan,
+        File("timeseries/tctodd.tar.gz", f"{_UCI_EARLIER}/auslan2-mld/tctodd.tar.gz"),
+        mirror=("timeseries/auslan.tar.xz", "All 2,565 sequences, from a third party's copy."),
     ),
-    Entry(
+    new_entry(
         "pems-sf",
         "PEMS-SF",
         "M. Cuturi, 2011 (UCI), from Caltrans PeMS data",
-        (
-            Copy(
-                "official",
-                (
-                    File(
-                        "timeseries/pems-sf.zip",
-                        f"{_UCI}/static/public/204/pems+sf.zip",
-                        other_urls=(f"{_UCI}/ml/machine-learning-databases/00204/PEMS-SF.zip",),
-                    ),
-                ),
-                read_pems,
-            ),
+        read_pems,
+        File(
+            "timeseries/pems-sf.zip",
+            "https://archive.ics.uci.edu/static/public/204/pems+sf.zip",
+            other_urls=(f"{_UCI_EARLIER}/00204/PEMS-SF.zip",),
         ),
     ),
 )

@@ -7,7 +7,7 @@ from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
 from reproduce.core.errors import InputError
-from reproduce.datasets.entry import Copy, Dataset, Entry, File
+from reproduce.datasets.entry import Dataset, Entry, File, new_entry
 
 _ADDRESS = (
     "https://raw.githubusercontent.com/jundongl/scikit-feature/"
@@ -43,7 +43,7 @@ def read_wide(path: Path) -> Dataset:
 
 def _entry(name: str, checksum: str) -> Entry:
     file = File(f"wide/{name}.mat", f"{_ADDRESS}/{name}.mat", f"sha256:{checksum}")
-    return Entry(name, name, _CREDIT, (Copy("official", (file,), read_wide),))
+    return new_entry(name, name, _CREDIT, read_wide, file)
 
 
 ENTRIES = tuple(_entry(*pair) for pair in _CHECKSUMS.items())

@@ -134,6 +134,28 @@ def _fields(name: str, cells: Sequence[Cell]) -> pd.DataFrame:
     return fields.rename(columns=lambda field: f"{name} ({field})" if field else name)
 
 
+def _columns(
+    frame: pd.DataFrame | pd.Series, formats: str | Mapping[str, str] | None, missing: str
+) -> tuple[list[str], list[list[Cell]]]:
+    frame = pd.DataFrame(frame)
+    levels = (name for name in frame.index.names if name is not None)
+    columns = [(name, frame.index.get_level_values(name), None) for name in levels]
+    for label, values in frame.items():
+        name = ", ".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+        spec = formats.get(name) if isinstance(formats, Mapping) else formats
+        columns.append((name, values, spec))
+    header = [str(name) for name, *_ in columns]
+    return header, [[_cell(each, spec, missing) for each in values] for _, values, spec in columns]
+
+
+def as_lines(frame: pd.DataFrame, formats: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """The lines that :func:`table` shows in each cell, as ``to_latex`` takes them."""
+    header, cells = _columns(frame, formats, missing="")
+    return pd.DataFrame(
+        [[c.lines for c in row] for row in zip(*cells, strict=True)], columns=header
+    )
+
+
 def table(
     frame: pd.DataFrame | pd.Series,
     title: str,
@@ -154,15 +176,7 @@ def table(
     missing
         What an empty cell shows.
     """
-    frame = pd.DataFrame(frame)
-    levels = (name for name in frame.index.names if name is not None)
-    columns = [(name, frame.index.get_level_values(name), None) for name in levels]
-    for label, values in frame.items():
-        name = ", ".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
-        spec = formats.get(name) if isinstance(formats, Mapping) else formats
-        columns.append((name, values, spec))
-    header = [str(name) for name, *_ in columns]
-    cells = [[_cell(value, spec, missing) for value in values] for _, values, spec in columns]
+    header, cells = _columns(frame, formats, missing)
     rows = [[cell.lines for cell in row] for row in zip(*cells, strict=True)]
     fields = pd.concat(map(_fields, header, cells), axis=1)
     return Html(

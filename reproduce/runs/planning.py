@@ -22,7 +22,7 @@ DEVICES = ("cpu", "cuda", "mps")
 #: Each paper has its own name for this method, and either picks it.
 _SYNONYMS = {"SVM-ave": "uniform", "UNIFORM": "svm-ave"}
 #: The rows that ``params`` changes, unless ``methods`` names others.
-_PAPERS_METHODS = ("LMMK", "LMKL-Net")
+PAPERS_METHODS = ("LMMK", "LMKL-Net")
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _changed(runs: Sequence[Run], values: dict[str, Any], named: bool) -> list[R
             f"None of the methods selected on this page takes {' with '.join(values)}. "
             f"In params they take: {', '.join(known) or 'nothing'}."
         )
-    principal = [run for run in taking if run.method in _PAPERS_METHODS and not named]
+    principal = [run for run in taking if run.method in PAPERS_METHODS and not named]
     return [replace(run, changes=spelt(values)) for run in principal or taking]
 
 

@@ -109,8 +109,8 @@ def test_the_latex_has_deviations_and_the_best_in_bold(book):
     assert "Method & UTKinect & AUSLAN" in text
     for name, rows in book.frame.dropna(subset="accuracy").groupby("dataset"):
         best = rows.loc[rows["accuracy"].idxmax()]
-        spread = f" $\\pm$ {best['std']:.1f}" if best["n_runs"] > 1 else " "
-        assert f"\\textbf{{{best['accuracy']:.1f}}}{spread}" in text, name
+        spread = f" $\\pm$ {best['std']:.1f}" if best["n_runs"] > 1 else ""
+        assert f"\\textbf{{{best['accuracy']:.1f}{spread}}}" in text, name
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

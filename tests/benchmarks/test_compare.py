@@ -191,7 +191,7 @@ def test_runs_on_different_copies_are_never_paired(another_copy):
     with pytest.warns(UserWarning, match="cannot be paired"):
         result = compare({"Mine": AverageKNN()}, ["NATOPS"])
     assert result.frame["lead"].isna().all() and list(result.ranks.index) == ["Mine"]
-    assert result.to_latex().count("textbf") == 1 and "dagger" in result.to_latex()
+    assert result.to_latex().count("textbf") == 1 and "†" in result.to_latex()
     with pytest.warns(UserWarning, match="cannot be paired"):
         result = compare({"Mine": AverageKNN()}, "NATOPS", against="kNN-ave")
     assert result.frame["lead"].dropna().to_dict() == {"Mine": 0}

@@ -16,15 +16,13 @@ from reproduce.report.compare.ranking import shared_accuracies
 from reproduce.report.compare.result import Comparison, Ranking
 from reproduce.report.compare.rows import Rows, measure
 from reproduce.report.compare.sets import DataSet, data_sets
-from reproduce.report.tables import dataset_title
+from reproduce.report.evidence import dataset_title
 from reproduce.runs.estimators import listed
-from reproduce.runs.planning import results_folder
+from reproduce.runs.planning import PAPERS_METHODS, results_folder
 from reproduce.runs.runner import explain
 from reproduce.runs.workers import count_workers
 
 __all__ = ["Comparison", "Ranking", "compare"]
-
-_PAPERS_METHODS = ("LMMK", "LMKL-Net")
 
 
 def compare(
@@ -112,7 +110,7 @@ def compare(
 
     by_set = {rows.data.name: rows.records(outcomes) for rows in plans}
     if against is None:
-        order = (*own, *_PAPERS_METHODS) if across else (*_PAPERS_METHODS, *own)
+        order = (*own, *PAPERS_METHODS) if across else (*PAPERS_METHODS, *own)
         against = _first_on_every_set(order, by_set.values())
     frames = {rows.data.name: rows.summary(by_set[rows.data.name], against) for rows in plans}
     records = pd.concat(by_set.values(), ignore_index=True)

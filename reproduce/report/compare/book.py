@@ -7,6 +7,7 @@ from reproduce.benchmarks.methods import method_names
 from reproduce.benchmarks.table import TaskExperiment
 from reproduce.benchmarks.tuning import UNIFORM
 from reproduce.core.files import committed_results
+from reproduce.report.evidence import where
 from reproduce.report.published import published
 from reproduce.runs.experiment import get_experiment
 from reproduce.runs.records import Record, read_records
@@ -54,19 +55,14 @@ def book_rows(protocol: Protocol, scale: str) -> BookRows:
                 continue
             if spec.model_row:
                 book.repeats = book.repeats or len(cells)
-            cell = shown, cells[0].setting, "cpu"
+            cell = {"scale": shown, "setting": cells[0].setting, "device": "cpu"}
             for record in read_records(committed_results(), experiment, protocol.dataset):
                 method = one_name(record["method"])
-                if (
-                    record["scale"],
-                    record["setting"],
-                    record["device"],
-                ) == cell and method in known:
+                if cell.items() <= record.items() and method in known:
                     renamed = record | {"method": method, "source": "book", "scale": scale}
                     found.setdefault((method, record["seed"]), renamed)
             if table:
-                rows = published(*table)
-                rows = rows[(rows["dataset"] == protocol.dataset) & (rows["setting"] == cell[1])]
+                rows = where(published(*table), dataset=protocol.dataset, setting=cell["setting"])
                 book.published |= zip(map(one_name, rows["method"]), rows["accuracy"], strict=True)
     book.records = list(found.values())
     return book

@@ -9,24 +9,41 @@ import numpy as np
 import pandas as pd
 
 from reproduce.core.errors import InputError
-from reproduce.report.compare import latex, ranking
-from reproduce.report.panels import Panels
+from reproduce.core.text import count
+from reproduce.report.compare import ranking
+from reproduce.report.latex import Line, to_latex
+from reproduce.report.render import Cell, Spread, as_lines, paragraph, table
 from reproduce.report.style import BLACK, GREY, RED
-from reproduce.report.tables import paragraph
 
 _SETS_A_TABLE = 4
-_TABLE_STYLE = "overflow-x: auto; margin: 1em 0"
+_BOLD = ", with the best in bold"
+_FORMATS = {"Mean rank": ".2f", "p": ".2g"}
+
+#: A table's cells, its title and its note.
+_Table = tuple[pd.DataFrame, str, str]
 
 
-def _as_text(block: str | pd.DataFrame) -> str:
-    return block if isinstance(block, str) else block.to_string(na_rep="")
+def _accuracies(rows: pd.DataFrame, records: pd.DataFrame) -> pd.Series:
+    """The best, as printed, is in bold. A row from another copy is marked, and cannot be best."""
+    rows = rows.dropna(subset="accuracy")
+    paired = rows.index.isin(records.loc[records["paired"], "method"])
+    best = f"{rows['accuracy'][paired].max():.1f}"
+    cells = []
+    for row, same_copy in zip(rows.itertuples(), paired, strict=True):
+        text = str(Spread(row.accuracy, row.std, row.n_runs)) + "†" * (not same_copy)
+        line = Line(text, strong=same_copy and f"{row.accuracy:.1f}" == best)
+        cells.append(Cell([line], {"": row.accuracy, "std": row.std}))
+    return pd.Series(cells, rows.index, dtype=object)
 
 
-def _as_html(block: str | pd.DataFrame) -> str:
-    if isinstance(block, str):
-        return paragraph(block)
-    table = block.to_html(na_rep="", index_names=False, col_space=70, justify="left")
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="{_TABLE_STYLE}">{table}</div>'
+def _lead(row: pd.Series) -> Cell | None:
+    text = f"{row.lead:+z.1f}" + f" ({row.low:+z.1f} to {row.high:+z.1f})" * pd.notna(row.low)
+    fields = {"": row.lead, "low": row.low, "high": row.high}
+    return Cell([Line(text)], fields) if pd.notna(row.lead) else None
+
+
+def _axes(ax: Any, width: float, height: float) -> Any:
+    return ax or plt.subplots(figsize=(width, height), layout="constrained")[1]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,45 +92,48 @@ class Comparison:
         """Each method's mean rank over the sets, best first."""
         return ranking.mean_ranks(self.accuracies)
 
-    def _caption(self) -> str:
-        lead = f" The lead is over {self.against}, with its 95% interval." if self.against else ""
-        return f"Accuracy in percent on {self.title}.{lead}"
-
-    def _blocks(self) -> list[str | pd.DataFrame]:
-        """The sentences and tables to show."""
-        return [self._caption(), self.frame.round(1), *self.notes]
-
-    def __repr__(self) -> str:
-        return "\n".join(map(_as_text, self._blocks()))
-
-    def _repr_html_(self) -> str:
-        return "".join(map(_as_html, self._blocks()))
-
-    def _accuracy_cells(self, rows: pd.DataFrame, records: pd.DataFrame) -> pd.Series:
-        """A row from another copy of the set is marked, and cannot be the best."""
-        paired = pd.Index(records.loc[records["paired"], "method"].unique())
-        foreign = rows.index.isin(records["method"]) & ~rows.index.isin(paired)
-        return latex.accuracies(rows, paired) + np.where(foreign, "$^\\dagger$", "")
-
     def _legend(self) -> str:
         foreign = "" if self.records["paired"].all() else " A dagger marks another copy of the set."
-        return f" Mean and standard deviation over the runs, with the best in bold.{foreign}"
+        return f"Mean and standard deviation over the runs{_BOLD}.{foreign}"
+
+    def _tables(self) -> list[_Table]:
+        rows = self.frame
+        cells = {
+            "Accuracy": _accuracies(rows, self.records),
+            "Runs": rows["n_runs"].astype("Int64").replace(0, pd.NA),
+            "Kernels": rows["n_selected"],
+            "Published": rows["published"],
+            "Lead": pd.Series([_lead(row) for _, row in rows.iterrows()], rows.index, dtype=object),
+        }
+        lead = f" The lead is over {self.against}, with its 95% interval." if self.against else ""
+        title = f"Accuracy in percent on {self.title}"
+        return [(pd.DataFrame(cells, rows.index), title, self._legend() + lead)]
+
+    def _shown(self) -> list[_Table]:
+        """The tables without their empty rows and columns."""
+        return [
+            (cells.dropna(how="all").dropna(how="all", axis=1).rename_axis("Method"), title, note)
+            for cells, title, note in self._tables()
+            if cells.notna().any(axis=None)
+        ]
+
+    def __repr__(self) -> str:
+        blocks = []
+        for cells, title, note in self._shown():
+            texts = as_lines(cells, _FORMATS).map(lambda lines: lines[0].text)
+            blocks += [title, texts.to_string(index=False), note.replace(_BOLD, "")]
+        return "\n".join([*blocks, *self.notes])
+
+    def _repr_html_(self) -> str:
+        tables = (table(*each, _FORMATS) for each in self._shown())
+        return "".join([*tables, *map(paragraph, self.notes)])
 
     def to_latex(self) -> str:
-        """The table for a paper, with mean ± deviation and the best in bold.
+        """The tables for a paper, with mean ± deviation and the best in bold.
 
-        It needs the packages ``booktabs`` and ``graphicx``.
+        They need the packages ``booktabs``, ``graphicx`` and, for very long names, ``longtable``.
         """
-        rows = self.frame
-        lead, low, high = (latex.numbers(rows[name], "+z.1f") for name in ("lead", "low", "high"))
-        cells = {
-            "Accuracy": self._accuracy_cells(rows, self.records),
-            "Runs": latex.numbers(rows["n_runs"].replace(0, np.nan), ".0f"),
-            "Kernels": latex.numbers(rows["n_selected"]),
-            "Published": latex.numbers(rows["published"]),
-            "Lead": lead + (" (" + low + ", " + high + ")").where(low != "", ""),
-        }
-        return latex.PREAMBLE + latex.table(pd.DataFrame(cells), self._caption() + self._legend())
+        return "".join(to_latex(as_lines(cells, _FORMATS), *text) for cells, *text in self._shown())
 
     def plot(self, ax: Any = None) -> Any:
         """Each method's accuracy with its standard deviation, and the published one.
@@ -121,8 +141,8 @@ class Comparison:
         It draws on ``ax``, or on a new figure, and returns the axes.
         """
         rows = self.frame.sort_values(["accuracy", "published"], na_position="first")
-        panels = Panels(ax, figsize=(7, 1.6 + 0.27 * len(rows)), layout="constrained")
-        ax, place, yours = panels.axes.item(), np.arange(len(rows)), rows.index.isin(self.yours)
+        ax = _axes(ax, 7, 1.6 + 0.27 * len(rows))
+        place, yours = np.arange(len(rows)), rows.index.isin(self.yours)
         for name, chosen, colour, marker in (
             ("yours", yours, RED, "D"),
             ("book", ~yours, BLACK, "o"),
@@ -135,7 +155,7 @@ class Comparison:
         ax.set_yticks(place, rows.index, parse_math=False)
         ax.set_xlabel("accuracy (%), mean ± standard deviation")
         ax.set_title(self.title, parse_math=False, wrap=True)
-        panels.legend(ncols=3)
+        ax.legend()
         return ax
 
 
@@ -169,12 +189,9 @@ class Ranking(Comparison):
         methods = dict.fromkeys([*self.ranks.index, *measured.index.unique("method")])
         return measured.unstack("dataset").reindex(list(methods), columns=self.accuracies.index)
 
-    def _caption(self) -> str:
-        return f"Accuracy in percent on {self.title}."
-
     def _tests(self) -> str:
         n_sets, n_methods = self.accuracies.shape
-        text = f"Mean ranks of {n_methods} methods on {n_sets} set{'s' * (n_sets > 1)}."
+        text = ""
         if not np.isnan(self.friedman):
             text += f" Friedman's test that they rank alike has p = {self.friedman:.2g}."
         if self.against in self.accuracies and n_methods > 1:
@@ -184,47 +201,28 @@ class Ranking(Comparison):
             )
         if not ranking.can_differ(n_sets, n_methods):
             text += " With so few sets for so many methods, no pair can differ significantly."
-        return text
-
-    def _standings(self) -> pd.DataFrame:
-        """The summary as text."""
-        summary = self.summary
-        duels = summary[["wins", "ties", "losses"]].dropna()
-        record = {name: "/".join(map(str, row)) for name, *row in duels.itertuples()}
-        cells = {
-            "Mean rank": summary["rank"].map("{:.2f}".format),
-            "Mean accuracy": summary["accuracy"].map("{:.1f}".format),
-            "Wins/ties/losses": pd.Series(record, dtype=object),
-            "p": summary["p"].dropna().map("{:.2g}".format),
-        }
-        return pd.DataFrame(cells, summary.index, dtype=object)
-
-    def _in_parts(self, table: pd.DataFrame) -> list[pd.DataFrame]:
-        """A table with a column for each set, in parts that are narrow enough for a page."""
-        table = table.set_axis(self.headings, axis=1)
-        parts = np.array_split(range(len(self.headings)), -(-len(self.headings) // _SETS_A_TABLE))
-        return [table.iloc[:, part].dropna(how="all") for part in parts]
-
-    def _blocks(self) -> list[str | pd.DataFrame]:
-        blocks = [self._tests(), self._standings()] if len(self.ranks) else []
         if unranked := [name for name in self.table.index if name not in self.ranks]:
-            blocks.append(f"Not ranked, since they lack runs on some set: {', '.join(unranked)}.")
-        return [*blocks, self._caption(), *self._in_parts(self.table.round(1)), *self.notes]
+            text += f" Not ranked, since they lack runs on some set: {', '.join(unranked)}."
+        return text.strip()
 
-    def to_latex(self) -> str:
-        """The tables for a paper: methods by sets, a few sets at a time, and then the ranks.
-
-        They need the packages ``booktabs`` and ``graphicx``.
-        """
-        cells = {
-            name: self._accuracy_cells(
-                rows.droplevel("dataset"), self.records[self.records["dataset"] == name]
-            )
+    def _tables(self) -> list[_Table]:
+        """The ranks, and then methods by sets, a few sets at a time."""
+        n_sets, n_methods = self.accuracies.shape
+        names = {"rank": "Mean rank", "accuracy": "Mean accuracy", "p": "p"}
+        standings = self.summary.rename(columns=lambda name: names.get(name, name.title()))
+        title = f"Mean ranks of {count(n_methods, 'method')} on {count(n_sets, 'set')}"
+        tables = [(standings, title, self._tests())]
+        by_set = {
+            name: _accuracies(rows.droplevel(0), self.records[self.records["dataset"] == name])
             for name, rows in self.frame.groupby("dataset", sort=False)
         }
-        parts = self._in_parts(pd.DataFrame(cells).reindex(self.table.index))
-        text = latex.PREAMBLE + latex.tables(parts, self._caption() + self._legend())
-        return text + (latex.table(self._standings(), self._tests()) if len(self.ranks) else "")
+        cells = pd.DataFrame(by_set, self.table.index, self.table.columns)
+        cells.columns = self.headings
+        parts = np.array_split(range(n_sets), -(-n_sets // _SETS_A_TABLE))
+        for number, part in enumerate(parts, 1):
+            title = f"Accuracy in percent on {self.title}" + f", part {number}" * (len(parts) > 1)
+            tables.append((cells.iloc[:, part], title, self._legend()))
+        return tables
 
     def plot(self, ax: Any = None) -> Any:
         """The critical-difference diagram: a bar joins methods that ``pairs`` cannot tell apart.
@@ -237,8 +235,7 @@ class Ranking(Comparison):
         if len(ranks) < 2:
             raise InputError("The diagram needs two methods that have runs on every set.")
         p = self.pairs["p"].unstack().reindex(ranks.index, columns=ranks.index).fillna(1.0)
-        panels = Panels(ax, figsize=(8, 1.3 + 0.14 * len(ranks)), layout="constrained")
-        ax = panels.axes.item()
+        ax = _axes(ax, 8, 1.3 + 0.14 * len(ranks))
         with plt.rc_context({"text.parse_math": False}):
             critical_difference_diagram(
                 ranks,

@@ -12,7 +12,7 @@ import pandas as pd
 
 from reproduce.benchmarks.guests import guest_runs
 from reproduce.report.compare.sets import DataSet
-from reproduce.report.comparisons import gap
+from reproduce.report.differences import gap
 from reproduce.runs.experiment import GuestRun
 from reproduce.runs.records import Record, Run, read_record, to_frame
 from reproduce.runs.runner import compute
