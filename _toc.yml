@@ -52,7 +52,6 @@ parts:
       - file: book/data
       - file: book/rerun
       - file: book/gpu
-      - file: book/clusters
       - file: book/extending
       - file: book/developing
       - file: book/api

@@ -5,7 +5,7 @@ import numpy as np
 from reproduce.benchmarks.series import centre_on_hip
 from reproduce.core.files import data_folder
 from reproduce.experiments import run_study
-from reproduce.report.paper_tables import paper_table
+from reproduce.report.rerun import rerun_note
 
 
 def test_centring_forgets_where_the_person_stands():
@@ -35,4 +35,4 @@ def test_pems_pipeline_from_a_file_in_its_official_format():
     (record,) = results.frame.query("source == 'rerun'").to_dict("records")
     assert (record["dataset"], record["n_train"], record["accuracy"]) == ("pems-sf", 28, 100)
     assert np.argmax(record["weights"]) == 3
-    assert "yours 100.0" in paper_table(results)
+    assert "PEMS-SF" in rerun_note(results) and ">100.0<" in rerun_note(results)
