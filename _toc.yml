@@ -44,7 +44,6 @@ parts:
       - file: notebooks/beyond_svm
       - file: notebooks/beyond_pretrained
       - file: notebooks/beyond_path
-      - file: notebooks/beyond_stability
       - file: notebooks/beyond_peers
       - file: notebooks/beyond_selection
       - file: notebooks/beyond_gate
@@ -53,8 +52,6 @@ parts:
       - file: book/data
       - file: book/rerun
       - file: book/gpu
-      - file: book/clusters
-      - file: notebooks/select_speed
       - file: book/extending
       - file: book/developing
       - file: book/api

@@ -22,7 +22,7 @@ DEVICES = ("cpu", "cuda", "mps")
 #: Each paper has its own name for this method, and either picks it.
 _SYNONYMS = {"SVM-ave": "uniform", "UNIFORM": "svm-ave"}
 #: The rows that ``params`` changes, unless ``methods`` names others.
-_PAPERS_METHODS = ("LMMK", "LMKL-Net")
+PAPERS_METHODS = ("LMMK", "LMKL-Net")
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _changed(runs: Sequence[Run], values: dict[str, Any], named: bool) -> list[R
             f"None of the methods selected on this page takes {' with '.join(values)}. "
             f"In params they take: {', '.join(known) or 'nothing'}."
         )
-    principal = [run for run in taking if run.method in _PAPERS_METHODS and not named]
+    principal = [run for run in taking if run.method in PAPERS_METHODS and not named]
     return [replace(run, changes=spelt(values)) for run in principal or taking]
 
 
@@ -148,7 +148,7 @@ def _find_data(runs: Sequence[Run], required: bool) -> tuple[dict[str, str], lis
     copies, errors = {}, {}
     for name in _unique(run.dataset for run in runs):
         try:
-            copies[name] = locate(name).copy.kind if name in CATALOGUE else "synthetic"
+            copies[name] = locate(name).kind if name in CATALOGUE else "synthetic"
         except MissingDataError as error:
             errors[name] = str(error)
     if errors and (required or not copies):
