@@ -162,6 +162,11 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
     return Difference(gaps.mean(), gaps.mean() - half, gaps.mean() + half, n)
 
 
+def graded(fully: bool, partly: bool = False) -> str:
+    """The verdict on a claim that holds ``fully``, or else ``partly``, or neither."""
+    return REPRODUCED if fully else PARTLY if partly else NOT_REPRODUCED
+
+
 def _short_by(points: float) -> str:
     return REPRODUCED if points <= CLOSE else PARTLY if points <= NEAR else NOT_REPRODUCED
 

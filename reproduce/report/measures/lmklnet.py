@@ -14,7 +14,7 @@ from reproduce.report import rules, verdicts
 from reproduce.report.differences import Lead, lead
 from reproduce.report.evidence import at_full_size, epochs, extent, nearest, where
 from reproduce.report.rules import Finding, notes
-from reproduce.report.verdicts import NOT_REPRODUCED, PARTLY, REPRODUCED, SAME
+from reproduce.report.verdicts import SAME
 
 #: The epochs that §4.3 says suffice, and those that we average because single ones are noisy.
 ENOUGH, SMOOTHED = 50, 5
@@ -23,13 +23,10 @@ _SMALL_SPREAD = 0.25  # of the mean weight; twice that is partly small
 _FITTED = 90  # the training accuracy, in percent, at which a network counts as converged
 
 
-def _graded(fully: bool, partly: bool = False) -> str:
-    return REPRODUCED if fully else PARTLY if partly else NOT_REPRODUCED
-
-
 def _how_often(holds: list[bool], among: str, basis: str, records: pd.DataFrame) -> Finding:
     """On a claim that should hold in each of several cases."""
-    measured, verdict = f"in {sum(holds)} of {len(holds)} {among}", _graded(all(holds), any(holds))
+    measured = f"in {sum(holds)} of {len(holds)} {among}"
+    verdict = verdicts.graded(all(holds), any(holds))
     return Finding(measured, verdict, notes(basis, extent(records)), records=records)
 
 
@@ -72,7 +69,7 @@ def stands_out(records: pd.DataFrame, method: str, rivals: list[str], best: bool
     means = runs.pivot_table("accuracy", "dataset", "method")
     ours, theirs = means[method], means[rivals]
     each = ours >= theirs.max(axis=1) if best else ours < theirs.median(axis=1) - SAME
-    verdict = _graded(each.mean() >= 0.5, each.any())
+    verdict = verdicts.graded(each.mean() >= 0.5, each.any())
     return Finding(f"on {each.sum()} of {len(each)} sets", verdict, records=runs)
 
 
@@ -169,7 +166,7 @@ def overfitting(records: pd.DataFrame) -> pd.DataFrame:
 def loss_rises(records: pd.DataFrame, rising: list[str]) -> Finding:
     """On one set, whether the test loss rises just if the set is one of ``rising``."""
     rise, expected = overfitting(records)["rise"].item(), records["dataset"].iloc[0] in rising
-    return Finding(f"{rise:.1f}", _graded((rise > _RISE) == expected))
+    return Finding(f"{rise:.1f}", verdicts.graded((rise > _RISE) == expected))
 
 
 def loses_little(records: pd.DataFrame) -> Finding:
@@ -199,7 +196,8 @@ def weights_vary_little(records: pd.DataFrame) -> Finding:
     """On one set, the weights' standard deviation within a class, as a share of their mean."""
     runs = with_gates(records)
     share = by_class(runs, "gate_std").mean() / by_class(runs).mean()
-    return Finding(f"{share:.1%}", _graded(share <= _SMALL_SPREAD, share <= 2 * _SMALL_SPREAD))
+    verdict = verdicts.graded(share <= _SMALL_SPREAD, share <= 2 * _SMALL_SPREAD)
+    return Finding(f"{share:.1%}", verdict)
 
 
 def positives_prefer_wide(records: pd.DataFrame) -> Finding:
@@ -207,7 +205,7 @@ def positives_prefer_wide(records: pd.DataFrame) -> Finding:
     shares = by_class(runs := with_gates(records))[:, :, -4:].sum(axis=2)
     each = [negative < 0.4 < positive for negative, positive in shares]
     measured = "{1:.1%} for positives, {0:.1%} for negatives".format(*shares.mean(axis=0))
-    return Finding(measured, _graded(all(each), any(each)), records=runs)
+    return Finding(measured, verdicts.graded(all(each), any(each)), records=runs)
 
 
 def patterns_differ(records: pd.DataFrame) -> Finding:
@@ -217,7 +215,7 @@ def patterns_differ(records: pd.DataFrame) -> Finding:
     moved = [(a == b, np.abs(one - other).sum(axis=1).mean() / 2) for (a, one), (b, other) in pairs]
     between, within = pd.DataFrame(moved).groupby(0)[1].mean()
     measured = f"{between:.0%} between sets, {within:.0%} between seeds"
-    return Finding(measured, _graded(between > 2 * within, between > within), records=runs)
+    return Finding(measured, verdicts.graded(between > 2 * within, between > within), records=runs)
 
 
 def epochs_to_fit(curves: pd.Series) -> float:

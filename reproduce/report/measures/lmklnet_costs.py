@@ -8,7 +8,6 @@ from reproduce.experiments.lmklnet_timing import ALOI, ALOI_BRIEFLY
 from reproduce.report import verdicts
 from reproduce.report.evidence import where
 from reproduce.report.rules import Finding, notes
-from reproduce.report.verdicts import INCONCLUSIVE, NOT_REPRODUCED, PARTLY, REPRODUCED
 
 #: The common accuracy, as a share of the lower of the best ones of LMKL-Net and OBSCURE.
 _COMMON_SHARE = 0.98
@@ -64,14 +63,14 @@ def against_obscure(
     runs = timed_runs(records)
     ours = where(runs, method=NET, device=device)
     ratio = ours[cost].mean() / where(runs, method="OBSCURE")[cost].mean()
-    verdict = REPRODUCED if ratio <= _SLACK * claimed else PARTLY if ratio < 1 else NOT_REPRODUCED
+    verdict = verdicts.graded(ratio <= _SLACK * claimed, ratio < 1)
     return Finding(f"{_figure(ratio)} {unit}", verdict, _problem(ours), f"{claimed:g} {unit}")
 
 
 def epoch_within(records: pd.DataFrame, seconds: float) -> Finding:
     """On "an epoch takes no more than these ``seconds``"."""
     ours = records["epoch_seconds"].mean()
-    verdict = REPRODUCED if ours <= _SIMILAR * seconds else NOT_REPRODUCED
+    verdict = verdicts.graded(ours <= _SIMILAR * seconds)
     basis = notes(_problem(records), *records["hardware"].unique())
     return Finding(f"{_figure(ours)} s", verdict, basis, f"{seconds:g} s")
 
@@ -86,10 +85,10 @@ def with_the_classes(records: pd.DataFrame, method: str, grows: bool) -> Finding
     """On a CPU, whether an epoch ``grows`` with the classes. The paper's network had a GPU."""
     runs = where(records, method=method).sort_values("n_classes")
     fewest, _, ratio = _growth(runs, "n_classes")
-    flat, steep = (NOT_REPRODUCED, REPRODUCED) if grows else (REPRODUCED, NOT_REPRODUCED)
-    verdict = flat if ratio <= _SIMILAR else PARTLY if ratio <= _SLACK else steep
+    flat, steep = ratio <= _SIMILAR, ratio > _SLACK
+    verdict = verdicts.graded(steep if grows else flat, not (flat or steep))
     verdict = verdicts.without_gpu(verdict) if method == NET else verdict
-    doubt = "a CPU cannot refute a claim about a GPU" * (verdict == INCONCLUSIVE)
+    doubt = "a CPU cannot refute a claim about a GPU" * (verdict == verdicts.INCONCLUSIVE)
     basis = notes(f"{_problem(runs)} against {fewest:,.0f}, on a CPU", doubt)
     return Finding(f"{_figure(ratio)} times as long", verdict, basis)
 
@@ -106,7 +105,7 @@ def sharing_is_faster(records: pd.DataFrame) -> Finding:
     """Fig. 1's epoch over that of each reading of Fig. 2."""
     seconds = records.groupby("method")["epoch_seconds"].mean()
     ratios = seconds[SEPARATE] / seconds[[NET, HIDDEN]]
-    each = (REPRODUCED if ratio >= _SIMILAR else NOT_REPRODUCED for ratio in ratios)
+    each = (verdicts.graded(ratio >= _SIMILAR) for ratio in ratios)
     basis = notes(_problem(records), *records["hardware"].unique())
     return Finding("{:.2f} and {:.2f} times as fast".format(*ratios), verdicts.overall(each), basis)
 

@@ -8,14 +8,10 @@ from reproduce.report.differences import gap
 from reproduce.report.evidence import committed, label, where
 from reproduce.report.published import published
 from reproduce.report.rules import Finding, accuracy, beats, beats_all, on_difference
-from reproduce.report.verdicts import NOT_REPRODUCED, PARTLY, REPRODUCED
+from reproduce.report.verdicts import NOT_REPRODUCED, REPRODUCED
 
 #: A rank correlation from which larger weights count as going to the better descriptors.
 _CLEAR = 0.5
-
-
-def _graded(fully: bool, partly: bool) -> str:
-    return REPRODUCED if fully else PARTLY if partly else NOT_REPRODUCED
 
 
 def _over_the_best(cells: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
@@ -28,7 +24,7 @@ def _over_the_best(cells: pd.DataFrame, paper: pd.DataFrame) -> pd.DataFrame:
 def best_at_most_sizes(records: pd.DataFrame, paper: pd.DataFrame) -> Finding:
     """At how many training sizes LMMK has the highest mean."""
     ours, theirs = (_over_the_best(cells, paper)["lead"] > 0 for cells in (records, paper))
-    verdict = _graded(ours.mean() > 0.5, ours.any())
+    verdict = verdicts.graded(ours.mean() > 0.5, ours.any())
     return Finding(f"{ours.sum()} of {len(ours)}", verdict, "", f"{theirs.sum()} of {len(theirs)}")
 
 
@@ -63,7 +59,7 @@ def weights_follow_accuracy(records: pd.DataFrame, paper: pd.DataFrame) -> Findi
     alone = where(records, method="kNN").groupby("setting")["accuracy"].mean()
     ours = _weights(records, paper).mean().corr(alone, "spearman")
     theirs = f"rank correlation {paper['weight'].corr(paper['accuracy'], 'spearman'):.2f}"
-    return Finding(f"{ours:.2f}", _graded(ours >= _CLEAR, ours > 0), "", theirs)
+    return Finding(f"{ours:.2f}", verdicts.graded(ours >= _CLEAR, ours > 0), "", theirs)
 
 
 def same_choice(records: pd.DataFrame, paper: pd.DataFrame, names: list[str]) -> Finding:
@@ -75,7 +71,7 @@ def same_choice(records: pd.DataFrame, paper: pd.DataFrame, names: list[str]) ->
         f"{name} kept in {n} of {len(kept)} runs" for name, n in kept.sum().items()
     )
     theirs = f"{' and '.join(names)} {'kept' if wanted else 'dropped'}"
-    return Finding(measured, _graded(alike.all(), alike.any()), "", theirs)
+    return Finding(measured, verdicts.graded(alike.all(), alike.any()), "", theirs)
 
 
 def among_the_sparsest(records: pd.DataFrame, paper: pd.DataFrame) -> Finding:
@@ -143,7 +139,7 @@ def penalty_drops_kernels(records: pd.DataFrame) -> Finding:
     """Whether a kernel is gone by the end of the paper's range of λ, or only of ours."""
     near, far, ends = _penalty_curves(records, "n_selected")
     first, last, furthest = near.iloc[0], near.iloc[-1], far.iloc[-1]
-    verdict = _graded(last <= first - 1, furthest <= first - 1)
+    verdict = verdicts.graded(last <= first - 1, furthest <= first - 1)
     measured = f"{first:.1f}, {last:.1f} and {furthest:.1f}"
     return Finding(measured, verdict, f"kernels at λ = 0, {ends}")
 
@@ -152,7 +148,7 @@ def penalty_harms(records: pd.DataFrame) -> Finding:
     """Whether accuracy has fallen by the end of the paper's range of λ, or only of ours."""
     near, far, ends = _penalty_curves(records, "accuracy")
     last, furthest = near.iloc[-1] - near.max(), far.iloc[-1] - max(near.max(), far.max())
-    verdict = _graded(last < -verdicts.CLOSE, furthest < -verdicts.CLOSE)
+    verdict = verdicts.graded(last < -verdicts.CLOSE, furthest < -verdicts.CLOSE)
     basis = f"points {ends}, against the best λ up to there"
     return Finding(f"{last:+z.1f} and {furthest:+z.1f}", verdict, basis)
 
