@@ -107,4 +107,4 @@ def _upgrade_selector(selector: LMMKSelector) -> None:
     kernels._factors, kernels._caps = np.ones(len(old["_caps"])), old["_caps"]
     selector._kernels, selector._columns = kernels.take(selector._kept)
     selector._Z, selector.class_weight_ = selector._Z[:, selector._columns], selector._class_weight
-    selector.left_out_ = np.empty(0, dtype=int)
+    selector.left_out_, selector._sharpness = np.empty(0, dtype=int), 1.0

@@ -45,7 +45,7 @@ def sizes_up_to(most: int) -> list[int]:
 
 
 class Program:
-    """Eq. 7 on encoded rows. ``lam`` is ``lam_ratio`` times λ_max under equal weights.
+    """Eq. 7 on encoded rows. By default ``lam`` is ``lam_ratio`` times λ_max under equal weights.
 
     With ``local`` a sample's targets are its nearest, as in LMMK, which shows columns that act
     together. Otherwise they are drawn at random from its class, which shows weak shifts between
@@ -68,6 +68,7 @@ class Program:
         seed: int,
         local: bool = True,
         n_wanted: int = 1,
+        lam: float | None = None,
     ) -> None:
         self.n_given = len(kernels.kernel_names_)
         self.screened = np.arange(self.n_given)
@@ -85,7 +86,7 @@ class Program:
         self._choose_impostors()
         self._pair_with(self._nearest(np.ones(self.n_kernels)) if local else self._classmates())
         self.gains = -self._gradient(np.zeros(self.pairs.shape[1], dtype=np.float32))
-        self.lam = lam_ratio * max(float(self.gains.max()), 0.0)
+        self.lam = lam_ratio * max(float(self.gains.max()), 0.0) if lam is None else lam
 
     def _choose_impostors(self) -> None:
         n = len(self.labels)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state
@@ -25,7 +26,7 @@ from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.tables import as_table, dense, part, row_keys, uninformative
-from reproduce.lmmk import stability
+from reproduce.lmmk import sizing, stability
 from reproduce.lmmk.elimination import Program, Step, sizes_up_to
 from reproduce.lmmk.subjects import subject_column, table_groups
 from reproduce.lmmk.tuning import can_train, usable_folds
@@ -54,6 +55,12 @@ class _Rows(NamedTuple):
         distances, n_classes = -self.kernels.combined(Z, self.Z, weights), len(self.class_weight)
         return [vote(distances, self.labels, n_classes, k, self.class_weight) for k in ks]
 
+    def own_votes(self, probes: Array, weights: Array, k: int) -> Array:
+        """The same for some of these rows, none of which votes for itself."""
+        distances = -self.kernels.combined(self.Z[probes], self.Z, weights)
+        distances[np.arange(len(probes)), probes] = distances.max() + 1
+        return vote(distances, self.labels, len(self.class_weight), k, self.class_weight)
+
 
 class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     """Select the columns of a table under which samples lie closest to their own class.
@@ -70,7 +77,8 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     ----------
     n_features : int, optional
         How many columns, or groups, to select. By default cross-validation chooses the fewest whose
-        nearest neighbours score within one standard error of the best.
+        nearest neighbours score within one standard error of the best, averaged over bootstrap
+        draws of the folds so that the number owes little to the seed.
     max_features : int, optional
         The most that cross-validation may choose; by default 100.
     feature_groups : list or dict of lists of column positions or names, optional
@@ -85,7 +93,8 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         A number means that many stratified folds, which keep copies of a row together, and the rows
         of a subject that a column names. If rows that follow each other are alike, the folds are
         stretches of the table; otherwise the rows' order makes no difference. ``groups`` in
-        :meth:`fit`, or a splitter, overrules all that. Unused if ``n_features`` is given.
+        :meth:`fit`, or a splitter, overrules all that. With over 20 columns, a table of under 300
+        rows gets up to five rounds of such folds. Unused if ``n_features`` is given.
     max_samples : int or None
         A longer table is cut to a random sample of this size, in which rare classes are kept first.
         Time grows with its square.
@@ -96,6 +105,8 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     keep : list of column names or positions, or "all"
         A column that only numbers the rows, names subjects or keeps the time is left out, unless
         it is listed here.
+    lam : float, optional
+        λ itself, in place of ``lam_ratio``.
 
     Attributes
     ----------
@@ -144,6 +155,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         n_jobs: int = 1,
         random_state: Any = 0,
         keep: Any = (),
+        lam: float | None = None,
     ) -> None:
         self.n_features = n_features
         self.max_features = max_features
@@ -158,6 +170,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.keep = keep
+        self.lam = lam
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -189,7 +202,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         n_kernels, n_features, folds = len(self.kernel_names_), self.n_features, []
         if n_features is None:
             n_features = min(self.max_features or _MOST_FEATURES, n_kernels)
-            folds = self._folds(labels, groups, chosen)
+            folds = self._folds(labels, groups, chosen, n_features)
         elif n_features > n_kernels:
             warnings.warn(
                 f"n_features={n_features}, but there are only {n_kernels}; all are selected.",
@@ -218,7 +231,11 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.best_params_ = {"n_neighbors": n_neighbors, "mu": self.mu, "lam": program.lam}
         self._kernels, self._columns = rows.kernels.take(self._kept)
         self._Z, self._labels = dense(rows.Z[:, self._columns]), rows.labels
-        self._class_weight, self.weights_ = vote_weights, last.weights
+        self._class_weight, self._sharpness = vote_weights, 1.0
+        if np.ptp(self.class_weight_):
+            voters = rows._replace(class_weight=vote_weights)
+            self._sharpness = self._calibrated(voters, last.weights, n_neighbors)
+        self.weights_ = last.weights
         return self
 
     def transform(self, X: Any) -> Any:
@@ -233,7 +250,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
 
         It holds for the class shares of the whole training table, whatever ``class_weight`` is.
         """
-        return unweighted(self._votes(X), self.class_weight_)
+        return unweighted(self._votes(X) ** self._sharpness, self.class_weight_)
 
     def predict(self, X: Any) -> Array:
         """The most probable class, once the classes are weighted."""
@@ -248,6 +265,23 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         parts = (part(X, slice(at, at + step), self._columns) for at in range(0, X.shape[0], step))
         encoded = map(self._kernels.encode, parts)
         return np.concatenate([rows.votes(Z, self.weights_[self._kept], ks)[0] for Z in encoded])
+
+    def _calibrated(self, rows: _Rows, weights: Array, k: int) -> float:
+        """The power of the weighted votes under which the training labels are likeliest.
+
+        A vote that is wide enough to reach a rare class includes many of the others, even where
+        that class is certain. As they are, such votes give it far too little probability.
+        """
+        probes = balanced_sample(rows.labels, _BLOCK // len(rows.labels), self._seed)
+        votes, truth = rows.own_votes(probes, weights, k), rows.labels[probes]
+        in_table = rows.class_weight / self.class_weight_ * np.bincount(rows.labels)
+        counts = in_table[truth] / np.bincount(truth)[truth]
+
+        def loss(log_power: float) -> float:
+            found = unweighted(votes ** np.exp(log_power), self.class_weight_)
+            return float(log_power**2 - counts @ np.log(found[range(len(truth)), truth] + 1e-12))
+
+        return float(np.exp(minimize_scalar(loss, bounds=(-2, 4)).x))
 
     def stability(
         self, X: Any, y: Any, groups: Any = None, n_resamples: int = 40
@@ -289,6 +323,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         check_number("lam_ratio", self.lam_ratio, 0, 1)
         if self.lam_ratio == 1:
             raise ValueError("lam_ratio must be below 1, where every weight is zero.")
+        check_number("lam", self.lam or 0, 0)
         check_n_jobs(self.n_jobs)
 
     def _sample(self, X: Any, labels: Array, groups: Any) -> tuple[Array, _Rows]:
@@ -311,10 +346,12 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         class_weight /= class_weight[labels].mean()
         return chosen, _Rows(kernels, kernels.encode(table), labels, class_weight)
 
-    def _folds(self, labels: Array, groups: Any, chosen: Array) -> list[Split]:
+    def _folds(self, labels: Array, groups: Any, chosen: Array, n_columns: int) -> list[Split]:
         """The folds of ``cv``, as positions among the chosen rows."""
         if isinstance(self.cv, Integral):
-            folds = usable_folds(self.cv, labels[chosen], _among(groups, chosen), self._seed)
+            seeds = self._seed + np.arange(sizing.n_repeats(len(chosen), n_columns))
+            draw = partial(usable_folds, self.cv, labels[chosen], _among(groups, chosen))
+            folds = [fold for seed in seeds for fold in draw(seed)]
         else:
             given = usable_folds(self.cv, labels, groups, self._seed)
             among = [[np.flatnonzero(np.isin(chosen, part)) for part in fold] for fold in given]
@@ -339,6 +376,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
             seed=self._seed,
             local=local,
             n_wanted=n_wanted,
+            lam=self.lam,
         )
 
     def _better_path(self, rows: _Rows, sizes: list[int]) -> tuple[Program, list[Step]]:
@@ -349,13 +387,11 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         if len(paths) == 1:
             return programs[0], paths[0]
         probes = balanced_sample(rows.labels, _PROBES, self._seed)
-        truth, even = rows.labels[probes], len(rows.labels) / np.bincount(rows.labels)
-        k = _usual_voters(rows._replace(class_weight=even))
+        even = rows._replace(class_weight=len(rows.labels) / np.bincount(rows.labels))
 
         def leave_one_out(step: Step) -> float:
-            distances = -rows.kernels.combined(rows.Z[probes], rows.Z, step.weights)
-            distances[np.arange(len(probes)), probes] = distances.max() + 1
-            return np.mean(vote(distances, rows.labels, len(even), k, even).argmax(1) == truth)
+            votes = even.own_votes(probes, step.weights, _usual_voters(even))
+            return np.mean(votes.argmax(axis=1) == rows.labels[probes])
 
         local, other = (max(map(leave_one_out, path)) for path in paths)
         standard_error = np.sqrt(other * (1 - other) / len(probes))
@@ -379,14 +415,14 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         """The position in ``sizes``, and then the number of voters, that the folds favour."""
         found = in_threads(partial(self._on_fold, rows, sizes), folds, self.n_jobs)
         paths, scores = [path for path, _ in found], np.array([each for _, each in found])
-        mean, spread = scores.mean(axis=0), scores.std(axis=0)
-        error = spread[mean.argmax()] / np.sqrt(max(len(folds) - 1, 1))
-        best = np.flatnonzero(mean >= mean.max() - error - 1e-12)[-1]
+        n_folds = min(self.cv, len(folds)) if isinstance(self.cv, Integral) else len(folds)
+        best = sizing.steady_size(sizes, scores, n_folds)
+        error = sizing.standard_error(scores, n_folds)
         n_selected = [[np.count_nonzero(step.weights) for step in path] for path in paths]
         self.cv_results_ = {
             "n_features": np.array(sizes),
-            "mean_test_score": mean,
-            "std_test_score": spread,
+            "mean_test_score": scores.mean(axis=0),
+            "std_test_score": scores.std(axis=0),
             "mean_n_selected": np.mean(n_selected, axis=0),
         }
         ks = [k for k in _VOTERS if k <= max(len(rows.labels) // 4, 1)][::-1]
