@@ -48,10 +48,12 @@ dependencies:
   - sphinx>=7
   - statsmodels>=0.14
   - seaborn>=0.13.2
+  - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - transformers>=4.45
   - tslearn>=0.6
+  - wcwidth>=0.2
   - webencodings>=0.5
   - pip:
       - chardetng-py>=0.3.5

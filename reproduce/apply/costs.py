@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from reproduce.apply.builders import is_tabular
 from reproduce.apply.rows import labels_of
-from reproduce.apply.training import SELECTORS, TUNING_ROWS, Recipe, tuning_rows
-from reproduce.benchmarks.methods import MKL
+from reproduce.apply.training import MKL, NETWORK, SELECTORS, Recipe
+from reproduce.apply.tuning import TUNING_ROWS, tuning_rows
 from reproduce.classifier.training import MOST_SOLVED
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory, memory_limit
 from reproduce.core.text import count
 from reproduce.core.validation import check_number
+from reproduce.lmmk.sizing import n_repeats
 from reproduce.readers import Samples
 
 #: Minutes on one core past which a job is refused.
@@ -57,35 +57,38 @@ def duration(seconds: float) -> str:
 class Job:
     """Training by ``recipe`` on up to ``n_train`` of the samples.
 
-    ``estimator`` is given if it will be fitted as it is, without tuning. ``selecting`` adds the
-    outer folds and the resamples of ``select``.
+    ``selecting`` adds the outer folds and the resamples of ``select``.
     """
 
     samples: Samples
     recipe: Recipe
     n_train: int
-    rbf: bool = False
-    estimator: Any = None
     selecting: bool = False
 
     @property
     def n_kernels(self) -> int:
-        return 10 if self.rbf else len(self.samples.schema.names)
+        return 10 if self.recipe.rbf else len(self.samples.schema.names)
 
     @cached_property
     def n_classes(self) -> int:
         return len(set(labels_of(self.samples)))
 
-    @property
-    def by_selector(self) -> bool:
-        """Whether LMMKSelector does the job, which builds no stack."""
-        return self.estimator is None and not self.rbf and self.recipe.by_selector(self.samples)
+    @cached_property
+    def network(self) -> Any:
+        """The unfitted LMKL-Net, with the sizes checked that its costs are worked out from."""
+        network = self.recipe.estimator(self.samples.schema)
+        for name in ("hidden", "epochs", *["anchors"] * (network.anchors is not None)):
+            check_number(name, getattr(network, name), 1, integer=True)
+        return network
 
     @property
     def reads_rows(self) -> bool:
-        """Whether the method takes the rows of a table, and no stack."""
-        plain = is_tabular(self.samples.schema.kind) and not self.rbf
-        return self.by_selector or (plain and self.recipe.method == MKL)
+        return self.recipe.reads_rows(self.samples.schema)
+
+    @property
+    def by_selector(self) -> bool:
+        """Whether LMMKSelector does the job."""
+        return self.reads_rows and self.recipe.method != MKL
 
     @property
     def width(self) -> float:
@@ -126,10 +129,10 @@ class Job:
             ways.append("resample the series to fewer steps (half the steps is 4 times as quick)")
         if n_classes > 50:
             ways.append(f"merge some of the {n_classes:,} classes")
-        ways = ways or [f"keep fewer {'columns' if is_tabular(kind) else 'kernels'}"]
-        if self.recipe.method == "LMKL-Net":
+        ways = ways or [f"keep fewer {'columns' if self.samples.schema.tabular else 'kernels'}"]
+        if self.recipe.method == NETWORK:
             ways.append("set -p anchors 500 and a smaller -p epochs")
-        elif is_tabular(kind) and not self.selecting and self.recipe.method != MKL:
+        elif self.samples.schema.tabular and not self.selecting and self.recipe.method != MKL:
             ways.append(f"use the default method, {MKL}, which builds no stack")
         text = ", or ".join(ways)
         return text[0].upper() + text[1:]
@@ -139,7 +142,7 @@ class Job:
         kind, n_kernels = self.samples.schema.kind, self.n_kernels
         held = self.samples.X.nbytes if kind in ("kernels", "distances") else 0
         copies = {"distances": 2, "images": 3}.get(kind, 1)
-        stack = n * n * n_kernels * (4 if self.rbf else 8)
+        stack = n * n * n_kernels * (4 if self.recipe.rbf else 8)
         if self.by_selector:
             one = 40 * n * n_kernels + min(stack, 2**28)
             return SELECTOR_THREADS * (one + 60 * n * n) if self.selecting else 2 * one
@@ -148,18 +151,14 @@ class Job:
             system += 24 * n * self.n_classes
             if self.reads_rows:
                 return system + 40 * n * self.width
-            return system + held + (0 if self.rbf else (copies + 1) * stack)
-        if self.recipe.method == "LMKL-Net":
-            columns = min(self.estimator.anchors or n, n)
+            return system + held + (0 if self.recipe.rbf else (copies + 1) * stack)
+        if self.recipe.method == NETWORK:
+            columns = min(self.network.anchors or n, n)
             working = 256 * (columns * (24 * n_kernels + 40) + 24 * n) + min(stack, NETWORK_CACHE)
-            return held + working + (0 if self.rbf else copies * stack)
+            return held + working + (0 if self.recipe.rbf else copies * stack)
         if self.recipe.method in SELECTORS:  # the tuning sample, and a fold of it on each thread
             working = 4 * 8 * min(n, TUNING_ROWS) ** 2 * n_kernels + 32 * n_kernels**2
-            working += (
-                0
-                if getattr(self.estimator or self.recipe, "max_kernels", None) is None
-                else 3 * stack // 2
-            )  # while dropping
+            working += 3 * stack // 2 * (self.recipe.max_kernels is not None)  # while dropping
             return held + copies * stack + working + 40 * n * n
         return held + (copies + 2) * stack + 100 * n * n
 
@@ -187,16 +186,16 @@ class Job:
             return float(_ALIGNMENT_CELL * tables * steps**2)
         if kind == "images":
             return _IMAGE_PAIR * n_pairs
-        if self.rbf or self.reads_rows:
+        if self.recipe.rbf or self.reads_rows:
             return _STACK_ENTRY / 4 * n_pairs * self.n_kernels * self.selecting
         return 2 * _STACK_ENTRY * n_pairs * self.n_kernels
 
     def _training_seconds(self, n: float) -> float:
-        method, n_kernels, given = self.recipe.method, self.n_kernels, self.estimator
-        if method == "LMKL-Net":
+        method, n_kernels = self.recipe.method, self.n_kernels
+        if method == NETWORK:
             from reproduce.core.devices import resolve_device
 
-            if resolve_device(given.device).type != "cpu":
+            if resolve_device((given := self.network).device).type != "cpu":
                 return 0
             passes = 0.4 if given.gate == "none" else n_kernels
             size = n * min(given.anchors or n, n) * passes * given.hidden
@@ -207,9 +206,10 @@ class Job:
         if method not in SELECTORS:
             return self._baseline_seconds(method, n, n_kernels)
         if self.by_selector:
-            return _selector_seconds(n, n_kernels, self.n_classes)
+            rounds = 1 if self.selecting else n_repeats(int(n), n_kernels)
+            return rounds * _selector_seconds(n, n_kernels, self.n_classes)
         n_tuning = min(n, tuning_rows(labels_of(self.samples)))
-        n_fits = 0 if given is not None else 48 if method == "LMMK" else 12
+        n_fits = 48 if method == "LMMK" else 12
         seconds = n_fits * _lmmk_seconds(0.75 * n_tuning, n_kernels) + _lmmk_seconds(n, n_kernels)
         return seconds + (method != "LMMK") * self._baseline_seconds("SVM-ave", n, 1)
 
@@ -223,7 +223,7 @@ class Job:
         n_classes = self.n_classes
         rate = _BASELINE_SECONDS.get(method, _OTHER_BASELINE_SECONDS)
         rate *= (1 + n_kernels / 20) * (1 + (n_classes / 100) ** 2)
-        n_tuning = min(n, max(_BASELINE_TUNING_ROWS, 6 * n_classes)) * (self.estimator is None)
+        n_tuning = min(n, max(_BASELINE_TUNING_ROWS, 6 * n_classes))
         return rate * ((n_tuning / 1000) ** 2 + (n / 1000) ** 2.5 / 20)
 
 

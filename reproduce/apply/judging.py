@@ -15,7 +15,7 @@ _PLAIN, _BALANCED = "accuracy", "balanced_accuracy"
 class Judge:
     """Scores predictions of ``truth``, a subsample of the labels ``held`` out with every class."""
 
-    def __init__(self, held: Array, truth: Array, groups: Array | None) -> None:
+    def __init__(self, held: Array, truth: Array, groups: Array) -> None:
         self._held, self._truth, self._groups = held, truth, groups
         labels = encode_labels(truth)[1]
         even = 1 / np.bincount(labels)[labels]
@@ -58,8 +58,7 @@ class Judge:
         weights = self._weights[_BALANCED if balanced else _PLAIN]
         right = [predicted[name] == self._truth for name in (ON_ALL, ON_SELECTED)]
         gains = 100 * np.subtract(*right, dtype=float) * weights / weights.sum()
-        by_unit = gains if self._groups is None else np.bincount(self._groups, gains)
-        if gains.sum() <= 2 * np.linalg.norm(by_unit):
+        if gains.sum() <= 2 * np.linalg.norm(np.bincount(self._groups, gains)):
             return []
         return [
             f"Selecting costs accuracy: MKLClassifier is {gains.sum():.1f} points better without "
@@ -67,10 +66,9 @@ class Judge:
         ]
 
     def _majority_note(self, predicted: Array, method: str, metric: str) -> list[str]:
-        score, error = self.scores(predicted)[metric] / 100, 0.0
-        if self._groups is not None:  # the rows of a group tend to be right or wrong together
-            shares = self._weights[metric] / self._weights[metric].sum()
-            residuals = shares * ((predicted == self._truth) - score)
-            error = float(np.linalg.norm(np.bincount(self._groups, residuals)))
+        score, weights = self.scores(predicted)[metric] / 100, self._weights[metric]
+        residuals = weights / weights.sum() * ((predicted == self._truth) - score)
+        # The rows of a group tend to be right or wrong together.
+        error = float(np.linalg.norm(np.bincount(self._groups, residuals)))
         y = self._truth if metric == _BALANCED else self._held
         return majority_note(method, score, y, metric == _BALANCED, "when held out", error)

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
-from reproduce.apply.builders import RowBuilder
 from reproduce.apply.model import Model
+from reproduce.apply.steps import FillChannels, MarkCategories, MatchImages, ScaleKernels, Step
 from reproduce.baselines import AverageSVM
 from reproduce.baselines.base import VotingBaseline
 from reproduce.core.estimator import StackClassifier
@@ -13,25 +14,29 @@ from reproduce.core.stack import Array
 from reproduce.kernels import FeatureKernels, RBFBank, ViewKernels
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.encoding import TableEncoder
-from reproduce.kernels.tables import part
 from reproduce.lmmk import LMMKSVM, LMMKSelector
+from reproduce.readers import Schema
 
 
-class EncodedFirst(RowBuilder):
-    """Format 1's builders of tables, which clipped the rows themselves and then handed them on."""
+class EncodeTable(Step):
+    """Format 1's builders of tables clipped the rows themselves, and then handed them on."""
 
-    encoder: TableEncoder
-    kernels: Any
+    def __init__(self, encoder: TableEncoder) -> None:
+        self.encoder_ = encoder
 
-    def transform(self, X: Any, rows: Array) -> Any:
-        Z = self.encoder.indicators(self.encoder.encode(part(X, rows)))
-        return Z if self.kernels is None else self.kernels.transform(Z)
+    def transform(self, X: Any) -> Any:
+        return self.encoder_.indicators(self.encoder_.encode(X))
 
 
+class _Builder:
+    """What stood for all of a pipeline's steps but the last."""
+
+
+_BUILDERS = ("Table", "Sparse", "Series", "Kernel", "Distance", "Image")
 #: The classes that now stand for these of format 1.
 RENAMED: dict[str, type] = {
-    **dict.fromkeys(("TableBuilder", "EncodedRows", "SparseBuilder"), EncodedFirst),
-    "SparseRows": RowBuilder,
+    **{f"{kind}Builder": _Builder for kind in _BUILDERS},
+    **dict.fromkeys(("EncodedRows", "SparseRows"), _Builder),
     # Whichever classifier these chose, they hold it as an SVM on the kernel of their weights.
     "LMMKAuto": LMMKSVM,
     "DLKAuto": AverageSVM,
@@ -42,12 +47,10 @@ _IMPLIED = {"multi_class": "ovo", "scale": False}
 
 def from_format_1(model: Model) -> None:
     """Upgrade a model in place."""
-    builder, estimator = model.builder, model.estimator
-    if isinstance(builder, EncodedFirst):
-        _upgrade_table(builder, model.schema.columns)
-    if model.schema.kind == "images":
-        vars(builder).setdefault("edition", 1)
-    kernels: Any = vars(builder).get("kernels")
+    builder, estimator = vars(vars(model).pop("builder")), vars(model).pop("estimator")
+    kernels, model.against = builder.get("kernels"), builder.get("columns")
+    steps = _first_step(builder, model.schema), kernels, estimator
+    model.pipeline = make_pipeline(*(step for step in steps if step is not None))
     if isinstance(kernels, FeatureKernels | ViewKernels | RBFBank):
         _add_parameters(kernels)
         kernels.encoder_ = None
@@ -59,6 +62,20 @@ def from_format_1(model: Model) -> None:
         _upgrade_selector(estimator)
     vars(estimator).setdefault("class_weight_", _class_weights(estimator))
     model.inclusion = 1 / estimator.class_weight_  # its probabilities were the weighted votes
+
+
+def _first_step(old: dict[str, Any], schema: Schema) -> Any:
+    step: Any = None
+    match schema.kind:
+        case "series":
+            (step := FillChannels()).means_ = old["means"]
+        case "kernels":
+            (step := ScaleKernels()).units_ = old["units"]
+        case "images":
+            step = MatchImages(old.get("edition", 1)).fit(old["training"])
+        case "table" | "libsvm":
+            step = EncodeTable(_encoder(old, schema.columns)) if old else MarkCategories()
+    return step
 
 
 def _add_parameters(thing: Any) -> None:
@@ -84,19 +101,16 @@ def _clipping(names: Any, centre: Any, unit: Any, low: Any, high: Any) -> TableE
     return encoder
 
 
-def _upgrade_table(builder: EncodedFirst, names: tuple[str, ...]) -> None:
-    old = vars(builder).copy()
-    vars(builder).clear()
-    builder.kernels = old.get("kernels")
+def _encoder(old: dict[str, Any], names: tuple[str, ...]) -> TableEncoder:
     if "statistics" in old:
         as_codes = (0, 1, -np.inf, np.inf)
-        table = np.array([old["statistics"].get(name, as_codes) for name in names])
-        builder.encoder = _clipping(names, *table.T)
-        builder.encoder.levels_ = [old["levels"].get(name) for name in names]
+        encoder = _clipping(names, *np.transpose([old["statistics"].get(n, as_codes) for n in names]))
+        encoder.levels_ = [old["levels"].get(name) for name in names]
     else:
         fences = [[-np.inf], [np.inf]] if old["fences"] is None else old["fences"]
-        builder.encoder = _clipping(names, 0 * old["units"], old["units"], *fences * old["units"])
-        builder.encoder.sparse_ = old["fences"] is None
+        encoder = _clipping(names, 0 * old["units"], old["units"], *fences * old["units"])
+        encoder.sparse_ = old["fences"] is None
+    return encoder
 
 
 def _upgrade_selector(selector: LMMKSelector) -> None:

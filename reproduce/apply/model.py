@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
-from reproduce.apply.builders import Builder, InUse, RowBuilder
 from reproduce.apply.imbalance import are_unequal, majority_note
 from reproduce.apply.loading import load_samples
+from reproduce.apply.rows import take
 from reproduce.benchmarks.scoring import scores
-from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
 from reproduce.core.scoring import unweighted
-from reproduce.core.stack import Array, Stack
-from reproduce.kernels.encoding import TableEncoder
+from reproduce.core.stack import Array
 from reproduce.readers import Request, Samples, Schema
 from reproduce.readers.samples import listing, position
 
@@ -24,20 +23,26 @@ _BLOCK_ENTRIES = 2**22
 
 @dataclass
 class Model:
-    """A method's name, how its training file was read, its kernels' names, and its fitted parts.
+    """A method's name, how its training file was read, its kernels' names, and its pipeline.
 
-    ``schema`` has only the columns that the model uses. ``estimator`` takes what
-    ``builder.transform`` gives. ``n_train`` counts the samples that it learnt from, if that is
-    known, and ``inclusion`` is the share of each class's rows that they were.
+    ``schema`` has only the columns that the model uses, and ``pipeline`` is scikit-learn's.
+    ``n_train`` counts the samples that it learnt from, if that is known, and ``inclusion`` is the
+    share of each class's rows that they were. ``against`` has their positions in the file: a
+    pipeline on precomputed kernels or distances takes the values against just these.
     """
 
     method: str
     schema: Schema
     kernel_names: tuple[str, ...]
-    builder: Any
-    estimator: Any
+    pipeline: Pipeline
     n_train: int | None = None
     inclusion: Array | None = None
+    against: Array | None = None
+
+    @property
+    def estimator(self) -> Any:
+        """The pipeline's last step."""
+        return self.pipeline[-1]
 
     def weights(self) -> dict[str, float]:
         """See :func:`shares`. Empty if the method weighs kernels sample by sample."""
@@ -80,7 +85,7 @@ class Model:
         kind = "p" if hasattr(estimator, "predict_proba") else "score"
         score = getattr(estimator, "predict_proba" if kind == "p" else "decision_function")
         classes, parts, predicted = estimator.classes_, [], []
-        for block in blocks(self.builder, X, rows, estimator):
+        for block in blocks(self.pipeline, X, rows, self.against):
             values = score(block)
             parts.append(np.column_stack([-values, values]) if values.ndim == 1 else values)
             weighted = kind == "p" and estimator.class_weight is not None
@@ -127,21 +132,12 @@ class Model:
     def _note_new_categories(self, samples: Samples) -> None:
         if self.schema.kind != "table":
             return
-        for name, new in _encoder_of(self.builder, self.estimator).unseen(samples.X).items():
+        encoder = next(step.encoder_ for step in self.pipeline if hasattr(step, "encoder_"))
+        for name, new in encoder.unseen(samples.X).items():
             samples.notes.append(
                 f"In column {name!r}, training never saw {listing(new)}; such values are equally "
                 "far from every category."
             )
-
-
-def _encoder_of(builder: Any, estimator: Any) -> TableEncoder:
-    """What reads the columns of a model of rows."""
-    builder = builder.builder if isinstance(builder, InUse) else builder
-    if hasattr(builder, "encoder"):
-        return builder.encoder
-    if isinstance(builder, RowBuilder) and isinstance(estimator, MKLClassifier):
-        return estimator.encoder_
-    return (builder.kernels if hasattr(builder, "kernels") else estimator._kernels).encoder_
 
 
 def shares(names: tuple[str, ...], weights: Array) -> dict[str, float]:
@@ -150,9 +146,9 @@ def shares(names: tuple[str, ...], weights: Array) -> dict[str, float]:
     return {names[m]: float(weights[m] / total) for m in np.argsort(-weights, kind="stable")}
 
 
-def blocks(builder: Builder, X: Any, rows: Array, estimator: Any) -> Iterator[Stack]:
-    """These rows as the estimator takes them, a block at a time."""
-    n_kernels = getattr(estimator, "n_kernels_", 1)  # rows have none
-    step = max(16, _BLOCK_ENTRIES // (estimator.n_features_in_ * n_kernels))
+def blocks(pipeline: Pipeline, X: Any, rows: Array, against: Array | None) -> Iterator[Any]:
+    """These rows as the pipeline's last step takes them, a block at a time."""
+    n_kernels = getattr(pipeline[-1], "n_kernels_", 1)  # rows have none
+    step = max(16, _BLOCK_ENTRIES // (pipeline[-1].n_features_in_ * n_kernels))
     for start in range(0, len(rows), step):
-        yield builder.transform(X, rows[start : start + step])
+        yield pipeline[:-1].transform(take(X, rows[start : start + step], against))

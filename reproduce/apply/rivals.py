@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from reproduce.apply.rows import folds
-from reproduce.apply.training import Recipe, train_classifier
+from reproduce.apply.training import Recipe
 from reproduce.baselines import AverageKNN, AverageSVM
 from reproduce.baselines.search import search_grid
 from reproduce.baselines.svm import C_GRID
@@ -30,7 +31,7 @@ _ADDITIVE_C = 10.0
 class Rivals:
     """MKLClassifier, kNN-ave and SVM-ave, fitted on the input ``X`` that ``lmmk`` was fitted on."""
 
-    def __init__(self, lmmk: Any, X: Any, y: Array, groups: Array | None, recipe: Recipe) -> None:
+    def __init__(self, lmmk: Any, X: Any, y: Array, groups: Array, recipe: Recipe) -> None:
         self._columns = None
         if isinstance(lmmk, LMMKSelector):
             self._columns = ColumnKernels(lmmk.feature_groups).fit(X)
@@ -50,16 +51,15 @@ class Rivals:
             svm.C, svm.multi_class, _ = best_svm(parts, C_GRID, weights, judge, _EFFORT)
         self._models = {"kNN-ave": knn.fit(K, y), "SVM-ave": svm.fit(K, y)}
         self._kept = lmmk.get_support() if self._columns else lmmk.weights_ > 0
-        first = folds(y, groups, MKLClassifier().cv)[:1]  # one fold, to be quick
-        self._on_all, self._on_selected = (
-            MKLClassifier(class_weight=recipe.class_weight, cv=first, batch_size=_BATCH)
-            for _ in range(2)
-        )
-        train_classifier(self._on_all, X, y, groups, getattr(lmmk, "feature_groups", None))
+        first = folds(y, groups)[:1]  # one fold, to be quick
+        model = MKLClassifier("columns" if self._columns else "precomputed", cv=first, keep="all")
+        model.set_params(class_weight=recipe.class_weight, batch_size=_BATCH)
+        views = getattr(lmmk, "feature_groups", None)
+        self._on_all = clone(model).set_params(feature_groups=views).fit(X, y, groups)
         if self._kept.all() or not self._kept.any():
             self._kept, self._on_selected = np.ones_like(self._kept), self._on_all
         else:
-            train_classifier(self._on_selected, self._selected(X), y, groups)
+            self._on_selected = model.fit(self._selected(X), y, groups)
         self._additive = None
         if recipe.method == "LMMK":
             additive = AverageSVM(_ADDITIVE_C, recipe.class_weight)

@@ -10,10 +10,11 @@ from reproduce.core.errors import InputError
 from reproduce.core.estimator import encode_labels
 from reproduce.core.folds import Split, balanced_sample, stratified_folds, stratified_sample
 from reproduce.core.related import related_rows, stack_as_table
-from reproduce.core.stack import Array
+from reproduce.core.stack import Array, substack
 from reproduce.core.validation import check_number
 from reproduce.readers import Samples
 
+TUNING_FOLDS = 4
 _SUMMARY_STEPS = 4
 
 
@@ -24,9 +25,21 @@ def labels_of(samples: Samples) -> Array:
     return samples.y
 
 
-def groups_of(samples: Samples, rows: Array) -> Array | None:
-    """The groups of these rows, if the samples have any."""
-    return None if samples.groups is None else samples.groups[rows]
+def groups_of(samples: Samples, rows: Array) -> Array:
+    """The groups of these rows. Each is its own, unless there are two groups to part."""
+    groups = None if samples.groups is None else samples.groups[rows]
+    return groups if groups is not None and len(set(groups)) > 1 else np.arange(len(rows))
+
+
+def take(X: Any, rows: Array, against: Any) -> Any:
+    """Some rows of ``Samples.X``; of a stack, only their values ``against`` these others."""
+    if isinstance(X, dict):
+        return {name: values[rows] for name, values in X.items()}
+    if isinstance(X, list):
+        return [X[row] for row in rows]
+    if isinstance(X, pd.DataFrame):
+        return X.iloc[rows]
+    return substack(X, rows, against) if X.ndim == 3 else X[rows]
 
 
 def _ranks(values: Array) -> Array:
@@ -117,7 +130,14 @@ def training_rows(
     return rows
 
 
-def folds(y: Array, groups: Array | None, n_folds: int) -> list[Split]:
-    """Stratified folds that keep each group whole, if there are two to part."""
-    several = groups is not None and len(set(groups)) > 1
-    return stratified_folds(y, n_folds, 0, groups if several else None)
+def folds(y: Array, groups: Array, n_folds: int = TUNING_FOLDS) -> list[Split]:
+    """Stratified folds that keep each group whole."""
+    check_number("cv", n_folds, 2, integer=True)
+    return stratified_folds(y, n_folds, 0, groups)
+
+
+def testable(splits: list[Split], seen: Array | None) -> list[Split]:
+    """The splits without the held-out rows that descriptors have ``seen``."""
+    if seen is None:
+        return splits
+    return [(train, test[~seen[test]]) for train, test in splits if not seen[test].all()]

@@ -3,7 +3,7 @@
 The JSON holds the format's version and the model as a tree. A node is null, a boolean, a number, a
 string, or a list whose first item says what the rest are. An object is the name of one of this
 package's classes and its attributes. Loading imports nothing that the file names, calls no
-constructor and unpickles nothing.
+constructor of theirs and unpickles nothing.
 
 Attribute names are thus part of the format: renaming one needs a new version, and a step in
 ``migrations`` that upgrades the old one.
@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.pipeline import Pipeline, make_pipeline
 
-from reproduce.apply import migrations
-from reproduce.apply.builders import BUILDERS
+from reproduce.apply import migrations, steps
 from reproduce.apply.model import Model
 from reproduce.baselines import BASELINES
 from reproduce.classifier import MKLClassifier
@@ -35,9 +35,9 @@ from reproduce.readers.variables import read_npy
 
 FORMAT_VERSION = 2
 _MANIFEST = "model.json"
-_ALLOWED: list[type] = [Model, Schema, *BUILDERS, LMMK, LMMKSVM, *BASELINES.values()]
+_ALLOWED: list[type] = [Model, Schema, *steps.Step.__subclasses__(), LMMK, LMMKSVM, *BASELINES.values()]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
-_ALLOWED += [LMMKSelector, ColumnKernels, TableEncoder, migrations.EncodedFirst]
+_ALLOWED += [LMMKSelector, ColumnKernels, TableEncoder]
 _ALLOWED += [MKLClassifier, TableDistances, NewStackDistances]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 
@@ -70,6 +70,8 @@ def _pack(value: Any, archive: zipfile.ZipFile) -> Any:
         return value
     if isinstance(value, list | tuple):
         return each("list" if isinstance(value, list) else "tuple", value)
+    if isinstance(value, Pipeline):
+        return each("pipeline", value)
     if isinstance(value, dict):
         return ["dict", {key: _pack(item, archive) for key, item in value.items()}]
     if sparse.issparse(value):
@@ -107,6 +109,8 @@ def load_model(path: str | Path, max_memory: float | None = None) -> Model:
                     raise ValueError("it holds something else")
                 if old:
                     migrations.from_format_1(model)
+                for step in model.pipeline:
+                    _check_series(step)
                 return model
         except (InputError, MemoryError):
             raise
@@ -114,6 +118,14 @@ def load_model(path: str | Path, max_memory: float | None = None) -> Model:
             raise InputError(
                 f"{path} is not a model from `reproduce fit`, or is damaged ({error})."
             ) from None
+
+
+def _check_series(step: Any) -> None:
+    """Compiled code does not check its indices, which here come from a file."""
+    if isinstance(step, AlignmentKernels):
+        starts = step.starts_
+        if starts[0] or starts[-1] != len(step.values_) or (starts[1:] <= starts[:-1]).any():
+            raise ValueError("its training series overlap")
 
 
 def _unpack(node: Any, archive: zipfile.ZipFile, renamed: dict[str, type]) -> Any:
@@ -129,6 +141,8 @@ def _unpack(node: Any, archive: zipfile.ZipFile, renamed: dict[str, type]) -> An
             if kind == "objects":
                 return np.fromiter(items, dtype=object, count=len(items))
             return items if kind == "list" else tuple(items)
+        case ["pipeline", *rest]:
+            return make_pipeline(*(_unpack(step, archive, renamed) for step in rest))
         case ["dict", dict(entries)]:
             return {key: _unpack(item, archive, renamed) for key, item in entries.items()}
         case ["array", str(name)]:

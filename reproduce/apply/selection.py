@@ -13,17 +13,16 @@ from sklearn.metrics import confusion_matrix
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from reproduce.apply import rows as picking
 from reproduce.apply import training
-from reproduce.apply.builders import RowBuilder
 from reproduce.apply.costs import SELECTOR_THREADS, Job
-from reproduce.apply.fitting import note_shortcuts
 from reproduce.apply.imbalance import choose_class_weight
 from reproduce.apply.judging import Judge
 from reproduce.apply.model import blocks, shares
 from reproduce.apply.rivals import ADDITIVE, Rivals
 from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
-from reproduce.apply.training import Recipe
-from reproduce.classifier import MKLClassifier
+from reproduce.apply.training import MKL, Recipe, Trained
+from reproduce.apply.tuning import tuning_rows
 from reproduce.core.errors import InputError
 from reproduce.core.folds import Split, stratified_folds
 from reproduce.core.interrupts import in_threads
@@ -87,10 +86,9 @@ class Selection:
             f"{stability.THRESHOLD:.0%} of {self.n_resamples} resamples."
         )
 
-    def inside_rows(self) -> list[list[str]]:
-        """A view, a column and its share as text, for each entry of ``inside``."""
-        pairs = ((view, pair) for view, found in self.inside.items() for pair in found.items())
-        return [[view, column, f"{share:.3f}"] for view, (column, share) in pairs]
+    def inside_rows(self) -> list[tuple[str, str, float]]:
+        """A view, a column and its share, for each entry of ``inside``."""
+        return [(view, *pair) for view, found in self.inside.items() for pair in found.items()]
 
     def scores(self) -> dict[str, dict[str, float]]:
         """``accuracy`` and ``balanced_accuracy`` of the method and of each baseline."""
@@ -117,7 +115,6 @@ def select(
     ``class_weight``, ``max_minutes`` and ``folds`` are as in :func:`fit_model`.
     """
     method = training.method_name(method, training.SELECTORS)
-    training.check_max_kernels(max_kernels, method)
     y, names, notes = labels_of(samples), samples.schema.names, list(samples.notes)
     recipe = Recipe(method, max_kernels, choose_class_weight(class_weight, y, notes))
     max_rows = max(MAX_ROWS, 6 * len(set(y))) if max_rows is None else max_rows
@@ -137,9 +134,12 @@ def select(
     if samples.schema.kind == "images" and len(rows) == len(y):
         samples = _as_distances(samples, progress)
 
+    if job.by_selector:
+        recipe = replace(recipe, params={"n_jobs": 1})
+
     def task(split: Split | None) -> Any:
         if split is None:
-            outcome: Any = _final_fit(samples, rows, recipe, notes)
+            outcome: Any = _final_fit(samples, rows, recipe)
         else:
             outcome = _one_fold(samples, split, max_rows, recipe)
         bar.update()
@@ -158,9 +158,10 @@ def select(
     largest = Counter(sorted(y)).most_common(1)[0][0]
     predicted[MAJORITY] = np.full(len(truth), largest, dtype=object)
     scored = {name: judge.scores(labels) for name, labels in predicted.items()}
+    notes += training.wild_values_note(trained.pipeline, samples.schema)
     notes += judge.notes(predicted[method], scored, recipe)
     notes += judge.cost_note(predicted, recipe.balanced)
-    own, lmmk = scored.pop(method), trained.estimator
+    own, lmmk = scored.pop(method), trained.pipeline[-1]
     scored.pop(ADDITIVE, None)
     weights, classes = shares(names, lmmk.weights_), lmmk.classes_.tolist()
     kept = dict(zip(names, np.sum([each for _, each in outcomes], axis=0).tolist(), strict=True))
@@ -195,15 +196,12 @@ def _params(lmmk: Any) -> dict[str, Any]:
 
 
 def _final_fit(
-    samples: Samples, rows: Array, recipe: Recipe, notes: list[str]
-) -> tuple[training.Trained, stability.Stability | None, dict[str, dict[str, float]]]:
-    y, groups = labels_of(samples)[rows], groups_of(samples, rows)
-    builder = recipe.new_builder(samples)
-    X = builder.fit(samples.X, rows)
-    trained = training.train_lmmk(builder, X, y, groups, recipe, n_jobs=1)
-    note_shortcuts(samples, builder, trained, len(rows), notes)
-    inside = _inside_views(samples, rows, trained.estimator.weights_ > 0)
-    return trained, _resampled(trained.estimator, X, y, groups), inside
+    samples: Samples, rows: Array, recipe: Recipe
+) -> tuple[Trained, stability.Stability | None, dict[str, dict[str, float]]]:
+    trained = training.train(samples, rows, recipe)
+    lmmk = trained.pipeline[-1]
+    resampled = _resampled(lmmk, trained.X, labels_of(samples)[rows], groups_of(samples, rows))
+    return replace(trained, X=None), resampled, _inside_views(samples, rows, lmmk.weights_ > 0)
 
 
 def _inside_views(samples: Samples, rows: Array, selected: Array) -> dict[str, dict[str, float]]:
@@ -212,9 +210,7 @@ def _inside_views(samples: Samples, rows: Array, selected: Array) -> dict[str, d
     views = dict(compress(zip(schema.names, schema.views, strict=False), selected))
     if not any(len(view) > 1 for view in views.values()):
         return {}
-    X, y = RowBuilder().fit(samples.X, rows), labels_of(samples)[rows]
-    model = MKLClassifier()
-    training.train_classifier(model, X, y, groups_of(samples, rows), schema.views)
+    model = training.train(samples, rows, Recipe(MKL)).pipeline[-1]
     weights = pd.Series(model.column_weights_, schema.columns)
     ranked = {name: shares(view, weights[list(view)].to_numpy()) for name, view in views.items()}
     return {
@@ -232,12 +228,11 @@ def _as_distances(samples: Samples, progress: bool) -> Samples:
     return replace(samples, schema=replace(samples.schema, kind="distances"), X=distances)
 
 
-def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.Stability | None:
+def _resampled(lmmk: Any, X: Any, y: Array, groups: Array) -> stability.Stability | None:
     """LMMK on halves of the samples; None if the halves are too small or too few.
 
     On a stack λ has a floor: the one that predicts best may be so small that noise always stays.
     """
-    groups = np.arange(len(y)) if groups is None else groups  # or they would be looked for again
     try:
         if isinstance(lmmk, LMMKSelector):
             found = lmmk.stability(X, y, groups=groups, n_resamples=_RESAMPLES)
@@ -249,7 +244,7 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.S
                 y,
                 groups=groups,
                 n_resamples=_RESAMPLES,
-                max_samples=training.tuning_rows(y),
+                max_samples=tuning_rows(y),
                 lam_ratio=max(tuned, stability.LAM_RATIO),
                 n_jobs=min(cpu_count(), _THREADS),
                 **{name: getattr(lmmk, name) for name in shared},
@@ -268,7 +263,7 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array | None) -> stability.S
 
 
 def _outer_folds(samples: Samples, order: Array, description: str) -> list[Split]:
-    y, groups = labels_of(samples)[order], groups_of(samples, order)
+    y, groups = labels_of(samples)[order], None if samples.groups is None else samples.groups[order]
     splits = stratified_folds(y, _FOLDS, 0, groups)
     if not all(can_train(y[train]) for train, _ in splits):
         remedy = f" The folds are {description}; --folds shuffled takes the rows as independent."
@@ -276,7 +271,7 @@ def _outer_folds(samples: Samples, order: Array, description: str) -> list[Split
             f"There are too few {unit_name(groups)} to hold any out: what is left must have two "
             f"classes, one of them with two samples.{'' if groups is None else remedy}"
         )
-    return [(order[train], order[test]) for train, test in splits]
+    return picking.testable([(order[train], order[test]) for train, test in splits], samples.seen)
 
 
 def _one_fold(
@@ -286,24 +281,24 @@ def _one_fold(
     (train, test), labels = split, labels_of(samples)
     train = subsample(labels, train, max_rows, recipe.balanced)
     y, groups = labels[train], groups_of(samples, train)
-    builder = recipe.new_builder(samples)
-    X = builder.fit(samples.X, train)
-    lmmk = training.train_lmmk(builder, X, y, groups, recipe, n_jobs=1).estimator
-    rivals = Rivals(lmmk, X, y, groups, recipe)
+    if recipe.reads_rows(samples.schema):  # one round: a steadier number would score no better
+        recipe = replace(recipe, params={**recipe.params, "cv": picking.folds(y, groups)})
+    trained = training.train(samples, train, recipe)
+    rivals = Rivals(lmmk := trained.pipeline[-1], trained.X, y, groups, recipe)
     parts = [
         {recipe.method: lmmk.predict(block), **rivals.predict(block)}
-        for block in blocks(builder, samples.X, test, lmmk)
+        for block in blocks(trained.pipeline, samples.X, test, against=train)
     ]
     predicted = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return predicted, (lmmk.weights_ > 0).astype(int)
 
 
-def _path(trained: training.Trained) -> list[dict[str, float]]:
-    if (tried := trained.cv_results) is None:
+def _path(trained: Trained) -> list[dict[str, float]]:
+    if not (tried := trained.cv_results):
         return []
     columns = tried["mean_n_selected"], tried["mean_test_score"]
-    if isinstance(trained.estimator, LMMKSelector):
-        points = [(trained.estimator.lam_ratio, *point) for point in zip(*columns, strict=True)]
+    if isinstance(lmmk := trained.pipeline[-1], LMMKSelector):
+        points = [(lmmk.lam_ratio, *point) for point in zip(*columns, strict=True)]
     else:
         points = np.column_stack([tried["lam_ratio"], *columns])[tried["on_path"]].tolist()
     return [

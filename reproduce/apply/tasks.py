@@ -6,9 +6,10 @@ from typing import Any
 
 import joblib
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
-from reproduce.apply.builders import RowBuilder, is_tabular, new_builder
-from reproduce.apply.rows import arranged, folds, groups_of, labels_of, subsample
+from reproduce.apply.rows import arranged, folds, groups_of, labels_of, subsample, take, testable
+from reproduce.apply.steps import kernel_steps
 from reproduce.benchmarks.guests import OWN, Splits
 from reproduce.benchmarks.task import Given, Task
 from reproduce.core.errors import InputError
@@ -43,16 +44,16 @@ class _Split:
 def _task(split: _Split) -> Task:
     """Every scale, filling and width is learnt from the training rows."""
     samples, tested, train, test = split.samples, split.tested, split.train, split.test
-    builder, y, groups = new_builder(samples.schema), labels_of(samples), groups_of(samples, train)
+    steps, y = make_pipeline(*kernel_steps(samples.schema)), labels_of(samples)[train]
+    old, new = take(samples.X, train, against=train), take(tested.X, test, against=train)
     X_train = X_test = None
-    if is_tabular(samples.schema.kind):
-        tables = RowBuilder().transform(samples.X, train), RowBuilder().transform(tested.X, test)
-        encoder = TableEncoder().fit(tables[0])
-        X_train, X_test = (encoder.indicators(encoder.encode(table)) for table in tables)
+    if samples.schema.tabular:
+        encoder = TableEncoder().fit(steps[0].transform(old))
+        X_train, X_test = (encoder.indicators(encoder.encode(table)) for table in (old, new))
     return Task(
-        Ks_train=builder.fit(samples.X, train),
-        y_train=y[train],
-        Ks_test=builder.transform(tested.X, test),
+        Ks_train=steps.fit_transform(old),
+        y_train=y,
+        Ks_test=np.asarray(steps.transform(new)),
         y_test=labels_of(tested)[test],
         train=train,
         test=test,
@@ -60,16 +61,17 @@ def _task(split: _Split) -> Task:
         protocol=split.protocol,
         seed=split.seed,
         scale=split.scale,
-        folds=None if groups is None else folds(y[train], groups, _TUNING_FOLDS),
+        folds=None if samples.groups is None else folds(y, groups_of(samples, train), _TUNING_FOLDS),
         X_train=X_train,
         X_test=X_test,
     )
 
 
 def _halves(samples: Samples, order: Array, repeats: int) -> list[Split]:
-    y, groups = labels_of(samples)[order], groups_of(samples, order)
+    y, groups = labels_of(samples)[order], samples.groups
+    groups = None if groups is None else groups[order]
     halves = (stratified_folds(y, 2, seed, groups)[-1] for seed in range(repeats))
-    return [(order[train], order[test]) for train, test in halves]
+    return testable([(order[train], order[test]) for train, test in halves], samples.seen)
 
 
 def _given(split: Any, n_samples: int) -> list[Split]:
@@ -135,7 +137,7 @@ def sample_splits(
             raise InputError("Each of the test samples needs a label.")
         pairs, remark = [(order, np.arange(len(tested.y)))], "its own test set"
     elif split is not None:
-        pairs = _given(split, len(order))
+        pairs = testable(_given(split, len(order)), samples.seen) or [(order, order[:0])]
         remark = count(len(pairs), "given split")
     else:
         pairs, remark = _halves(samples, order, repeats or _HALVES), "random halves"

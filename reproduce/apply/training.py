@@ -1,44 +1,31 @@
-"""Tuning and training any method, within sizes that keep it quick."""
+"""The scikit-learn pipeline that the commands train, for each method and kind of samples."""
 
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+from sklearn.pipeline import Pipeline, make_pipeline
 
-from reproduce.apply.builders import Builder, RowBuilder, is_tabular, new_builder
-from reproduce.apply.rows import folds, subsample
+from reproduce.apply.rows import TUNING_FOLDS, folds, groups_of, labels_of, take, testable
+from reproduce.apply.steps import MarkCategories, kernel_steps
+from reproduce.apply.tuning import tune_lmmk
 from reproduce.baselines import BASELINES
-from reproduce.benchmarks.methods import MKL
 from reproduce.benchmarks.tuning import tune
 from reproduce.classifier import MKLClassifier
 from reproduce.core.errors import InputError
-from reproduce.core.stack import Array, Stack, substack
+from reproduce.core.stack import Array
 from reproduce.core.validation import check_number
-from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM, LMMKSelector
-from reproduce.lmmk.rounds import first_problem
-from reproduce.lmmk.tuning import can_train
-from reproduce.readers import Samples
+from reproduce.lmmk import LMMK, LMMKSVM, LMMKSelector
+from reproduce.readers import Samples, Schema
+from reproduce.readers.samples import listing
 
+MKL, NETWORK = "MKLClassifier", "LMKL-Net"
 #: The methods whose weights are LMMK's. ``select`` offers these, and they take ``max_kernels``.
 SELECTORS = {"LMMK": LMMK, "LMMK+SVM": LMMKSVM}
-#: The methods that are fitted as they come, with no tuning around them.
-AS_GIVEN = (MKL, "LMKL-Net")
-METHODS = (*AS_GIVEN, *SELECTORS, *BASELINES)
-#: The parameters of ``SELECTORS`` that can be fixed while the rest are tuned.
-FIXABLE = {"mu", "n_neighbors"}
-TUNING_ROWS = 300
-_GRID: dict[str, Any] = {
-    "n_neighbors": (1, 3, 5),
-    "mus": (0.5, 0.7),
-    "lam_ratios": (0.0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.3),
-}
-_TUNED: dict[str, Any] = {"LMMK": {"lam": 0}}
-_TUNING_FOLDS = 4
-_ROWS_A_CLASS = 6
+METHODS = (MKL, NETWORK, *SELECTORS, *BASELINES)
 
 
 def method_name(text: str, known: Collection[str] = METHODS) -> str:
@@ -49,176 +36,116 @@ def method_name(text: str, known: Collection[str] = METHODS) -> str:
     raise InputError(f"Unknown method {text!r}. Known: {', '.join(known)}.")
 
 
-def check_max_kernels(max_kernels: int | None, method: str) -> None:
-    """Require a positive limit or none, and a method that can keep to it."""
-    if max_kernels is not None:
-        check_number("--max-kernels", max_kernels, 1, integer=True)
-        if method not in (*SELECTORS, MKL):
-            raise InputError(f"--max-kernels applies only to {', '.join(SELECTORS)} and {MKL}.")
-
-
 @dataclass(frozen=True)
 class Recipe:
-    """A method's name, and the commands' options that shape its training."""
+    """A method's name, the commands' options that shape its training, and its fixed ``params``."""
 
     method: str = "LMMK"
     max_kernels: int | None = None
     class_weight: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    rbf: bool = False
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.max_kernels is not None:
+            check_number("--max-kernels", self.max_kernels, 1, integer=True)
+            if self.method not in (*SELECTORS, MKL):
+                raise InputError(f"--max-kernels applies only to {', '.join(SELECTORS)} and {MKL}.")
 
     @property
     def balanced(self) -> bool:
         return self.class_weight is not None
 
-    def by_selector(self, samples: Samples) -> bool:
-        """Whether the tuned method is LMMKSelector, which reads rows and not a stack."""
-        return self.method == "LMMK" and is_tabular(samples.schema.kind)
+    def reads_rows(self, schema: Schema) -> bool:
+        """Whether the estimator takes the rows of a table themselves, and no stack."""
+        return self.method in (MKL, "LMMK") and schema.tabular and not self.rbf
 
-    def new_builder(self, samples: Samples) -> Builder:
-        """What makes the tuned method's input."""
-        schema = samples.schema
-        return (
-            RowBuilder(schema.views or None) if self.by_selector(samples) else new_builder(schema)
-        )
+    def pipeline(self, schema: Schema) -> Pipeline:
+        """The unfitted pipeline for samples of this schema."""
+        if self.reads_rows(schema):
+            return make_pipeline(MarkCategories(), self.estimator(schema))
+        return make_pipeline(*kernel_steps(schema, self.rbf, self.progress), self.estimator(schema))
+
+    def estimator(self, schema: Schema) -> Any:
+        """Its last step. The reader has already left out the columns that should be."""
+        model: Any
+        if self.method == NETWORK:
+            from reproduce.lmklnet import LMKLNet
+
+            model = LMKLNet(verbose=self.progress)
+        elif self.method == MKL:
+            model = MKLClassifier("columns" if self.reads_rows(schema) else "precomputed")
+        elif self.reads_rows(schema):
+            model = LMMKSelector(cv=TUNING_FOLDS, max_samples=None, n_jobs=-1)
+        else:
+            model = LMMK(lam=0) if self.method == "LMMK" else (SELECTORS | BASELINES)[self.method]()
+        known = model.get_params()
+        if unknown := set(self.params) - set(known):
+            raise InputError(
+                f"{type(model).__name__} has no parameter {min(unknown)!r}. It has "
+                f"{', '.join(known)}."
+            )
+        options: dict[str, Any] = {"random_state": 0, "class_weight": self.class_weight}
+        options |= dict.fromkeys(("max_kernels", "max_features"), self.max_kernels)
+        if self.reads_rows(schema):
+            options |= {"feature_groups": schema.views or None, "keep": "all"}
+        given = {name: value for name, value in options.items() if name in known}
+        return model.set_params(**{**given, **self.params})
 
 
 @dataclass(frozen=True)
 class Trained:
-    """A fitted estimator. If it was tuned, ``score`` is the best validation score on ``y``."""
+    """A fitted pipeline, and ``X``, which its last step was fitted to.
 
-    estimator: Any
+    If it held any samples out, ``score`` is its best score on such, and ``y`` their labels.
+    """
+
+    pipeline: Pipeline
+    X: Any
     score: float | None = None
     y: Array | None = None
-    cv_results: dict[str, Array] | None = None
+    cv_results: Mapping[str, Array] = field(default_factory=dict)
 
 
-def tuning_rows(y: Array) -> int:
-    """How many of these training samples LMMK is tuned on."""
-    return min(len(y), max(TUNING_ROWS, _ROWS_A_CLASS * len(set(y))))
+def train(samples: Samples, rows: Array, recipe: Recipe) -> Trained:
+    """Fit the recipe's pipeline to these rows, and tune all that the recipe does not fix."""
+    pipeline, y = recipe.pipeline(samples.schema), labels_of(samples)[rows]
+    X = pipeline[:-1].fit_transform(take(samples.X, rows, against=rows))
+    model, groups = pipeline[-1], groups_of(samples, rows)
+    match model:
+        case MKLClassifier():
+            if samples.seen is not None:
+                model.set_params(cv=testable(folds(y, groups, model.cv), samples.seen[rows]))
+            held = model.fit(X, y, groups).held_out_
+            return Trained(pipeline, X, model.held_out_score_ if len(held) else None, y[held])
+        case LMMKSelector():
+            tried = model.fit(X, y, groups).cv_results_
+        case LMMK() | LMMKSVM():
+            tried = tune_lmmk(model, X, y, groups, recipe.params, recipe.progress)
+        case _ if recipe.method == NETWORK:
+            # The model may be applied on a machine without the device that trained it.
+            model.fit(X, y).set_params(device="auto")
+            return Trained(pipeline, X)
+        case _:
+            splits = None if samples.groups is None else folds(y, groups)
+            tuned = tune(model, X, y, 0, splits, fixed=recipe.params)
+            if tuned.note:
+                warnings.warn(f"{recipe.method}: {tuned.note}", stacklevel=2)
+            return Trained(make_pipeline(*pipeline[:-1], tuned.model), X, tuned.score, y)
+    return Trained(pipeline, X, tried["mean_test_score"].max() if tried else None, y, tried)
 
 
-def train_lmmk(
-    builder: Builder,
-    X: Any,
-    y: Array,
-    groups: Array | None,
-    recipe: Recipe,
-    progress: bool = False,
-    n_jobs: int = -1,
-    **fixed: Any,
-) -> Trained:
-    """One of ``SELECTORS``, tuned and fitted on what the builder made of the training rows."""
-    if not isinstance(builder, RowBuilder):
-        return _train_on_stack(X, y, groups, recipe, progress, fixed)
-    selector = LMMKSelector(
-        max_features=recipe.max_kernels,
-        feature_groups=builder.views,
-        keep="all",  # the reader has left out what should be
-        cv=folds(y, groups, _TUNING_FOLDS),
-        max_samples=None,
-        n_jobs=n_jobs,
-        class_weight=recipe.class_weight,
-        **fixed,
-    )
-    tried = selector.fit(X, y).set_params(cv=_TUNING_FOLDS).cv_results_
-    return (
-        Trained(selector, tried["mean_test_score"].max(), y, tried) if tried else Trained(selector)
-    )
-
-
-def _train_on_stack(
-    Ks: Stack, y: Array, groups: Array | None, recipe: Recipe, progress: bool, fixed: dict[str, Any]
-) -> Trained:
-    """Tune on some samples and fit to all. ``max_kernels`` limits the final fit alone."""
-    kept = subsample(y, np.arange(len(y)), tuning_rows(y), recipe.balanced)
-    splits = folds(y[kept], None if groups is None else groups[kept], _TUNING_FOLDS)
-    model: Any = SELECTORS[recipe.method](**_TUNED.get(recipe.method, {}), **fixed)
-    model.set_params(max_kernels=recipe.max_kernels, class_weight=recipe.class_weight)
-    if not any(can_train(y[kept][train]) for train, _ in splits):
-        message = f"Too few samples to tune {recipe.method} on; it keeps its defaults."
-        warnings.warn(message, stacklevel=2)
-        return Trained(model.fit(Ks, y))
-    Ks = np.asarray(Ks)
-    sample = Ks if len(kept) == len(y) else substack(Ks, kept, kept), y[kept]
-    if isinstance(model, LMMKSVM):
-        search = LMMKSVM(mu=model.mu, lam_ratios=_GRID["lam_ratios"], cv=splits)
-        search.set_params(class_weight=recipe.class_weight, **fixed)
-        tried = search.fit(*sample).cv_results_
-        tried["on_path"] = np.ones(len(tried["lam_ratio"]), dtype=bool)
-        model.set_params(lam_ratios=sparsest_good_ratio(tried, len(splits)))
-        fit_in_folds(model, Ks, y, groups)
-    else:
-        cv = LMMKCV(
-            **_GRID, cv=splits, n_jobs=-1, verbose=progress, class_weight=recipe.class_weight
-        )
-        cv.set_params(**{"mus" if name == "mu" else name: [each] for name, each in fixed.items()})
-        tried, k, mu = cv.fit(*sample).cv_results_, cv.n_neighbors_, cv.best_params_["mu"]
-        del sample
-        # λ grows with the square of the number of samples, so carry over its share of λ_max.
-        lam_max = max(first_problem(model._samples(Ks, y), k, mu, 0, "all").lam_max, 0)
-        lam = sparsest_good_ratio(tried, len(splits)) * lam_max
-        model.set_params(n_neighbors=k, mu=mu, lam=lam).fit(Ks, y)
-    return Trained(model, tried["mean_test_score"].max(), y[kept], tried)
-
-
-def train_classifier(
-    model: MKLClassifier, X: Any, y: Array, groups: Array | None, views: Any = None
-) -> Trained:
-    """Fit to rows or to a stack. The reader has left out what should be, and found the groups."""
-    if X.ndim == 3:
-        model.set_params(kernels="precomputed")
-    else:
-        model.set_params(feature_groups=views, keep="all")
-    model.fit(X, y, np.arange(len(y)) if groups is None or len(set(groups)) == 1 else groups)
-    held = model.held_out_
-    return Trained(model, model.held_out_score_, y[held]) if len(held) else Trained(model)
-
-
-def fit_in_folds(model: LMMKSVM, Ks: Stack, y: Array, groups: Array | None) -> Any:
-    """Fit with folds that keep each group whole. The fitted model does not hold on to them."""
-    n_folds = model.cv
-    check_number("cv", n_folds, 2, integer=True)
-    if groups is not None:
-        model.set_params(cv=folds(y, groups, n_folds))
-    return model.fit(Ks, y).set_params(cv=n_folds)
-
-
-def sparsest_good_ratio(tried: dict[str, Array], n_folds: int) -> float:
-    """The λ / λ_max that keeps the fewest kernels within one standard error of the best score.
-
-    The best score alone often goes, by chance, to a λ that keeps every kernel.
-    """
-    path = {name: values[tried["on_path"]] for name, values in tried.items()}
-    scores = path["mean_test_score"]
-    error = path["std_test_score"][scores.argmax()] / np.sqrt(max(n_folds - 1, 1))
-    good = scores >= scores.max() - error - 1e-12
-    return float(path["lam_ratio"][np.where(good, path["mean_n_selected"], np.inf).argmin()])
-
-
-def new_estimator(recipe: Recipe, params: dict[str, Any]) -> Any:
-    """An unfitted estimator with the recipe's options, a fixed seed and the user's parameters."""
-    method = recipe.method
-    estimator: Any
-    if method == "LMKL-Net":
-        from reproduce.lmklnet import LMKLNet
-
-        estimator = LMKLNet()
-    else:
-        estimator = {MKL: MKLClassifier, **SELECTORS, **BASELINES}[method]()
-    known = estimator.get_params()
-    if unknown := set(params) - set(known):
-        raise InputError(f"{method} has no parameter {min(unknown)!r}. It has {', '.join(known)}.")
-    given = {"random_state": 0, "class_weight": recipe.class_weight}
-    limit = {} if recipe.max_kernels is None else {"max_kernels": recipe.max_kernels}
-    return estimator.set_params(**{k: v for k, v in given.items() if k in known} | params | limit)
-
-
-def train_baseline(recipe: Recipe, Ks: Stack, y: Array, groups: Array | None) -> Trained:
-    """A baseline fitted with the best point of its grid."""
-    splits = None if groups is None else folds(y, groups, _TUNING_FOLDS)
-    tuned = tune(recipe.method, Ks, y, 0, splits, class_weight=recipe.class_weight)
-    if tuned.note:
-        warnings.warn(f"{recipe.method}: {tuned.note}", stacklevel=2)
-    return Trained(tuned.model, tuned.score, y)
+def wild_values_note(pipeline: Pipeline, schema: Schema) -> list[str]:
+    """A note if any training value lay beyond its column's fences."""
+    reader = getattr(pipeline[-2], "encoder_", None) or pipeline[-1]
+    if not len(clipped := getattr(reader, "clipped_", ())):
+        return []
+    return [
+        "Drew in values that lie far outside the rest of their column, in "
+        f"{listing(schema.columns[index] for index in clipped)}. If they stand for missing values, "
+        "empty those cells."
+    ]
 
 
 @contextmanager

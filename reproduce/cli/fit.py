@@ -55,12 +55,11 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 def _fit(options: argparse.Namespace) -> None:
     from reproduce.apply import fit_model, save_model
     from reproduce.apply.outputs import check_output
-    from reproduce.apply.training import check_max_kernels, method_name
+    from reproduce.apply.training import Recipe, method_name
     from reproduce.core.parameters import parse_value
 
     check_output(options.out, *training_files(options))
-    method = method_name(options.method)
-    check_max_kernels(options.max_kernels, method)
+    method = Recipe(method_name(options.method), options.max_kernels).method  # before reading
     params = {name: parse_value(value) for name, value in options.parameters}
     shared = training_options(options)
     with reading(options) as samples:

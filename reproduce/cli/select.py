@@ -40,13 +40,12 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 def _select(options: argparse.Namespace) -> None:
     from reproduce.apply import select
     from reproduce.apply.outputs import check_output
-    from reproduce.apply.training import SELECTORS, check_max_kernels, method_name
+    from reproduce.apply.training import SELECTORS, Recipe, method_name
     from reproduce.core.files import write_text
     from reproduce.core.text import tidy
 
     check_output(options.report, *training_files(options))
-    method = method_name(options.method, SELECTORS)
-    check_max_kernels(options.max_kernels, method)
+    method = Recipe(method_name(options.method, SELECTORS), options.max_kernels).method
     shared = training_options(options)
     with reading(options) as samples:
         selection = select(samples, method=method, **shared)
@@ -75,7 +74,7 @@ def _summary(selection: "Selection") -> str:
         for method, each in selection.scores().items()
     ]
     inside = ""
-    if rows := selection.inside_rows():
+    if rows := [[*names, f"{share:.3f}"] for *names, share in selection.inside_rows()]:
         inside = f"Inside the views:\n{columns([['view', 'column', 'share'], *rows])}\n\n"
     return (
         f"{selection.n_samples:,} samples in {len(selection.classes)} classes. "

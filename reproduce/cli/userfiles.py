@@ -3,11 +3,11 @@
 import argparse
 import os
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from reproduce.core.errors import InputError
@@ -95,14 +95,7 @@ def show_notes(notes: Iterable[str]) -> None:
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
     """Rows as lines: the first column to the left, and the others to the right."""
+    from tabulate import tabulate
 
-    def width(cell: str) -> int:
-        return len(cell) + sum(unicodedata.east_asian_width(sign) == "W" for sign in cell)
-
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = [" " * (most - width(cell)) for most, cell in zip(widths, row, strict=True)]
-        rest = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        lines.append("  ".join(["", row[0] + gaps[0], *rest]))
-    return "\n".join(lines)
+    alignment = ["left", *["right"] * (len(rows[0]) - 1)]
+    return indent(tabulate(rows, tablefmt="plain", colalign=alignment, disable_numparse=True), "  ")

@@ -46,6 +46,16 @@ def check_similarities(Ks: Array, names: Sequence[str]) -> None:
         )
 
 
+def check_distances(Ds: Array, names: Sequence[str]) -> None:
+    """Require square matrices with a zero diagonal and nothing negative."""
+    own, size = np.abs(np.einsum("iim->im", Ds)).max(axis=0), np.abs(Ds).max(axis=(0, 1))
+    if (wrong := (own > 1e-3 * size) | (Ds.min(axis=(0, 1)) < -1e-6 * size)).any():
+        raise InputError(
+            f"{names[wrong.argmax()]} is no matrix of distances, which has a zero diagonal and "
+            "nothing negative. If it is a kernel, leave out --distances."
+        )
+
+
 def indefinite(block: Array) -> Array:
     """The positions of the kernels with negative squared distances or large negative eigenvalues.
 

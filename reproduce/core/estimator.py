@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, assert_all_finite
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from reproduce.core import conforming
 from reproduce.core.stack import Array, Stack
-from reproduce.core.validation import as_stack, check_number, check_square, given_shape
+from reproduce.core.validation import as_stack, check_number, check_square, given_shape, looks_continuous
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
@@ -44,11 +45,8 @@ def training_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
     classes, labels = encode_labels(y)
     if len(classes) == 1:
         raise ValueError(f"y has only one class, {classes.tolist()[0]!r}; at least two are needed.")
-    sizes = np.bincount(labels)
-    # A measurement gives many small classes of uneven size; a designed set has even ones.
-    scattered = len(sizes) >= 20 and sizes.mean() < 10 and sizes.min() <= 2 < np.ptp(sizes)
-    mostly_single = len(sizes) >= 20 and sizes.mean() < 1.5
-    if (scattered or mostly_single) and all(isinstance(each, Real) for each in classes.tolist()):
+    values = classes.tolist()
+    if all(isinstance(v, Real) for v in values) and looks_continuous(values, np.bincount(labels)):
         warnings.warn(
             f"y looks continuous: it has {len(classes)} different numbers in {len(labels)} "
             "samples, and each is taken for a class. Cut it into a few classes first, as with "
@@ -61,7 +59,8 @@ def training_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
 def class_weights(class_weight: Any, classes: Array, labels: Array) -> Array:
     """One weight for each class, from None, ``"balanced"`` or a dictionary, as in scikit-learn."""
     if isinstance(class_weight, str) and class_weight == "balanced":
-        return len(labels) / (len(classes) * np.bincount(labels))
+        return compute_class_weight(class_weight, classes=np.arange(len(classes)), y=labels)
+    # scikit-learn's own reading of a dictionary would take the class "1" for the number 1.
     given = {} if class_weight is None else class_weight
     if not isinstance(given, Mapping):
         raise ValueError(f"class_weight must be None, 'balanced' or a dictionary; got {given!r}.")

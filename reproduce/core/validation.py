@@ -10,6 +10,9 @@ from sklearn.utils import check_array
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array, LazyStack, Stack, row_blocks
 
+#: Up to so many whole numbers are always taken for classes.
+MANY_CLASSES = 20
+
 
 def check_number(
     name: str,
@@ -55,6 +58,18 @@ def check_finite(values: Array, what: str, axes: tuple[str, ...], first_row: int
     place[0] += first_row
     where = ", ".join(f"{axis} {index}" for axis, index in zip(axes, place, strict=True))
     raise ValueError(f"{what} contains {kind} at {where} (counted from 0).")
+
+
+def looks_continuous(values: Any, sizes: Any) -> bool:
+    """Whether labels with these numbers, each so often, are a measurement rather than classes.
+
+    Many whole numbers are classes if they count from 0 or 1, or are all about equally common.
+    """
+    n_values, n = len(values), sum(sizes)
+    if not all(float(value).is_integer() for value in values):
+        return bool(n_values > min(10, n / 2))
+    codes = min(values) in (0, 1) and max(values) < 1.25 * n_values
+    return n_values > MANY_CLASSES and bool(2 * n_values > n or not (codes or np.ptp(sizes) <= 2))
 
 
 def as_stack(Ks: Any) -> Stack:

@@ -1,9 +1,7 @@
 """One Gaussian kernel for each column of a table as it comes, computed for chosen pairs alone."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from copy import copy
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +13,7 @@ from reproduce.core.interrupts import slices
 from reproduce.core.stack import Array
 from reproduce.kernels import pairs
 from reproduce.kernels.encoding import TableEncoder
-from reproduce.kernels.tables import dense
+from reproduce.kernels.tables import dense, picked
 
 _LANES = 32  # a loop is fastest over a multiple of this many samples
 _APART = 1e4  # two categories' codes differ by this much, so that their square is always capped
@@ -105,19 +103,13 @@ class ColumnKernels:
 def grouped(column_names: Array, feature_groups: Any) -> tuple[Array, Array]:
     """The kernels' names, and each column's kernel."""
     n_columns, names = len(column_names), column_names.copy()
-    positions, leader = pd.Series(range(n_columns), column_names), np.full(n_columns, -1)
+    index, leader = pd.Index(column_names), np.full(n_columns, -1)
     groups = [] if feature_groups is None else feature_groups
     if not isinstance(groups, Mapping):
         groups = {f"group{index}": group for index, group in enumerate(groups)}
     for name, group in groups.items():
-        members = []
-        if not isinstance(group, str | Integral):
-            with suppress(KeyError, IndexError, TypeError):
-                listed = range(n_columns)[group] if isinstance(group, slice) else group
-                members = [
-                    positions[m] if isinstance(m, str) else range(n_columns)[m] for m in listed
-                ]
-        if not members or (leader[members] >= 0).any():
+        members = picked(index, () if isinstance(group, str) else group)
+        if not len(members) or (leader[members] >= 0).any():
             raise ValueError(
                 f"Each of feature_groups must list columns of X that are in no other group, by "
                 f"name or position; {name!r} is {group!r}."

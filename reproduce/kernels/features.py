@@ -1,20 +1,22 @@
 """Kernels on the columns of a table: one for each column, or one for each group of columns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.utils import Tags, check_array
 
-from reproduce.core.stack import Array, row_blocks
+from reproduce.core.stack import Array, LazyStack, row_blocks
 from reproduce.core.validation import check_choice, check_finite
 from reproduce.kernels.encoding import TableEncoder
 from reproduce.kernels.gaussian import GaussianKernels
-from reproduce.kernels.tables import as_table, column_names, dense, uninformative
+from reproduce.kernels.tables import as_table, column_names, dense, part, picked, uninformative
 
-Distance = Callable[[Any, Any], Any]
+_HELD = 2**23  # entries of a stack of new samples, beyond which it is computed on demand
 
 
 def _plain(X: Any) -> Array:
@@ -22,6 +24,22 @@ def _plain(X: Any) -> Array:
     X = check_array(X, dtype=np.float64, ensure_all_finite=False, copy=True)
     check_finite(X, "X", ("row", "column"))
     return X
+
+
+class _NewRows(LazyStack):
+    """A fitted builder's stack of the rows of X against some of its training samples."""
+
+    def __init__(self, builder: GaussianKernels, X: Any, columns: Array) -> None:
+        self.builder, self.X, self.columns = builder, X, columns
+        self.shape = (X.shape[0], len(columns), len(builder.bandwidths_))
+        self.dtype = np.dtype(np.float64)
+
+    def take(self, rows: Array, columns: Array) -> "_NewRows":
+        return _NewRows(self.builder, part(self.X, rows), self.columns[columns])
+
+    def compute(self, rows: Array) -> Array:
+        Ks = GaussianKernels.transform(self.builder, part(self.X, rows))
+        return Ks.take(self.columns, axis=1)
 
 
 class _TableKernels(GaussianKernels):
@@ -36,6 +54,18 @@ class _TableKernels(GaussianKernels):
         accepted.allow_nan = accepted.sparse = accepted.string = self.scale
         return tags
 
+    def transform(self, X: Any) -> Any:
+        """The stack of new samples against the training samples.
+
+        If that is larger than both theirs and 64 MB, it is a lazy stack, which the classifiers read
+        a block at a time. ``np.asarray`` computes all of it.
+        """
+        if hasattr(self, "X_fit_"):
+            X, n_train = as_table(self, X, reset=False), len(self.X_fit_)
+            if X.shape[0] > max(n_train, _HELD / (n_train * len(self.bandwidths_))):
+                return _NewRows(copy(self), X.copy(), np.arange(n_train))
+        return super().transform(X)
+
     def _encoded(self, X: Any, clip: bool = False) -> Array:
         raise NotImplementedError
 
@@ -47,6 +77,7 @@ class _TableKernels(GaussianKernels):
     def _fit(self, X: Any, y: Any) -> Array:
         check_choice("scale", self.scale, (True, False))
         self.encoder_ = None
+        vars(self).pop("X_fit_", None)
         Ks = super()._fit(X, y)
         if self.encoder_ is None or not len(self.encoder_.clipped_):
             return Ks
@@ -225,18 +256,10 @@ class ViewKernels(_TableKernels):
         return squared
 
     def _columns(self, name: str, view: Any) -> Array:
-        positions = np.arange(self.n_features_in_)
-        by_name = dict(zip(getattr(self, "feature_names_in_", ()), positions, strict=False))
-        if not isinstance(view, slice):
-            listed = [view] if isinstance(view, str | Integral) else list(view)
-            view = [by_name.get(column, column) for column in listed]
-        try:
-            columns = positions[view]
-        except (IndexError, TypeError):
-            columns = positions[:0]
-        if not len(columns):
+        names = pd.Index(getattr(self, "feature_names_in_", range(self.n_features_in_)))
+        if not len(columns := picked(names, [view] if isinstance(view, str | Integral) else view)):
             raise ValueError(
-                f"View {name!r} must pick from X's {len(positions)} columns; got {view!r}."
+                f"View {name!r} must pick from X's {len(names)} columns; got {view!r}."
             )
         return columns
 

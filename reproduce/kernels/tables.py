@@ -157,6 +157,16 @@ def row_keys(X: Any) -> Array:
     return hashes.reshape(X.shape) @ factors
 
 
+def picked(names: pd.Index, group: Any) -> Array:
+    """The positions of a slice, a mask, or a list of names or positions; none if any is wrong."""
+    try:
+        if not isinstance(group, slice):
+            group = [names.get_loc(m) if isinstance(m, str) else m for m in group]
+        return np.arange(len(names))[group]
+    except (KeyError, IndexError, TypeError, ValueError):
+        return np.arange(0)
+
+
 def part(X: Any, rows: Any, columns: Any = slice(None)) -> Any:
     """Some rows and columns of a table, by position."""
     return X.iloc[rows, columns] if isinstance(X, pd.DataFrame) else X[rows][:, columns]

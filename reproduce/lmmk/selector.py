@@ -25,6 +25,7 @@ from reproduce.core.scoring import scorer, unweighted
 from reproduce.core.stack import Array
 from reproduce.core.validation import check_n_jobs, check_number
 from reproduce.kernels.columns import ColumnKernels
+from reproduce.kernels.encoding import TableEncoder
 from reproduce.kernels.tables import as_table, dense, part, row_keys, uninformative
 from reproduce.lmmk import sizing, stability
 from reproduce.lmmk.elimination import Program, Step, sizes_up_to
@@ -181,6 +182,11 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")
+
+    @property
+    def encoder_(self) -> TableEncoder:
+        """What reads the selected columns."""
+        return self._kernels.encoder_
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "LMMKSelector":
         """Select. ``groups`` names each sample's subject or the like, which stays in one fold."""

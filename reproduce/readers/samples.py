@@ -56,6 +56,11 @@ class Schema:
     whole: "Schema | None" = field(default=None, repr=False)
 
     @property
+    def tabular(self) -> bool:
+        """Whether the samples are rows of features."""
+        return self.kind in ("table", "libsvm")
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """A table's columns, in the order of ``Samples.X``."""
         return tuple(dict.fromkeys(name for view in self.views for name in view)) or self.names
@@ -161,6 +166,8 @@ class Samples:
         Each sample's subject, from the column ``grouped_by``.
     clock
         When each sample was taken, if a column that keeps the time was left out.
+    seen
+        For images, a mask of those that the descriptors learnt from.
     ids
         What identifies each sample in the output, if the file has such a thing.
     notes
@@ -175,6 +182,7 @@ class Samples:
     notes: list[str] = field(default_factory=list)
     grouped_by: str | None = None
     clock: Array | None = None
+    seen: Array | None = None
 
     def only(self, columns: Iterable[str]) -> "Samples":
         """These samples with just some columns, channels or kernels. The notes are shared."""

@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,9 +16,9 @@ from matplotlib.figure import Figure
 from reproduce.apply import Selection
 from reproduce.lmmk.stability import THRESHOLD
 from reproduce.readers.samples import excerpt
-from reproduce.report.fields import Text, numbers
+from reproduce.report.latex import Line
+from reproduce.report.render import Cell, Html, paragraph, table
 from reproduce.report.style import BLUE, GREY
-from reproduce.report.tables import Html, paragraph, table
 
 _MOST_BARS = 30
 _CSS = """
@@ -27,6 +28,7 @@ h1 { font-size: 1.6rem; } h2 { font-size: 1.2rem; margin-top: 2rem; }
 .results { overflow-x: auto; } .table-note { color: #555; font-size: 0.875rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: 0.25rem 0.75rem; border-bottom: 1px solid #ddd; }
+.strong { font-weight: bold; }
 """
 
 
@@ -42,84 +44,67 @@ def _figure(draw: Callable[[Axes], None], height: float, description: str) -> Ht
     return Html(f'<img alt="{description}" style="max-width: 100%" src="{source}">')
 
 
-def weights_section(selection: Selection) -> Html:
-    """The selected kernels as bars and as a table."""
-    kept = {name: weight for name, weight in selection.weights.items() if weight}
-    if not kept:
-        return paragraph("No kernel separates the classes, so none was selected.")
-    shown = list(kept)[:_MOST_BARS]
+def _bars(values: pd.Series, label: str, description: str, threshold: float | None = None) -> Html:
+    """The first values from the top down. In percent, those under a ``threshold`` are grey."""
+    values = values[values > 0][:_MOST_BARS]
 
     def draw(ax: Axes) -> None:
-        ax.barh(range(len(shown)), [kept[name] for name in shown], color=BLUE)
-        ax.set_yticks(range(len(shown)), map(excerpt, shown))
-        ax.set(xlabel="Share of the total weight", ylim=(len(shown) - 0.4, -0.6))
+        ax.barh(range(len(values)), values, color=np.where(values < (threshold or 0), GREY, BLUE))
+        ax.set_yticks(range(len(values)), map(excerpt, values.index))
+        ax.set(xlabel=label, ylim=(len(values) - 0.4, -0.6))
         ax.grid(axis="y", visible=False)
+        if threshold:
+            ax.axvline(threshold, color="black", ls="--", lw=1)
+            ax.set_xlim(0, 100)
 
-    folds, total = selection.folds_selected, selection.n_folds
-    rows = [
-        [name, f"{weight:.3f}", numbers("{} of {total}", folds[name], total=total)]
-        for name, weight in kept.items()
-    ]
+    return _figure(draw, 0.8 + 0.22 * len(values), description)
+
+
+def weights_section(selection: Selection) -> Html:
+    """The selected kernels as bars and as a table."""
+    folds = f"Folds that selected it, of {selection.n_folds}"
+    every = pd.DataFrame({"Weight": selection.weights, folds: selection.folds_selected})
+    if (kept := every[every["Weight"] > 0].rename_axis("Name")).empty:
+        return paragraph("No kernel separates the classes, so none was selected.")
     note = (
-        f"{selection.method} kept {len(kept)} of {len(selection.weights)}. One that few folds "
-        "selected is an unstable choice, often one of several that carry the same information."
+        f"{selection.method} kept {len(kept)} of {len(every)}. One that few folds selected is an "
+        "unstable choice, often one of several that carry the same information."
     )
-    bars = _figure(
-        draw, 0.8 + 0.22 * len(shown), "Bar chart of the weights, with the largest at the top"
-    )
-    shown_tables = table(["Name", "Weight", "Folds that selected it"], rows, note, "Weights")
-    if inside := selection.inside_rows():
-        header = ["View", "Column", "Share of the view's weight"]
-        return Html(bars + shown_tables + table(header, inside, title="Inside the views"))
-    return Html(bars + shown_tables)
+    bars = _bars(kept["Weight"], "Share of the total weight", "Bar chart of the weights")
+    shown = bars + table(kept, "Weights", note, {"Weight": ".3f"})
+    if rows := selection.inside_rows():
+        inside = pd.DataFrame(rows, columns=["View", "Column", "Share of the view's weight"])
+        shown += table(inside, "Inside the views", formats=".3f")
+    return Html(shown)
 
 
 def stability_section(selection: Selection) -> Html:
     """How often the resamples selected each kernel, as bars and as a table."""
-    shares = selection.stability
-    ranked = sorted(shares, key=lambda name: -shares[name])
-    if not (ever := [name for name in ranked if shares[name]]):
-        return paragraph(selection.stability_summary())
-    shown, stable = ever[:_MOST_BARS], set(selection.stable())
-
-    def draw(ax: Axes) -> None:
-        colours = [BLUE if name in stable else GREY for name in shown]
-        ax.barh(range(len(shown)), [100 * shares[name] for name in shown], color=colours)
-        ax.axvline(100 * THRESHOLD, color="black", ls="--", lw=1)
-        ax.set_yticks(range(len(shown)), map(excerpt, shown))
-        ax.set(xlabel="Resamples that selected it, %", xlim=(0, 100), ylim=(len(shown) - 0.4, -0.6))
-        ax.grid(axis="y", visible=False)
-
-    listed = set(selection.shown())
-    rows = [
-        [name, f"{100 * shares[name]:.0f}", "yes" if name in stable else "no"]
-        for name in ranked
-        if name in listed
-    ]
+    summary, label = paragraph(selection.stability_summary()), "Resamples that selected it, %"
+    often = 100 * pd.Series(selection.stability).sort_values(ascending=False, kind="stable")
+    if not often.any():
+        return summary
+    frame = pd.DataFrame({label: often, "Stable": often.index.isin(selection.stable())})
     note = (
         "Each resample is a random half of the samples, or of the groups, and selects "
-        f"{sum(shares.values()):.1f} kernels on average. If that is most of them, being selected "
-        "says little. Kernels that repeat each other take turns, so each of them can be unstable."
+        f"{often.sum() / 100:.1f} kernels on average. If that is most of them, being selected says "
+        "little. Kernels that repeat each other take turns, so each of them can be unstable."
     )
-    bars = _figure(draw, 0.8 + 0.22 * len(shown), "Bar chart of how often each was selected")
-    header = ["Name", "Resamples that selected it, %", "Stable"]
-    return Html(
-        paragraph(selection.stability_summary()) + bars + table(header, rows, note, "Stability")
-    )
+    bars = _bars(often, label, "Bar chart of how often each was selected", 100 * THRESHOLD)
+    listed = frame[frame.index.isin(selection.shown())].rename_axis("Name")
+    return Html(summary + bars + table(listed, "Stability", note, ".0f"))
 
 
 def accuracy_section(selection: Selection) -> Html:
     """The method's held-out accuracy beside the baselines'."""
-    rows = [
-        [method, f"{scores['accuracy']:.1f}", f"{scores['balanced_accuracy']:.1f}"]
-        for method, scores in selection.scores().items()
-    ]
+    names = {"accuracy": "Accuracy, %", "balanced_accuracy": "Balanced accuracy, %"}
+    scores = pd.DataFrame(selection.scores(), dtype=float).T.rename(columns=names)
     note = (
         f"{selection.n_tested:,} samples, each predicted once in {selection.n_folds}-fold "
         "cross-validation by a model that was scaled, tuned and trained without it. The folds "
         f"are {selection.folds}. Balanced accuracy is the mean over the classes."
     )
-    return table(["Method", "Accuracy, %", "Balanced accuracy, %"], rows, note, "Held-out accuracy")
+    return table(scores.rename_axis("Method"), "Held-out accuracy", note)
 
 
 def path_section(selection: Selection) -> Html:
@@ -145,17 +130,13 @@ def path_section(selection: Selection) -> Html:
 
 
 def confusion_section(selection: Selection) -> Html:
-    """The held-out predictions by true class, shaded by their share of the row."""
-
-    def cell(n: int, total: int) -> Html:
-        shade = f"background: rgba(0, 114, 178, {0.5 * n / max(total, 1):.2f})"
-        return Html(f'<span style="display: block; padding: 0 0.4rem; {shade}">{n}</span>')
-
-    rows = [
-        [label, *(cell(n, sum(counts)) for n in counts)]
-        for label, counts in zip(selection.classes, selection.confusion, strict=True)
+    """The held-out predictions by true class, with the commonest of each row in bold."""
+    cells = [
+        [Cell([Line(f"{n:,}", strong=0 < n == max(counts))], {"": n}) for n in counts]
+        for counts in selection.confusion
     ]
-    return table(["True \\ predicted", *selection.classes], rows, title="Confusion matrix")
+    true = pd.Index(selection.classes, name="True \\ predicted")
+    return table(pd.DataFrame(cells, true, selection.classes), "Confusion matrix")
 
 
 def notes_section(notes: list[str]) -> Html:
@@ -165,13 +146,9 @@ def notes_section(notes: list[str]) -> Html:
 
 def predictions_section(predictions: pd.DataFrame, notes: list[str]) -> Html:
     """The first predictions, after any notes."""
-    rows = (
-        [name, Text(label), *(f"{score:.2f}" for score in scores)]
-        for name, label, *scores in predictions.head().itertuples()
-    )
-    header = [predictions.index.name, *predictions.columns]
     note = f"The first of {len(predictions):,} predictions."
-    return Html("".join(map(paragraph, notes)) + table(header, rows, note, "Predictions"))
+    first = table(predictions.head(), "Predictions", note, ".2f")
+    return Html("".join(map(paragraph, notes)) + first)
 
 
 def selection_page(selection: Selection, source: str) -> str:

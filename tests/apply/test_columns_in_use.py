@@ -34,27 +34,29 @@ KINDS = {
 }
 
 
+ON_A_STACK = "LMMK+SVM", {"lam_ratios": 0.01, "Cs": 10}
+
+
 @pytest.mark.parametrize(
     ("kind", "trained"),
     [
-        *((kind, how) for kind in KINDS for how in (("LMMK", {"lam": 1}), ())),
+        *((kind, how) for kind in KINDS for how in (ON_A_STACK, ())),
         *((kind, ("LMMK",)) for kind in ("table", "views", "libsvm")),
     ],
 )
 def test_it_predicts_as_the_whole_model_would(load, monkeypatch, tmp_path, kind, trained):
     content, options = KINDS[kind]
-    samples = load(content, **options)
+    samples, narrowed, wholes = load(content, **options), fitting._narrowed, []
+    monkeypatch.setattr(fitting, "_narrowed", lambda *a: wholes.append(a[0]) or narrowed(*a))
     save_model(fit_model(samples, *trained, max_kernels=1), tmp_path / "model")
-    model = load_model(tmp_path / "model")
-    monkeypatch.setattr(fitting, "_narrowed", lambda model, *_: model)
-    whole = fit_model(samples, *trained, max_kernels=1)
+    model, [whole] = load_model(tmp_path / "model"), wholes
     assert len(model.schema.names) == 1 < len(model.weights())
     assert model.weights() == whole.weights()
     for given in (samples, load(content, trained=model.schema)):
         pd.testing.assert_frame_equal(model.predict(given), whole.predict(samples))
 
 
-@pytest.mark.parametrize("trained", [(), ("LMMK",), ("LMMK", {"lam": 1})])
+@pytest.mark.parametrize("trained", [(), ("LMMK",), ON_A_STACK])
 def test_the_other_columns_are_neither_stored_nor_asked_for(load, tmp_path, trained):
     save_model(fit_model(load(TABLE), *trained, max_kernels=1), tmp_path / "model")
     with zipfile.ZipFile(tmp_path / "model") as archive:

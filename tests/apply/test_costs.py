@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from reproduce.apply import Samples, Schema, costs, fit_model, select
-from reproduce.apply.training import METHODS, Recipe, new_estimator
+from reproduce.apply.training import METHODS, Recipe
 from reproduce.core.errors import InputError
 
 
@@ -38,8 +38,8 @@ def test_only_a_long_job_is_announced(load, table, capsys):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_costs_grow_with_the_rows(load, table, method):
-    given = new_estimator(Recipe(method), {"device": "cpu"}) if method == "LMKL-Net" else None
-    job = costs.Job(load(table), Recipe(method), 40, estimator=given)
+    params = {"device": "cpu"} if method == "LMKL-Net" else {}
+    job = costs.Job(load(table), Recipe(method, params=params), 40)
     for cost in (job.seconds, job.memory):
         assert 0 < cost(100) < cost(1000) < cost(10_000)
 

@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import pytest
 
+from reproduce import LMMKSelector
 from reproduce.apply import fit_model
 from reproduce.core.errors import InputError
 
@@ -57,6 +59,18 @@ def test_a_target_must_be_classes(load, table, labels, message):
         load(table.assign(**{"class": labels}))
 
 
+def test_python_warns_of_just_the_targets_that_a_file_may_not_have(load):
+    rng = np.random.default_rng(0)
+    X, ages = pd.DataFrame({"x": rng.normal(size=300)}), rng.integers(30, 60, 300)
+    with pytest.raises(InputError, match="looks continuous"):
+        load(X.assign(y=ages))
+    with pytest.warns(UserWarning) as caught:
+        LMMKSelector(1).fit(X, ages)
+    assert "looks continuous" in str(caught[0].message)
+    rooms = 101 + np.arange(300) % 30  # equally common, as no measurement's values are
+    assert len(set(load(X.assign(y=rooms)).y)) == 30
+
+
 def test_many_numbered_classes_are_classes(load):
     assert len(set(load({"X": np.eye(200)[:, :2], "y": np.arange(200) % 50}).y)) == 50
 
@@ -65,7 +79,7 @@ def test_the_way_out_that_a_refusal_names_fits(load):
     rng = np.random.default_rng(0)
     samples = load({"X": rng.normal(size=(600, 4)), "y": np.arange(600) % 2})
     with pytest.raises(InputError, match=r"--max-rows \d+.*MKLClassifier") as refusal:
-        fit_model(samples, "LMMK", {"lam": 0}, max_memory=0.001)
+        fit_model(samples, "LMMK+SVM", max_memory=0.001)
     rows = int(str(refusal.value).split("--max-rows ")[1].split(",")[0])
-    model = fit_model(samples, "LMMK", {"lam": 0}, max_rows=rows, max_memory=0.001)
+    model = fit_model(samples, "LMMK+SVM", max_rows=rows, max_memory=0.001)
     assert model.estimator.n_features_in_ == rows

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from reproduce.apply import fit_model, load_model, load_samples, save_model, select
+from reproduce.apply import fit_model, load_model, load_samples, save_model, select, selection
 from reproduce.core.errors import InputError
 from reproduce.descriptors import extraction
 from reproduce.readers import Request, read_samples
@@ -40,11 +40,17 @@ def test_a_folder_of_images(folder, tmp_path):
         load_samples(folder)
 
 
-def test_select_matches_the_images_once(folder, monkeypatch):
-    calls, compare = [], extraction.compare
+def test_select_matches_the_images_once_and_tests_none_that_gave_words(folder, monkeypatch):
+    calls, compare, learn = [], extraction.compare, extraction._learn
     monkeypatch.setattr(extraction, "compare", lambda *a, **k: calls.append(a) or compare(*a, **k))
-    result = select(load_samples(folder))
+    learnt, tested, one_fold = [], [], selection._one_fold
+    monkeypatch.setattr(extraction, "_learn", lambda *a: learnt.extend(a[2]) or learn(*a))
+    monkeypatch.setattr(selection, "_one_fold", lambda *a: tested.extend(a[1][1]) or one_fold(*a))
+    result = select(samples := load_samples(folder))
     assert (len(calls), len(result.weights), result.accuracy) == (1, 15, 100)
+    assert sorted(learnt + tested) == list(range(6)) and result.n_tested == 3
+    model = fit_model(samples)
+    assert sorted(model.against[model.estimator.held_out_]) == sorted(tested)
 
 
 @pytest.mark.parametrize("wrapper", [".", "photos"])
@@ -74,5 +80,5 @@ def test_a_model_with_the_first_descriptors_gives_the_kernels_that_it_gave(folde
     model = load_model(Path(__file__).with_name("format-1") / "images.model")
     samples = load_samples(folder, Request(trained=model.schema))
     assert list(model.predict(samples)["prediction"]) == list(samples.y)
-    hsv = model.builder.transform(samples.X, [0])[0, :, model.kernel_names.index("HSV")]
+    hsv = model.pipeline[:-1].transform(samples.X)[0, :, model.kernel_names.index("HSV")]
     assert hsv == pytest.approx([1] * 3 + [2.718282 ** (-5 / 3)] * 3)  # 18 of 30 pairs have χ² = 1

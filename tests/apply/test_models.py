@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import cross_val_score
 
 from reproduce.apply import Request, fit_model, load_model, load_samples, save_model, select
 from reproduce.apply.training import METHODS
@@ -25,8 +26,8 @@ def reloaded(tmp_path):
 
 def untuned(method):
     if method in BASELINES:
-        name = next(iter(BASELINES[method].grid))
-        return {name: BASELINES[method]().get_params()[name]}
+        model = BASELINES[method]()
+        return {name: getattr(model, name) for name in model.grid}
     return {"epochs": 40, "hidden": 16, "lr": 0.02} if method == "LMKL-Net" else {}
 
 
@@ -54,11 +55,38 @@ def test_a_limit_on_kernels_with_groups_and_with_parameters(load, table, reloade
 
 
 @pytest.mark.parametrize(
-    ("method", "params"), [("MKLClassifier", {"cv": 4}), ("LMMK", {"mu": 0.5})]
+    ("method", "params", "kernels"),
+    [
+        ("MKLClassifier", {"batch_size": 500}, None),
+        ("LMMK", {"mu": 0.5, "lam_ratio": 0.001}, None),
+        ("LMMK", {"n_rounds": 3, "impostors": "all"}, "rbf"),
+        ("LMMK+SVM", {"cv": 3, "mu": 0.5, "n_rounds": 1}, None),
+        ("Lp-MKL", {"tol": BASELINES["Lp-MKL"]().tol}, None),
+    ],
 )
-def test_a_parameter_at_its_default_changes_nothing(load, table, method, params):
-    plain, fixed = (fit_model(load(table), method, given) for given in ({}, params))
+def test_a_parameter_at_its_default_changes_nothing(load, table, method, params, kernels):
+    samples = load(table.assign(signal=table["signal"] % 6))
+    plain, fixed = (fit_model(samples, method, given, kernels=kernels) for given in ({}, params))
     assert plain.weights() == fixed.weights()
+    assert plain.estimator.get_params() == fixed.estimator.get_params()
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "value", "other", "untuned"),
+    [("DLK", "ridge", 0.5, "n_neighbors", 3), ("LMMK", "lam", 0.25, "n_neighbors", 3)],
+)
+def test_the_other_parameters_are_still_tuned(load, method, name, value, other, untuned):
+    """Threes of close samples alternate in class, so only the nearest neighbour is right."""
+    x = np.arange(48) // 3 + np.random.default_rng(0).normal(size=48) / 50
+    stack = {"K": np.exp(-4 * (x[:, None] - x) ** 2), "y": np.arange(48) // 3 % 2}
+    found = fit_model(load(stack), method, {name: value}, folds="shuffled").estimator.get_params()
+    assert found[name] == value and found[other] != untuned
+
+
+def test_a_model_is_a_pipeline_that_scikit_learn_can_fit_again(load, table):
+    model = fit_model(samples := load(table), "SVM-ave")
+    assert [name for name, _ in model.pipeline.steps][1:] == ["featurekernels", "averagesvm"]
+    assert cross_val_score(model.pipeline, samples.X, samples.y, cv=2).min() == 1
 
 
 def test_a_limit_on_kernels_needs_a_method_that_selects(load, table):

@@ -6,20 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reproduce.apply import fit_model, select, selection, training
-from reproduce.apply.builders import TableBuilder
+from reproduce.apply import fit_model, select, selection, training, tuning
 from reproduce.apply.rivals import ON_ALL, ON_SELECTED
+from reproduce.apply.steps import MarkCategories
 from reproduce.core.errors import InputError
-from reproduce.kernels import FeatureKernels
 from reproduce.report.selection import selection_page
 
 
 @pytest.fixture(autouse=True)
 def small_search(monkeypatch):
-    search = training.LMMKCV
+    search = tuning.LMMKCV
     small = {"n_neighbors": [1], "mus": [0.5], "lam_ratios": [0, 0.1], "n_jobs": 1}
-    monkeypatch.setattr(training, "LMMKCV", lambda **given: search(**given | small))
-    monkeypatch.setattr(training, "_TUNING_FOLDS", 2)
+    monkeypatch.setattr(tuning, "LMMKCV", lambda **given: search(**given | small))
+    monkeypatch.setattr(tuning, "_LAM_RATIOS", (0, 0.03, 0.3))
     monkeypatch.setattr(selection, "_RESAMPLES", 10)
 
 
@@ -119,30 +118,25 @@ def test_few_groups_give_few_resamples_or_none(load, table, n_groups, n_halves, 
     assert any("too few groups to resample" in note for note in result.notes) == (not n_halves)
 
 
-def test_a_builder_learns_nothing_from_other_rows(load, table):
+def test_a_pipeline_learns_nothing_from_other_rows(load, table):
     table.loc[[0, 35], "noise"] = np.nan
-    X, train = load(table).X, np.arange(30)
-    altered = X.copy()
-    altered.loc[36:, ["noise", "site"]] = [1e6, "new"]
+    samples = load(table)
+    altered = replace(samples, X=samples.X.copy())
+    altered.X.loc[36:, ["noise", "site"]] = [1e6, "new"]
     stacks = []
-    for each in (X, altered):
-        builder = TableBuilder(FeatureKernels())
-        stacks.append([builder.fit(each, train), builder.transform(each, np.array([35]))])
+    for each in (samples, altered):
+        trained = training.train(each, np.arange(30), training.Recipe("kNN-ave"))
+        stacks.append([trained.X, trained.pipeline[:-1].transform(each.X[35:36])])
     np.testing.assert_equal(*stacks)
 
 
 @pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM"])
 def test_no_fold_trains_on_what_it_tests(load, table, monkeypatch, method):
-    calls = []
-    builder = training.RowBuilder if method == "LMMK" else TableBuilder
-    for name in ("fit", "transform"):
-
-        def spy(self, X, rows, original=getattr(builder, name)):  # noqa: B008
-            calls.append(set(rows))
-            return original(self, X, rows)
-
-        monkeypatch.setattr(builder, name, spy)
-    monkeypatch.setattr(training, "TUNING_ROWS", 16)
+    calls, transform = [], MarkCategories.transform
+    monkeypatch.setattr(
+        MarkCategories, "transform", lambda step, X: calls.append({*X.index}) or transform(step, X)
+    )
+    monkeypatch.setattr(tuning, "TUNING_ROWS", 16)
     monkeypatch.setattr(selection, "cpu_count", lambda: 1)
     result = select(load(table), method=method, max_rows=24)
     trained, tested = calls[1::2], calls[2::2]  # the final fit comes first
@@ -171,11 +165,10 @@ def test_the_sparsest_penalty_within_a_standard_error_wins():
         "std_test_score": np.full(4, 0.04),  # a standard error of 0.02 in five folds
         "mean_n_selected": np.array([1, 30, 6, 2]),
     }
-    assert training.sparsest_good_ratio(tried, 5) == 0.1
+    assert tuning.sparsest_good_ratio(tried, 5) == 0.1
 
 
-def test_a_note_says_when_selecting_costs_accuracy(load, monkeypatch):
-    monkeypatch.setattr("reproduce.apply.selection._RESAMPLES", 10)
+def test_a_note_says_when_selecting_costs_accuracy(load):
     y = np.arange(60) % 2
     X = np.random.default_rng(0).normal(size=(60, 20)) + y[:, None]  # each column helps a little
     result = select(load(pd.DataFrame(X).add_prefix("c").assign(y=y)), max_kernels=1)
@@ -183,11 +176,10 @@ def test_a_note_says_when_selecting_costs_accuracy(load, monkeypatch):
     assert any(note.startswith("Selecting costs accuracy") for note in result.notes)
 
 
-def test_it_names_the_columns_that_matter_inside_a_view(load, monkeypatch):
-    monkeypatch.setattr("reproduce.apply.selection._RESAMPLES", 10)
+def test_it_names_the_columns_that_matter_inside_a_view(load):
     y, names = np.arange(50) % 2, [f"{view}:{m}" for view in ("rna", "cnv") for m in range(12)]
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 24)), columns=names)
     table["rna:7"] += 4 * y
     result = select(load(table.assign(y=y), views=":"), max_kernels=1)
     assert list(result.inside) == ["rna"]
-    assert (len(result.inside["rna"]), result.inside_rows()[0][:2]) == (10, ["rna", "rna:7"])
+    assert (len(result.inside["rna"]), result.inside_rows()[0][:2]) == (10, ("rna", "rna:7"))

@@ -29,17 +29,18 @@ def test_a_file_sorted_by_class_predicts_like_a_shuffled_one(load):
 
 
 @pytest.mark.parametrize(("write", "name"), [(lambda table: table, "signal"), (libsvm, "2")])
-def test_one_wild_value_does_not_hide_its_column(load, table, write, name):
+@pytest.mark.parametrize("trained", [("LMMK", FIXED), ("LMMK+SVM", {"lam_ratios": 0.01})])
+def test_one_wild_value_does_not_hide_its_column(load, table, write, name, trained):
     wild = table.copy()
     wild.loc[1, "signal"] = 1e6
     samples = load(write(wild))
-    model = fit_model(samples, "LMMK", FIXED)
+    model = fit_model(samples, *trained)
     assert model.weights()[name] > 0.5
     assert accuracy(model, load(write(table), trained=model.schema)) == 1
     assert any(f"far outside the rest of their column, in '{name}'" in n for n in samples.notes)
     clean = load(write(table))
-    fit_model(clean, "LMMK", FIXED)
-    assert not any("Clipped" in note for note in clean.notes)
+    fit_model(clean, *trained)
+    assert not any("far outside" in note for note in clean.notes)
 
 
 def test_another_first_index_is_refused_however_wide_the_file(load, table):

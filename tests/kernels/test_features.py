@@ -97,3 +97,19 @@ def test_precomputed_distances_cross_validate():
 def test_bad_input_names_the_cause(builder, X, message):
     with pytest.raises(ValueError, match=message):
         builder.fit(X)
+
+
+@pytest.mark.parametrize("builder", [FeatureKernels(), ViewKernels([[0], [1, 2]])])
+def test_many_new_rows_are_predicted_in_blocks(builder, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(8000, 3))
+    model = make_pipeline(builder, LMMK()).fit(X[:50], X[:50, 0] > 0)
+    whole = builder.transform(X)
+    expected = model[-1].predict(whole)
+    monkeypatch.setattr("reproduce.kernels.features._HELD", 2**15)
+    monkeypatch.setattr("reproduce.core.stack._BLOCK_ENTRIES", 2**15)
+    tracemalloc.start()
+    predicted, peak = model.predict(X), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (predicted == expected).all() and peak < whole.nbytes / 3
+    cut = np.ix_([7, 2], [4, 0, 9])
+    np.testing.assert_array_equal(builder.transform(X)[cut], whole[cut])

@@ -5,6 +5,8 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_wine
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
@@ -15,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reproduce.kernels import FeatureKernels
 from reproduce.kernels.columns import ColumnKernels
-from reproduce.lmmk import LMMKSelector, elimination, solver
+from reproduce.lmmk import LMMKSelector, elimination, sizing, solver
 from reproduce.lmmk.problem import Samples
 from reproduce.lmmk.rounds import first_problem
 
@@ -206,3 +208,27 @@ def test_a_large_sparse_matrix_is_never_written_out(monkeypatch):
     assert selector.get_support(indices=True).tolist() == [40_000]
     assert score > 0.9 and sparse.issparse(selector.transform(X))
     assert peak < 100 * 50_000 * 4
+
+
+def test_weighted_probabilities_hold_for_two_events_in_a_thousand():
+    X, y = np.random.default_rng(0).normal(size=(20_000, 3)), np.arange(20_000) % 500 == 0
+    X[:, 1] += 4 * y
+    selector = LMMKSelector(1, class_weight="balanced", max_samples=500).fit(X, y)
+    assert selector.predict_proba(X)[:, 1].mean() == pytest.approx(0.002, rel=0.35)
+
+
+@given(st.integers(0, 999), st.integers(0, 20))
+def test_the_number_kept_is_where_the_scores_stop_rising(seed, knee):
+    sizes, rng = elimination.sizes_up_to(100), np.random.default_rng(seed)
+    by_fold = rng.normal(size=(5, 1)) / 30 + rng.normal(size=(5, 21)) / 1000
+    assert sizing.steady_size(sizes, 0.9 - 0.3 * (np.arange(21) > knee) + by_fold, 5) == knee
+
+
+def test_scores_that_rise_slowly_give_much_the_same_number_for_any_folds():
+    """As on genes. The fewest within a standard error, taken once, differ over tenfold here."""
+    sizes, rng = np.array(elimination.sizes_up_to(100)), np.random.default_rng(0)
+    draws = 0.7 + 0.02 * np.log(sizes) + rng.normal(size=(20, 25, 21)) * 0.08
+    kept = [sizes[sizing.steady_size(sizes, scores, 5)] for scores in draws]
+    assert max(kept) <= 2.5 * min(kept)
+    once = [sizes[(mean > mean.max() - 0.04).nonzero()[0][-1]] for mean in draws[:, :5].mean(1)]
+    assert max(once) > 10 * min(once)
