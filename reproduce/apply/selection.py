@@ -16,7 +16,7 @@ from tqdm import tqdm
 from reproduce.apply import rows as picking
 from reproduce.apply import training
 from reproduce.apply.costs import SELECTOR_THREADS, Job
-from reproduce.apply.imbalance import choose_class_weight
+from reproduce.apply.imbalance import are_unequal, choose_class_weight
 from reproduce.apply.judging import Judge
 from reproduce.apply.model import blocks, shares
 from reproduce.apply.rivals import ADDITIVE, Rivals
@@ -35,8 +35,8 @@ from reproduce.readers import Samples
 FORMAT_VERSION = 1
 MAX_ROWS = 1500
 MAJORITY = "majority class"
-_FOLDS = 5
-_MOST_TESTED = 2000  # in a fold
+_FOLDS, _FEWER_FOLDS = 5, 3
+_MOST_TESTED = 10_000
 _RESAMPLES, _FEWEST_RESAMPLES = 40, 10
 _MOST_INSIDE = 10  # columns of a view
 _THREADS = 4  # the memory check allows for this many copies of a resample
@@ -122,8 +122,11 @@ def select(
     rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), selecting=True)
     job.check(max_memory, max_minutes, progress)
-    whole = _outer_folds(samples, order, description)
-    outer = [(train, subsample(y, test, _MOST_TESTED)) for train, test in whole]
+    # Fewer folds will do if each still has more such rows than it trains on.
+    ample = len(y) * (1 - 1 / _FEWER_FOLDS) >= max_rows >= MAX_ROWS
+    plain = samples.groups is None and not are_unequal(y)
+    whole = _outer_folds(samples, order, _FEWER_FOLDS if ample and plain else _FOLDS, description)
+    outer = [(train, subsample(y, test, _MOST_TESTED // len(whole))) for train, test in whole]
     held, tested = (np.concatenate([test for _, test in each]) for each in (whole, outer))
     truth, judge = y[tested], Judge(y[held], y[tested], groups_of(samples, tested))
     if len(tested) < len(held):
@@ -262,9 +265,9 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array) -> stability.Stabilit
     return found
 
 
-def _outer_folds(samples: Samples, order: Array, description: str) -> list[Split]:
+def _outer_folds(samples: Samples, order: Array, n_folds: int, description: str) -> list[Split]:
     y, groups = labels_of(samples)[order], None if samples.groups is None else samples.groups[order]
-    splits = stratified_folds(y, _FOLDS, 0, groups)
+    splits = stratified_folds(y, n_folds, 0, groups)
     if not all(can_train(y[train]) for train, _ in splits):
         remedy = f" The folds are {description}; --folds shuffled takes the rows as independent."
         raise InputError(

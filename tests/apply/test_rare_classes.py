@@ -71,7 +71,7 @@ def test_select_finds_the_events_and_their_cause(load, monkeypatch):
 
 def test_a_subsample_for_testing_keeps_the_events_and_the_true_shares(load, monkeypatch):
     monkeypatch.setattr(selection, "_RESAMPLES", 10)
-    monkeypatch.setattr(selection, "_MOST_TESTED", 40)
+    monkeypatch.setattr(selection, "_MOST_TESTED", 200)
     y = np.arange(1000) % 50 == 0
     result = select(load(patients(1000, 0).assign(event=y * 1)), max_rows=40, class_weight="none")
     assert np.sum(result.confusion, axis=1).tolist() == [180, 20]
