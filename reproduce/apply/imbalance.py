@@ -36,12 +36,6 @@ def choose_class_weight(option: str | None, y: Array, notes: list[str]) -> str |
     return "balanced"
 
 
-def majority_score(y: Array, balanced: bool) -> float:
-    """The accuracy, plain or balanced, of always predicting the largest class."""
-    sizes = Counter(y).values()
-    return 1 / len(sizes) if balanced else max(sizes) / len(y)
-
-
 def majority_note(
     method: str, score: float, y: Array, balanced: bool, where: str, error: float = 0
 ) -> list[str]:
@@ -49,7 +43,8 @@ def majority_note(
 
     ``error`` is the score's standard error, if it may be above that of independent samples.
     """
-    sizes, floor = np.array(list(Counter(y).values())), majority_score(y, balanced)
+    sizes = np.array(list(Counter(y).values()))
+    floor = 1 / len(sizes) if balanced else sizes.max() / len(y)
     n_effective = len(sizes) ** 2 / np.sum(1 / sizes) if balanced else len(y)
     error = max(error, np.sqrt(floor * (1 - floor) / n_effective))
     if score == 1 or score > floor + _STANDARD_ERRORS * error:

@@ -32,23 +32,17 @@ _KEYWORD = re.compile(
     r"(?i)(?:\s*[#%].*\n)*+\s*@(relation|problemname|timestamps|missing|univariate|dimensions?"
     r"|equallength|serieslength|classlabel|targetlabel|data)(\s|$)"
 )
-_TABLE = (
-    "target groups ignore keep labels decimal missing distances transpose views series time ucr"
-)
+_ARRAYS = "target groups ignore keep labels distances transpose views time encoding"
+_TABLE = f"{_ARRAYS} decimal missing series ucr"
 _ANY = "table series kernels distances"
 # For each format: the options that it takes, and the kinds of samples that it gives.
 _FORMATS = {
-    "a CSV or ARFF file": (f"{_TABLE} encoding", _ANY),
-    "a workbook": (f"{_TABLE} sheet encoding", _ANY),
-    "a Parquet file": (f"{_TABLE} encoding", _ANY),
-    "a Stata file": (f"{_TABLE} encoding", _ANY),
-    "a DataFrame": (f"{_TABLE} encoding", _ANY),
+    **dict.fromkeys(("a CSV or ARFF file", "a Parquet file", "a Stata file"), (_TABLE, _ANY)),
+    "a DataFrame": (_TABLE, _ANY),
+    "a workbook": (f"{_TABLE} sheet", _ANY),
     "a LIBSVM file": ("groups keep distances encoding", "libsvm kernels distances"),
     "a .ts file": ("keep encoding", "series"),
-    "a file of arrays": (
-        "target groups ignore keep labels distances transpose views time encoding",
-        _ANY,
-    ),
+    "a file of arrays": (_ARRAYS, _ANY),
     "a folder of images": ("", "images"),
 }
 
@@ -149,7 +143,7 @@ def _by_position(request: Request) -> Request:
 def _check(found: str, request: Request) -> None:
     """Refuse options that this format would ignore, and a model trained on another."""
     options, kinds = (words.split() for words in _FORMATS[found])
-    for option in f"{_TABLE} sheet encoding".split():
+    for option in f"{_TABLE} sheet".split():
         if getattr(request, option) and option not in options:
             raise InputError(f"It is {found}, to which --{option} does not apply.")
     if request.trained is not None and request.trained.kind not in kinds:

@@ -87,7 +87,7 @@ def _samples(arrays: Arrays, skipped: bool, request: Request, notes: list[str]) 
         kind, blocks = _for_training(blocks, labels, request)
     else:
         kind, target, labels = trained.kind, trained.target, []
-        blocks = _for_prediction(numeric, blocks, trained, notes)
+        blocks = _for_prediction(numeric, blocks, trained)
 
     schema = Schema(kind, (), 0, target=target, variables=tuple(blocks))
     read = {"table": as_rows, "series": as_series}.get(kind, as_stack)
@@ -212,7 +212,7 @@ def _for_training(blocks: Arrays, labels: list[str], request: Request) -> tuple[
     return "series", cubes
 
 
-def _for_prediction(numeric: Arrays, blocks: Arrays, trained: Schema, notes: list[str]) -> Arrays:
+def _for_prediction(numeric: Arrays, blocks: Arrays, trained: Schema) -> Arrays:
     """The arrays that training used, else those of the right shape."""
     if trained.variables and set(trained.variables) <= numeric.keys():
         return {name: numeric[name] for name in trained.variables}

@@ -100,7 +100,7 @@ def read_folder(path: Path, request: Request, notes: list[str]) -> Samples:
     if not images:
         raise InputError(
             "Expected a subfolder of images for each class. An archive of other files must be "
-            "unpacked."
+            "unpacked, and a table in several parts saved as one file."
         )
     if strays := [str(name) for name in files if name not in images]:
         notes.append(

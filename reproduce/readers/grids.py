@@ -102,7 +102,7 @@ def split_binary(found: str, content: bytes, request: Request, notes: list[str])
         return _split_workbook(content, request, notes)
     with parsing():
         if found == "a Stata file":
-            frame = pd.read_stata(io.BytesIO(content))
+            frame = _stata(content, request, notes)
         else:
             from pyarrow import parquet
 
@@ -110,6 +110,22 @@ def split_binary(found: str, content: bytes, request: Request, notes: list[str])
             check_cells(file.metadata.num_rows, file.metadata.num_columns, request.max_memory)
             frame = file.read(use_threads=False).to_pandas(use_threads=False)
     return split_frame(frame, request)
+
+
+def _stata(content: bytes, request: Request, notes: list[str]) -> pd.DataFrame:
+    """Value labels stand for their codes, unless only some values have one, as in 99 "Refused"."""
+    trained = request.trained
+    types = dict(zip(trained.columns, trained.types, strict=False)) if trained else {}
+    with pd.read_stata(io.BytesIO(content), iterator=True) as file:
+        frame, known = file.read(convert_categoricals=False), file.value_labels()
+        sets = zip(frame, file._lbllist, strict=True)  # pandas has no public list of these
+    for name, labels in [(name, known[title]) for name, title in sets if title in known]:
+        codes = frame[name].dropna()
+        if types.get(name, "text" if codes.isin(labels).all() else "number") == "text":
+            frame[name] = codes.map(labels).fillna(codes.map(as_cell)).astype("category")
+        elif named := [f"{code} ({labels[code]})" for code in labels if (codes == code).any()]:
+            notes.append(f"In column {name!r}, {listing(named)} is a number; see --missing.")
+    return frame
 
 
 def _split_workbook(content: bytes, request: Request, notes: list[str]) -> Grid:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+from joblib import hash as digest
 
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
@@ -85,19 +85,7 @@ class Schema:
 
     def matches(self, other: "Schema") -> bool:
         """Whether both read a file the same way, down to the vocabularies."""
-        ours, theirs = (
-            {
-                (name, part): values
-                for name, vocabulary in (schema.vocabularies or {}).items()
-                for part, values in vocabulary.items()
-            }
-            for schema in (self, other)
-        )
-        return (
-            self == other
-            and ours.keys() == theirs.keys()
-            and all(np.array_equal(values, theirs[key]) for key, values in ours.items())
-        )
+        return self == other and digest(self.vocabularies) == digest(other.vocabularies)
 
 
 @dataclass(frozen=True)

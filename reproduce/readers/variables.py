@@ -65,6 +65,8 @@ def read_variables(content: bytes, max_memory: float | None) -> dict[str, Array 
             variables[value[0][0].decode() if name == "None" else name] = None
         elif sparse.issparse(value):
             reserve(8 * prod(value.shape))
+            if value.format in ("csr", "csc", "bsr"):  # compiled code trusts their indices
+                value.check_format()
             variables[name] = value.toarray()
         elif isinstance(value, dict):
             for field, inner in value.items():
@@ -87,11 +89,14 @@ def read_variables(content: bytes, max_memory: float | None) -> dict[str, Array 
         if content.startswith(ZIP):
             check_memory(3 * unzipped_size(content), max_memory, "Reading it", WAY_OUT)
             archive = zipfile.ZipFile(io.BytesIO(content))
-            return {
+            found = {
                 tidy(member.filename[:-4]): read_npy(archive.open(member), member.file_size)
                 for member in archive.infolist()
             }
-        if content.startswith(b"MATLAB 7.3"):
+            if not {"format", "shape", "data"} <= found.keys():
+                return {**found}
+            found = {"array": sparse.load_npz(io.BytesIO(content))}
+        elif content.startswith(b"MATLAB 7.3"):
             import h5py
 
             with h5py.File(io.BytesIO(content)) as file:
@@ -123,11 +128,8 @@ def _from_hdf5(node: Any, reserve: Any) -> Any:
     if "MATLAB_sparse" in node.attrs:
         reserve(sum(part.nbytes for part in node.values()))
         data, rows, starts = (np.array(node.get(part, [])) for part in ("data", "ir", "jc"))
-        matrix = sparse.csc_array(
-            (data, rows, starts), (node.attrs["MATLAB_sparse"], len(starts) - 1)
-        )
-        matrix.check_format()
-        return matrix
+        shape = node.attrs["MATLAB_sparse"], len(starts) - 1
+        return sparse.csc_array((data, rows, starts), shape)
     if hasattr(node, "keys"):
         return {name: _from_hdf5(node[name], reserve) for name in node if name[0] != "#"}
     reserve(node.nbytes)

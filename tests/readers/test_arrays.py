@@ -208,3 +208,11 @@ def test_libsvm_features_that_start_with_a_running_number_are_no_kernel(read):
     samples = read("".join(f"{n // 10} 0:{n + 1} 1: {n % 3} 2:\t.5\n" for n in range(20)))
     assert samples.X.toarray()[4].tolist() == [1, 0.5]
     assert "'0', which identifies the rows" in samples.notes[-1]
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo"])
+def test_scipys_sparse_file_is_a_matrix(read, tmp_path, layout):
+    X = np.random.default_rng(0).integers(3, size=(6, 4))
+    sparse.save_npz(stream := io.BytesIO(), sparse.coo_array(X).asformat(layout))
+    (tmp_path / "y").write_text("a\nb\n" * 3)
+    np.testing.assert_array_equal(read(stream.getvalue(), labels=tmp_path / "y").X, X)

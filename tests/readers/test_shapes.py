@@ -277,6 +277,21 @@ def test_a_dataframe_and_stata_read_as_the_same_table(read):
         read_samples(VALUES)
 
 
+def test_statas_value_labels_are_categories_only_if_all_values_have_one(read):
+    def saved(frame):
+        labels = {"age": {99: "Refused"}, "dose": {1: "low", 2: "low", 3: "high"}}
+        frame.to_stata(stream := io.BytesIO(), write_index=False, value_labels=labels)
+        return stream.getvalue()
+
+    frame = pd.DataFrame({"age": [31, 99, 45, 52], "dose": [1, 2, 3, 3], "label": list("xyxy")})
+    samples = read(saved(frame), missing=["99"])
+    np.testing.assert_array_equal(samples.X["age"], [31, np.nan, 45, 52])
+    assert list(samples.X["dose"]) == ["low", "low", "high", "high"]
+    assert "'99 (Refused)' is a number" in samples.notes[0]
+    new = read(saved(frame.assign(age=99, dose=[1, 4, 3, 3])), trained=samples.schema)
+    assert new.X["age"].isna().all() and list(new.X["dose"][:2]) == ["low", "4"]
+
+
 def test_lists_in_cells_are_named_as_the_cause(read):
     content = TIDY.assign(tags=[[1, 2]] * 6).to_parquet()
     with pytest.raises(InputError, match=r"'tags' holds lists.*--ignore"):
