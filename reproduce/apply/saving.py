@@ -35,7 +35,14 @@ from reproduce.readers.variables import read_npy
 
 FORMAT_VERSION = 2
 _MANIFEST = "model.json"
-_ALLOWED: list[type] = [Model, Schema, *steps.Step.__subclasses__(), LMMK, LMMKSVM, *BASELINES.values()]
+_ALLOWED: list[type] = [
+    Model,
+    Schema,
+    *steps.Step.__subclasses__(),
+    LMMK,
+    LMMKSVM,
+    *BASELINES.values(),
+]
 _ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
 _ALLOWED += [LMMKSelector, ColumnKernels, TableEncoder]
 _ALLOWED += [MKLClassifier, TableDistances, NewStackDistances]

@@ -61,7 +61,9 @@ def _task(split: _Split) -> Task:
         protocol=split.protocol,
         seed=split.seed,
         scale=split.scale,
-        folds=None if samples.groups is None else folds(y, groups_of(samples, train), _TUNING_FOLDS),
+        folds=None
+        if samples.groups is None
+        else folds(y, groups_of(samples, train), _TUNING_FOLDS),
         X_train=X_train,
         X_test=X_test,
     )

@@ -14,7 +14,13 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from reproduce.core import conforming
 from reproduce.core.stack import Array, Stack
-from reproduce.core.validation import as_stack, check_number, check_square, given_shape, looks_continuous
+from reproduce.core.validation import (
+    as_stack,
+    check_number,
+    check_square,
+    given_shape,
+    looks_continuous,
+)
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """Kernels on the columns of a table: one for each column, or one for each group of columns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from numbers import Integral
 from typing import Any

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from joblib import hash as digest
-
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.core.text import count as count
@@ -85,7 +83,11 @@ class Schema:
 
     def matches(self, other: "Schema") -> bool:
         """Whether both read a file the same way, down to the vocabularies."""
-        return self == other and digest(self.vocabularies) == digest(other.vocabularies)
+        ours, theirs = (
+            {(name, k): v.tobytes() for name, words in each.items() for k, v in words.items()}
+            for each in (self.vocabularies or {}, other.vocabularies or {})
+        )
+        return self == other and ours == theirs
 
 
 @dataclass(frozen=True)
