@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.base import clone
 
 from reproduce.apply.rows import folds, subsample
+from reproduce.core.search import can_train
 from reproduce.core.stack import Array, Stack, substack
 from reproduce.lmmk import LMMK, LMMKCV, LMMKSVM
 from reproduce.lmmk.rounds import first_problem
-from reproduce.lmmk.tuning import can_train
 
 TUNING_ROWS, _ROWS_A_CLASS = 300, 6
 _NEIGHBORS, _MUS, _LAM_RATIOS = (1, 3, 5), (0.5, 0.7), (0.0, 0.003, 0.01, 0.03, 0.06, 0.12, 0.3)
