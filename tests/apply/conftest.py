@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reproduce.apply import load_samples
+from reproduce.apply import load_samples, rivals, selection
 from reproduce.readers import Request
 
 
@@ -15,6 +15,20 @@ def table():
     return pd.DataFrame(
         columns | {"site": rng.choice(list("uvw"), 40), "class": np.array(["a", "b"])[y]}
     )
+
+
+@pytest.fixture
+def without_rivals(monkeypatch):
+    """For tests of LMMK's own part in ``select``. Its rivals take most of the time."""
+
+    class Echo:
+        def __init__(self, lmmk, *_):
+            self.lmmk = lmmk
+
+        def predict(self, X):
+            return dict.fromkeys((rivals.ON_SELECTED, rivals.ON_ALL), self.lmmk.predict(X))
+
+    monkeypatch.setattr(selection, "Rivals", Echo)
 
 
 @pytest.fixture

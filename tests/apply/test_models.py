@@ -61,10 +61,14 @@ def test_a_limit_on_kernels_with_groups_and_with_parameters(load, table, reloade
         ("LMMK", {"mu": 0.5, "lam_ratio": 0.001}, None),
         ("LMMK", {"n_rounds": 3, "impostors": "all"}, "rbf"),
         ("LMMK+SVM", {"cv": 3, "mu": 0.5, "n_rounds": 1}, None),
-        ("Lp-MKL", {"tol": BASELINES["Lp-MKL"]().tol}, None),
+        ("SVM-ave", {"class_weight": None}, None),
     ],
 )
-def test_a_parameter_at_its_default_changes_nothing(load, table, method, params, kernels):
+def test_a_parameter_at_its_default_changes_nothing(
+    load, table, monkeypatch, method, params, kernels
+):
+    monkeypatch.setattr("reproduce.apply.tuning._LAM_RATIOS", [0.03, 0.3])
+    monkeypatch.setattr("reproduce.apply.tuning._NEIGHBORS", [1, 5])
     samples = load(table.assign(signal=table["signal"] % 6))
     plain, fixed = (fit_model(samples, method, given, kernels=kernels) for given in ({}, params))
     assert plain.weights() == fixed.weights()

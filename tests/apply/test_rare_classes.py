@@ -69,6 +69,7 @@ def test_select_finds_the_events_and_their_cause(load, monkeypatch):
     assert result.baselines["SVM-ave"]["balanced_accuracy"] > 65
 
 
+@pytest.mark.usefixtures("without_rivals")
 def test_a_subsample_for_testing_keeps_the_events_and_the_true_shares(load, monkeypatch):
     monkeypatch.setattr(selection, "_RESAMPLES", 10)
     monkeypatch.setattr(selection, "_MOST_TESTED", 200)

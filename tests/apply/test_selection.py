@@ -15,13 +15,12 @@ from reproduce.report.selection import selection_page
 
 @pytest.fixture(autouse=True)
 def small_search(monkeypatch):
-    search = tuning.LMMKCV
-    small = {"n_neighbors": [1], "mus": [0.5], "lam_ratios": [0, 0.1], "n_jobs": 1}
-    monkeypatch.setattr(tuning, "LMMKCV", lambda **given: search(**given | small))
-    monkeypatch.setattr(tuning, "_LAM_RATIOS", (0, 0.03, 0.3))
+    for name, values in (("_NEIGHBORS", [1]), ("_MUS", [0.5]), ("_LAM_RATIOS", [0, 0.03, 0.3])):
+        monkeypatch.setattr(tuning, name, values)
     monkeypatch.setattr(selection, "_RESAMPLES", 10)
 
 
+@pytest.mark.usefixtures("without_rivals")
 def test_the_planted_column_is_found_whatever_the_units(load, table):
     result = select(load(table))
     assert result.weights["signal"] > 0.8
@@ -33,6 +32,7 @@ def test_the_planted_column_is_found_whatever_the_units(load, table):
     assert select(load(rescaled)).weights == pytest.approx(result.weights, abs=1e-5)
 
 
+@pytest.mark.usefixtures("without_rivals")
 def test_groups_stop_a_subjects_rows_from_giving_each_other_away(load):
     rng = np.random.default_rng(0)
     subjects = pd.DataFrame({"x": np.arange(16.0), "class": ["a", "b"] * 8})
@@ -63,6 +63,7 @@ def test_a_class_that_is_one_subject_cannot_be_tested(load, table):
 
 
 @pytest.mark.parametrize("method", ["LMMK", "lmmk+svm"])
+@pytest.mark.usefixtures("without_rivals")
 def test_a_limit_holds_in_the_final_fit_the_folds_and_the_resamples(load, method):
     X = np.random.default_rng(0).normal(size=(60, 4))
     table = pd.DataFrame(X, columns=list("abcd")).assign(y=np.where(X[:, :3].sum(1) > 0, "p", "n"))
@@ -90,6 +91,7 @@ def test_columns_that_act_together_get_a_note(load):
         ]
 
 
+@pytest.mark.usefixtures("without_rivals")
 def test_views_are_kept_or_dropped_whole(load, table):
     table = table.rename(columns={"noise": "u:1", "site": "u:2", "signal": "v:1"})
     result = select(load(table.assign(**{"v:2": table["u:1"][::-1].to_numpy()}), views=":"))
@@ -111,6 +113,7 @@ def test_too_little_to_resample_is_a_note(load):
 
 
 @pytest.mark.parametrize(("n_groups", "n_halves"), [(2, 0), (4, 0), (5, 20)])
+@pytest.mark.usefixtures("without_rivals")
 def test_few_groups_give_few_resamples_or_none(load, table, n_groups, n_halves, monkeypatch):
     monkeypatch.setattr(selection, "_RESAMPLES", 40)
     result = select(load(table.assign(site=np.arange(40) * n_groups // 40), groups="site"))
@@ -131,6 +134,7 @@ def test_a_pipeline_learns_nothing_from_other_rows(load, table):
 
 
 @pytest.mark.parametrize("method", ["LMMK", "LMMK+SVM"])
+@pytest.mark.usefixtures("without_rivals")
 def test_no_fold_trains_on_what_it_tests(load, table, monkeypatch, method):
     calls, transform = [], MarkCategories.transform
     monkeypatch.setattr(
@@ -148,6 +152,7 @@ def test_no_fold_trains_on_what_it_tests(load, table, monkeypatch, method):
     assert result.accuracy == 100
 
 
+@pytest.mark.usefixtures("without_rivals")
 def test_names_stay_text_in_the_report(load, table):
     name = r"<script>$\frac{$ 長さ"
     result = select(load(table.rename(columns={"signal": name})))
@@ -176,6 +181,7 @@ def test_a_note_says_when_selecting_costs_accuracy(load):
     assert any(note.startswith("Selecting costs accuracy") for note in result.notes)
 
 
+@pytest.mark.usefixtures("without_rivals")
 def test_it_names_the_columns_that_matter_inside_a_view(load):
     y, names = np.arange(50) % 2, [f"{view}:{m}" for view in ("rna", "cnv") for m in range(12)]
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 24)), columns=names)
@@ -183,3 +189,11 @@ def test_it_names_the_columns_that_matter_inside_a_view(load):
     result = select(load(table.assign(y=y), views=":"), max_kernels=1)
     assert list(result.inside) == ["rna"]
     assert (len(result.inside["rna"]), result.inside_rows()[0][:2]) == (10, ("rna", "rna:7"))
+
+
+@pytest.mark.usefixtures("without_rivals")
+def test_a_long_table_has_three_folds_that_train_on_as_much(load, table, monkeypatch):
+    monkeypatch.setattr(selection, "MAX_ROWS", 24)
+    for rows, n_folds in ((table, 3), (table[:34], 5)):
+        result = select(load(rows))
+        assert (result.n_folds, result.n_tested, result.accuracy) == (n_folds, len(rows), 100)
