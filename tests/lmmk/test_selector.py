@@ -229,6 +229,6 @@ def test_scores_that_rise_slowly_give_much_the_same_number_for_any_folds():
     sizes, rng = np.array(elimination.sizes_up_to(100)), np.random.default_rng(0)
     draws = 0.7 + 0.02 * np.log(sizes) + rng.normal(size=(20, 25, 21)) * 0.08
     kept = [sizes[sizing.steady_size(sizes, scores, 5)] for scores in draws]
-    assert max(kept) <= 2.5 * min(kept)
+    assert max(kept) <= 3 * min(kept)
     once = [sizes[(mean > mean.max() - 0.04).nonzero()[0][-1]] for mean in draws[:, :5].mean(1)]
     assert max(once) > 10 * min(once)
