@@ -102,10 +102,10 @@ def _peers(run: Run) -> Record:
 
 
 def _with_kernels(build: Callable[[], Array], y: Array) -> Record:
-    """The time to build a training stack, and that of LMMK's default fit to it."""
-    kernel_seconds, Ks = best_time(build, tries=3)
-    LMMK().fit(*planted_stack(12, 2, 2))  # compile, or load the compiled code
-    seconds, model = best_time(lambda: LMMK().fit(Ks, y), tries=3)
+    """The processor time to build a training stack, and that of LMMK's default fit to it."""
+    kernel_seconds, Ks = best_time(build, tries=3, clock=time.process_time)
+    LMMK().fit(Ks, y)  # the code is compiled for each type of stack
+    seconds, model = best_time(lambda: LMMK().fit(Ks, y), tries=3, clock=time.process_time)
     return {
         "n_train": len(y),
         "n_kernels": Ks.shape[2],

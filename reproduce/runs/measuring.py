@@ -52,13 +52,18 @@ def costs() -> Iterator[dict[str, Any]]:
     measured["peak_memory_mb"] = round(peak_memory())
 
 
-def best_time(work: Callable[[], Any], tries: int = 5, patience: float = 3.0) -> tuple[float, Any]:
+def best_time(
+    work: Callable[[], Any],
+    tries: int = 5,
+    patience: float = 3.0,
+    clock: Callable[[], float] = time.perf_counter,
+) -> tuple[float, Any]:
     """The best time of up to ``tries`` calls, with no new call after ``patience`` seconds."""
     times: list[float] = []
     while len(times) < tries and sum(times) < patience:
-        start = time.perf_counter()
+        start = clock()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
