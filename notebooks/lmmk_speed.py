@@ -146,7 +146,8 @@ table(solvers, "One round, by solver", note, formats)
 runs = where(frame, benchmark=["series", "images"]).set_index(["Set", "Samples", "Kernels"])
 costs = runs[["kernel_seconds", "seconds"]].set_axis(["Building, s", "Fit, s"], axis=1)
 costs["Fit over building"] = costs["Fit, s"] / costs["Building, s"]
-table(costs, "A fit against computing its kernels", machine(runs), ".3g")
+costs["Timed on"] = runs["hardware"]
+table(costs, "A fit against computing its kernels", formats=".3g")
 
 # %% [markdown]
 # That is one fit. Tuning can cost more than the kernels, and those of a table's columns are far
