@@ -77,7 +77,7 @@ class _TableKernels(GaussianKernels):
     def _fit(self, X: Any, y: Any) -> Array:
         check_choice("scale", self.scale, (True, False))
         self.encoder_ = None
-        vars(self).pop("X_fit_", None)
+        self.__dict__.pop("X_fit_", None)
         Ks = super()._fit(X, y)
         if self.encoder_ is None or not len(self.encoder_.clipped_):
             return Ks

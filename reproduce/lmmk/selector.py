@@ -421,7 +421,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         """The position in ``sizes``, and then the number of voters, that the folds favour."""
         found = in_threads(partial(self._on_fold, rows, sizes), folds, self.n_jobs)
         paths, scores = [path for path, _ in found], np.array([each for _, each in found])
-        n_folds = min(self.cv, len(folds)) if isinstance(self.cv, Integral) else len(folds)
+        n_folds = min(int(self.cv), len(folds)) if isinstance(self.cv, Integral) else len(folds)
         best = sizing.steady_size(sizes, scores, n_folds)
         error = sizing.standard_error(scores, n_folds)
         n_selected = [[np.count_nonzero(step.weights) for step in path] for path in paths]
