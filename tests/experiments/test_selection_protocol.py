@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pyHSICLasso import HSICLasso
 from sklearn.metrics import mutual_info_score
 from skrebate import ReliefF
 
@@ -23,8 +24,6 @@ def shifted():
 
 @pytest.mark.parametrize("name", peers.PEERS)
 def test_every_peer_finds_shifted_columns(name, shifted, monkeypatch):
-    if remedy := peers.missing_package(name):
-        pytest.skip(remedy)
     monkeypatch.setattr(peers, "_N_TREES", 30)
     two, four = peers.PEERS[name](*shifted, (2, 4), 0)
     assert (set(two), len(set(four))) == ({3, 7}, 4)
@@ -76,7 +75,7 @@ def test_relieff_agrees_with_skrebate():
 
 
 def test_a_point_of_the_path_is_what_hsic_lasso_selects_at_that_size(shifted):
-    model = pytest.importorskip("pyHSICLasso").HSICLasso()
+    model = HSICLasso()
     model.input(*shifted)
     model.classification(3, B=0, n_jobs=1)
     assert set(peers.hsic_lasso(*shifted, (3, 6), 0)[0]) == set(model.get_index())
