@@ -96,7 +96,8 @@ def pretrained_features(
         return network()(np.array(pixels))
 
     chunks = []
-    with tqdm(desc=Path(model).name, total=len(images), unit="image", disable=not progress) as bar:
+    title, quiet = Path(model).name, not progress
+    with tqdm(desc=title, total=len(images), unit="image", delay=2, disable=quiet) as bar:
         for start in range(0, len(images), _CHUNK):
             contents = [content_of(image) for image in images[start : start + _CHUNK]]
             path = cache_folder() / "pretrained" / f"{digest([recipe, *contents])}.npz"
