@@ -201,8 +201,6 @@ class Ranking(Comparison):
             )
         if not ranking.can_differ(n_sets, n_methods):
             text += " With so few sets for so many methods, no pair can differ significantly."
-        if unranked := [name for name in self.table.index if name not in self.ranks]:
-            text += f" Not ranked, since they lack runs on some set: {', '.join(unranked)}."
         return text.strip()
 
     def _tables(self) -> list[_Table]:
@@ -218,10 +216,13 @@ class Ranking(Comparison):
         }
         cells = pd.DataFrame(by_set, self.table.index, self.table.columns)
         cells.columns = self.headings
+        note = self._legend()
+        if unranked := [name for name in self.table.index if name not in self.ranks]:
+            note += f" Not ranked, since they lack runs on some set: {', '.join(unranked)}."
         parts = np.array_split(range(n_sets), -(-n_sets // _SETS_A_TABLE))
         for number, part in enumerate(parts, 1):
             title = f"Accuracy in percent on {self.title}" + f", part {number}" * (len(parts) > 1)
-            tables.append((cells.iloc[:, part], title, self._legend()))
+            tables.append((cells.iloc[:, part], title, note if number == 1 else self._legend()))
         return tables
 
     def plot(self, ax: Any = None) -> Any:
