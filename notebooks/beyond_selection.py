@@ -16,9 +16,9 @@
 #
 # **Our answer.** LMMK is among the best, but it misses our target of a clear lead. At 20 genes it
 # is second to mRMR on average, a place that turns on where mRMR cuts one set's values; six sets
-# cannot tell such gaps from chance. It does worst on the sets of genes that have two classes, and
-# its selections vary most from fold to fold. Its strength is columns that act only together: of
-# the others, only ReliefF finds both columns of XOR.
+# cannot tell such gaps from chance. It trails on word counts and on the sets of genes that have two
+# classes, and its selections vary most from fold to fold. Its strength is a few columns that act
+# only together, as on XOR and madelon, where ReliefF alone rivals it.
 
 # %% tags=["remove-cell"]
 from itertools import combinations
@@ -179,8 +179,8 @@ table(leads, "LMMK's lead in points of accuracy")
 #   linear model is exactly right.
 #
 # The table counts the planted columns among the 5 that a method selects, or 10 on the additive
-# table. Asking for more columns than were planted forces noise on the SVM, which is why two of the
-# curves above fall.
+# table. Asking for more columns than were planted forces noise on the SVM, which is why the curves
+# of XOR and the clusters fall.
 
 # %% tags=["hide-input"]
 found = {}
