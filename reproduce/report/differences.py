@@ -88,13 +88,13 @@ def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:
     One large run on one set must not cost the whole average its interval. So the interval is that
     of each set's most repeated runs, with n splits, moved to the mean of the nearest runs. Of k
     sets, one whose nearest runs have only m splits adds s² (1/m - 1/n) / k² to the variance, where
-    s² is the variance between the splits of its repeated runs. A set that has no repeated runs adds
-    s² / k², with the mean s² of those that do.
+    s² is the variance between the splits of its repeated runs. A set that has fewer than n splits
+    at every size adds s² / k², with the mean s² of the others.
     """
     records, repeated = nearest(frame, a, b), nearest(frame, a, b, most_splits=True)
-    variances = {}
+    variances, most = {}, repeated.groupby("Set")["seed"].nunique().max()
     for title, runs in repeated.groupby("Set"):
-        if runs["seed"].nunique() > 1:
+        if runs["seed"].nunique() == most > 1:
             splits = runs.set_index(["method", "seed"])["accuracy"]
             variances[title] = (splits[a] - splits[b]).var()
     if variances:

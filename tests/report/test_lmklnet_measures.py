@@ -70,6 +70,14 @@ def test_a_set_with_one_run_alone_borrows_the_others_variance():
     assert average.high - average.mean == pytest.approx(4.3027 * variance**0.5, rel=1e-4)
 
 
+def test_a_second_split_of_one_set_does_not_cost_the_others_their_third():
+    one, two = (
+        table_1(*(record("aloi", m, 90, seed=s) for m in (NET, "UNIFORM") for s in range(n)))
+        for n in (1, 2)
+    )
+    assert lead(two, NET, "UNIFORM").average == lead(one, NET, "UNIFORM").average
+
+
 def test_networks_are_compared_at_the_same_epochs_and_a_gpu_adds_the_seeds_that_a_cpu_lacks():
     short = record("letter", NET, 97, setting="50 epochs", **LARGE)
     small = [record("letter", method, 90) for method in (NET, GATELESS)]
