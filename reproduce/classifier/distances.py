@@ -1,17 +1,20 @@
 """The squared distance Σ β_m D_m among training samples, from a table or from a kernel stack."""
 
 from copy import copy
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.utils.extmath import safe_sparse_dot
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks, substack
 from reproduce.kernels.encoding import TableEncoder
 
+T = TypeVar("T")
+
 _MOST_INDICATORS = 512  # more categories than this are stored sparse
+_RAMPS, _MOST_RAMPED = 6, 100  # for each column, and the most columns of numbers to have any
 _BLOCK = 2**22  # values at a time
 _HELD = 2**25  # entries of a lazy stack that are kept, rather than computed in every step
 _LANDMARKS = 500
@@ -21,44 +24,79 @@ _ROUNDING = 1e-5
 class TableDistances:
     """D_m is the squared difference in encoded column m. No stack of them is ever built.
 
-    ``means`` holds each D_m's mean over the pairs of training rows.
+    A table of few columns has a second term for each: the squared differences in the ramps between
+    its quantiles. Like a tree's splits, these see thresholds and are blind to skew. ``source``
+    holds each term's column, and ``means`` its mean over the pairs of training rows.
     """
 
     def __init__(self, X: Any, left_out: Array) -> None:
-        self.encoder = TableEncoder().fit(X, left_out)
-        widths = [1 if levels is None else len(levels) for levels in self.encoder.levels_]
-        self.column_of = np.repeat(np.arange(len(widths)), widths)
-        self.Z = Z = self._encode(X)
-        variances = mean_variance_axis(Z, 0)[1] if sparse.issparse(Z) else Z.var(axis=0)
-        self.means = np.bincount(self.column_of, 2 * variances * (variances > 1e-20))
+        self.encoder = encoder = TableEncoder().fit(X, left_out)
+        encoded, n_columns = encoder.encode(X), len(encoder.levels_)
+        self.ramped, self.knots = _ramps(encoded, np.flatnonzero(~encoder.coded))
+        self.source = np.tile(np.arange(n_columns), 2 if len(self.ramped) else 1)
+        widths = [1 if levels is None else len(levels) for levels in encoder.levels_]
+        self.term_of = np.append(np.repeat(np.arange(n_columns), widths), n_columns + self.ramped)
+        self.Z = self._features(encoded)
+        self.means = self.mean_distances()
 
-    def _encode(self, X: Any) -> Any:
-        Z, encoder = self.encoder.encode(X), self.encoder
-        if len(self.column_of) - Z.shape[1] <= _MOST_INDICATORS:
-            return encoder.indicators(Z)
-        parts = np.array_split(Z, 1 + len(Z) * len(self.column_of) // _BLOCK)
-        return sparse.vstack([sparse.csr_matrix(encoder.indicators(part)) for part in parts])
+    def _features(self, encoded: Any) -> Any:
+        """A column for each number, each category and each ramp."""
+        if sparse.issparse(encoded):
+            return encoded
+        if len(self.term_of) - len(self.ramped) - encoded.shape[1] <= _MOST_INDICATORS:
+            return self._dense_features(encoded)
+        parts = np.array_split(encoded, 1 + len(encoded) * len(self.term_of) // _BLOCK)
+        return sparse.vstack([sparse.csr_matrix(self._dense_features(part)) for part in parts])
+
+    def _dense_features(self, encoded: Array) -> Array:
+        low, high = self.knots
+        ramps = np.clip((encoded[:, self.ramped] - low) / (high - low), 0, 1)
+        return np.hstack([self.encoder.indicators(encoded), ramps])
 
     def among(self, rows: Array) -> Self:
         """The distances among these training rows alone."""
-        part = copy(self)
-        part.Z = self.Z[rows]
-        return part
+        return _changed(self, Z=self.Z[rows])
+
+    def rough(self) -> Self:
+        """The same in single precision."""
+        return _changed(self, Z=self.Z.astype(np.float32))
+
+    def using(self, weights: Array) -> Self:
+        """Quicker distances among the training rows, for weights that are zero where these are."""
+        kept = np.flatnonzero(weights[self.term_of])
+        if len(kept) == len(self.term_of):
+            return self
+        return _changed(self, Z=self.Z[:, kept], term_of=self.term_of[kept])
 
     def only(self, columns: Array) -> Self:
         """The distances in these ascending columns alone, which know nothing of the others."""
-        part, kept = copy(self), np.isin(self.column_of, columns)
-        part.encoder, part.means = self.encoder.take(columns), self.means[columns]
-        part.Z, part.column_of = self.Z[:, kept], np.searchsorted(columns, self.column_of[kept])
-        return part
+        terms, ramps = np.isin(self.source, columns), np.isin(self.ramped, columns)
+        part = self.using(terms)
+        return _changed(
+            part,
+            encoder=self.encoder.take(columns),
+            ramped=np.searchsorted(columns, self.ramped[ramps]),
+            knots=self.knots[:, ramps],
+            source=np.searchsorted(columns, self.source[terms]),
+            term_of=np.searchsorted(np.flatnonzero(terms), part.term_of),
+            means=self.means[terms],
+        )
 
-    def squared(self, weights: Array, rows: Any = slice(None), others: Any = slice(None)) -> Array:
-        """Σ β_m D_m from some training rows to others."""
+    def mean_distances(self) -> Array:
+        """Each D_m's mean over the pairs of these rows."""
+        Z = self.Z
+        variances = mean_variance_axis(Z, 0)[1] if sparse.issparse(Z) else Z.var(axis=0)
+        return np.bincount(self.term_of, 2 * variances * (variances > 1e-20), len(self.source))
+
+    def squared(self, weights: Array, rows: Any = None, others: Any = slice(None)) -> Array:
+        """Σ β_m D_m among all training rows, or from some to others."""
+        if rows is None:
+            return self._between(self.Z, self.Z, weights)
         return self._between(self.Z[rows], self.Z[others], weights)
 
     def to_new(self, X: Any, metrics: Array) -> list[Array]:
         """The same from new rows to all training rows, for each row of weights."""
-        new = self._encode(X)
+        new = self._features(self.encoder.encode(X))
         return [self._between(new, self.Z, weights) for weights in metrics]
 
     def gradient(self, grad_output: Array) -> Array:
@@ -71,35 +109,48 @@ class TableDistances:
                 sums[columns] = np.ravel(block.multiply(laplacian @ block).sum(axis=0))
         else:
             sums = np.einsum("ij,ij->j", self.Z, laplacian @ self.Z)
-        return 2 * np.bincount(self.column_of, sums)
+        return 2 * np.bincount(self.term_of, sums, len(self.source))
 
     def _between(self, A: Any, B: Any, weights: Array) -> Array:
-        factors = weights[self.column_of]
+        factors = weights[self.term_of].astype(B.dtype)
         if sparse.issparse(B):
             A = sparse.csr_matrix(A)
-            weighted = A.multiply(factors).tocsr()
-            first, second = A.power(2) @ factors, B.power(2) @ factors
-        else:
-            weighted = A * factors
-            first, second = (np.einsum("ij,ij,j->i", Z, Z, factors) for Z in (A, B))
-        return _from_products(safe_sparse_dot(weighted, B.T, dense_output=True), first, second)
+            products = safe_sparse_dot(A.multiply(factors).tocsr(), B.T, dense_output=True)
+            return _from_products(products, A.power(2) @ factors, B.power(2) @ factors)
+        first = A * np.sqrt(factors)
+        second = first if B is A else B * np.sqrt(factors)  # one array needs half the product
+        return _from_products(first @ second.T, *(row_norms(Z, True) for Z in (first, second)))
 
 
 class StackDistances:
     """D_m is the squared distance in kernel m's feature space, as in Eq. 9 of LMMK."""
 
+    dtype: type = np.float64
+
     def __init__(self, Ks: Stack) -> None:
-        self.Ks, self.own = Ks, diagonal(Ks)
-        total = sum(block.sum(axis=(0, 1), dtype=np.float64) for _, block in row_blocks(Ks))
-        own = self.own.mean(axis=0)
-        variances = own - total / len(Ks) ** 2
-        self.means = 2 * variances * (variances > 8 * np.finfo(Ks.dtype).eps * np.abs(own))
+        self.Ks, self.own, self.source = Ks, diagonal(Ks), np.arange(Ks.shape[2])
+        self.means = self.mean_distances()
 
     def among(self, rows: Array) -> Self:
         """The distances among these training samples alone."""
-        part, Ks = copy(self), substack(self.Ks, rows, rows)
-        part.Ks, part.own = np.asarray(Ks) if np.prod(Ks.shape) <= _HELD else Ks, self.own[rows]
-        return part
+        Ks = substack(self.Ks, rows, rows)
+        held = np.asarray(Ks) if np.prod(Ks.shape) <= _HELD else Ks
+        return _changed(self, Ks=held, own=self.own[rows])
+
+    def rough(self) -> Self:
+        """The same, given in single precision."""
+        return _changed(self, dtype=np.float32)
+
+    def using(self, weights: Array) -> Self:
+        """These very distances: a sum of kernels skips those without weight by itself."""
+        return self
+
+    def mean_distances(self) -> Array:
+        """Each D_m's mean over the pairs of these samples."""
+        total = sum(block.sum(axis=(0, 1), dtype=np.float64) for _, block in row_blocks(self.Ks))
+        own = self.own.mean(axis=0)
+        variances = own - total / len(self.Ks) ** 2
+        return 2 * variances * (variances > 8 * np.finfo(self.Ks.dtype).eps * np.abs(own))
 
     def squared(self, weights: Array, rows: Any = slice(None), others: Any = slice(None)) -> Array:
         """Σ β_m D_m from some training samples to others."""
@@ -107,13 +158,38 @@ class StackDistances:
         rows, others = np.arange(len(own))[rows], np.arange(len(own))[others]
         whole = len(rows) == len(others) == len(own)
         K = combine(self.Ks if whole else substack(self.Ks, rows, others), weights)
-        return _from_products(K, own[rows], own[others])
+        return _from_products(K, own[rows], own[others]).astype(self.dtype, copy=False)
 
     def gradient(self, grad_output: Array) -> Array:
         """Σ_ij G_ij D_m,ij for each m, where G is symmetric."""
-        blocks = row_blocks(self.Ks)
-        products = sum(np.tensordot(grad_output[rows], block, axes=2) for rows, block in blocks)
-        return 2 * (grad_output.sum(axis=1) @ self.own - products)
+        G, blocks = grad_output.astype(np.float64), row_blocks(self.Ks)
+        products = sum(np.tensordot(G[rows], block, axes=2) for rows, block in blocks)
+        return 2 * (G.sum(axis=1) @ self.own - products)
+
+
+class OneDistance:
+    """A single D among the training samples, which is held whole."""
+
+    source = np.zeros(1, dtype=int)
+
+    def __init__(self, D: Array, mean: float) -> None:
+        self.D, self.means = D, np.array([mean])
+
+    def among(self, rows: Array) -> Self:
+        """The distances among these training samples alone."""
+        return _changed(self, D=self.D[np.ix_(rows, rows)])
+
+    def using(self, weights: Array) -> Self:
+        """These very distances."""
+        return self
+
+    def squared(self, weights: Array, rows: Any = slice(None)) -> Array:
+        """β D from some training samples to all."""
+        return self.D[rows] * float(weights[0])
+
+    def gradient(self, grad_output: Array) -> Array:
+        """Σ_ij G_ij D_ij."""
+        return np.array([np.vdot(grad_output, self.D)])
 
 
 class NewStackDistances:
@@ -149,6 +225,22 @@ class NewStackDistances:
 
 
 Distances = TableDistances | StackDistances
+
+
+def _changed(thing: T, **attributes: Any) -> T:
+    thing = copy(thing)
+    vars(thing).update(attributes)
+    return thing
+
+
+def _ramps(encoded: Any, numbers: Array) -> tuple[Array, Array]:
+    """Each ramp's column, and its two ends. A column that would have just one has none."""
+    if sparse.issparse(encoded) or not 0 < len(numbers) <= _MOST_RAMPED:
+        return numbers[:0], np.empty((2, 0))
+    knots = np.quantile(encoded[:, numbers], np.linspace(0, 1, _RAMPS + 1), 0, method="nearest").T
+    rises = np.diff(knots) > _ROUNDING
+    columns, steps = np.nonzero(rises & (rises.sum(axis=1, keepdims=True) > 1))
+    return numbers[columns], np.array([knots[columns, steps], knots[columns, steps + 1]])
 
 
 def _from_products(products: Array, first: Array, second: Array) -> Array:

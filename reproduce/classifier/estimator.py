@@ -9,6 +9,7 @@ from scipy.special import softmax
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from reproduce.classifier.blending import Link
 from reproduce.classifier.distances import (
     Distances,
     NewStackDistances,
@@ -28,7 +29,7 @@ from reproduce.lmmk import LMMK, LMMKSelector
 from reproduce.lmmk.subjects import subject_column, table_groups
 from reproduce.lmmk.tuning import can_train, usable_folds
 
-_BLOCK = 2**21  # kernel values at a time
+_BLOCK, _FEWEST_ROWS = 2**21, 128  # kernel values, and new rows, at a time
 _SELECTING_ROWS = 600  # of a stack
 
 
@@ -127,31 +128,36 @@ class MKLClassifier(StackClassifier):
         read: Callable[..., Any] = self._table if self.kernels == "columns" else self._stack
         X, labels, groups, distances, view_of = read(X, y, groups)
         self.class_weight_ = class_weights(self.class_weight, self.classes_, labels)
-        varies = distances.means > 0
-        start = varies / np.bincount(view_of, varies).clip(min=1)[view_of]
+        source, means = distances.source, distances.means
+        varies = means[: len(view_of)] > 0
+        start = np.zeros(len(means))
+        start[: len(view_of)] = varies / np.bincount(view_of, varies).clip(min=1)[view_of]
         if isinstance(distances, StackDistances):  # a table's columns have their units already
-            start /= np.where(varies, distances.means, 1)
+            start /= np.where(varies, means, 1)
+        limited = self.max_kernels is not None and self.max_kernels < len(self.kernel_names_)
 
         def learn(rows: Array) -> list[Metric]:
-            allowed = self._selected(X, labels, rows, seed)[view_of]
+            allowed = self._selected(X, labels, rows, seed)[view_of[source]] if limited else 1
             among = distances if len(rows) == len(labels) else distances.among(rows)
             return candidates(among, labels[rows], start * allowed, view_of, self.batch_size, seed)
 
-        fit = train(distances, labels, learn, usable_folds(self.cv, labels, groups, seed), seed)
-        self._coef, self._intercept = fit.coef, fit.intercept
+        folds = usable_folds(self.cv, labels, groups, seed)
+        fit = train(distances, labels, learn, folds, seed, anew=limited)
+        self._coef, self._link = fit.coef, tuple(fit.link)
         self._distances: TableDistances | NewStackDistances
         if isinstance(distances, StackDistances):
             self._distances, self._metrics = NewStackDistances(distances, fit.metrics), fit.metrics
         else:
             used = fit.metrics.any(axis=0)
-            self._columns = np.union1d(np.flatnonzero(used), [used.argmax()])  # at least one
+            self._columns = np.union1d(source[used], source[used.argmax()])  # at least one
             self._distances = distances.only(self._columns)
-            self._metrics, self.encoder_ = fit.metrics[:, self._columns], self._distances.encoder
+            self._metrics = fit.metrics[:, np.isin(source, self._columns)]
+            self.encoder_ = self._distances.encoder
         self.held_out_, self.held_out_score_, truth = fit.held, np.nan, labels[fit.held]
         if len(truth):
             right = self._winners(fit.held_logits) == truth
             self.held_out_score_ = float(np.average(right, weights=self.class_weight_[truth]))
-        self.column_weights_ = fit.shares @ _parts(distances, fit.metrics)
+        self.column_weights_ = np.bincount(source, fit.shares @ _parts(distances, fit.metrics))
         self.weights_ = np.bincount(view_of, self.column_weights_)
         return self
 
@@ -171,14 +177,15 @@ class MKLClassifier(StackClassifier):
         check_is_fitted(self)
         table = isinstance(self._distances, TableDistances)
         X = as_table(self, X, reset=False) if table else self._check_predict(X)
-        logits = np.tile(self._intercept, (X.shape[0], 1))
-        step = max(_BLOCK // max(self._coef.shape[1], X.shape[1]), 16)
+        logits, link = np.zeros((X.shape[0], len(self.classes_))), Link(*self._link)
+        step = max(_BLOCK // max(self._coef.shape[1], X.shape[1]), _FEWEST_ROWS)
         for start in range(0, len(logits), step):
             rows = slice(start, start + step)
             new = part(X, rows, self._columns) if table else X[rows]
             found = self._distances.to_new(new, self._metrics)
             for squared, coef in zip(found, self._coef, strict=True):
                 logits[rows] += matern(squared.astype(coef.dtype, copy=False))[0] @ coef
+            logits[rows] = link.logits(logits[rows])
         return logits
 
     def _table(self, X: Any, y: Any, groups: Any) -> tuple[Any, Array, Any, Distances, Array]:
@@ -205,9 +212,6 @@ class MKLClassifier(StackClassifier):
 
     def _selected(self, X: Any, labels: Array, rows: Array, seed: int) -> Array:
         """Which columns, views or kernels may be used, as LMMK finds from these rows."""
-        n_kernels = len(self.kernel_names_)
-        if self.max_kernels is None or self.max_kernels >= n_kernels:
-            return np.ones(n_kernels, dtype=bool)
         if not can_train(labels[rows]):
             raise ValueError("Every class has one member, so LMMK cannot select for max_kernels.")
         class_weight = dict(enumerate(self.class_weight_)) if self.class_weight else None

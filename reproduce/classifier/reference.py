@@ -32,3 +32,9 @@ def likelihood(D: Array, Y: Array, weights: Array, ridge: float) -> float:
     covariance, targets = kernel(D, weights) + ridge * np.eye(len(Y)), Y - Y.mean(axis=0)
     misfit = np.trace(targets.T @ np.linalg.solve(covariance, targets))
     return (len(Y) * np.log(misfit) + np.linalg.slogdet(covariance)[1]) / 2
+
+
+def neighbours(D: Array, Y: Array, weights: Array, ridge: float) -> float:
+    """Minus the expected number of samples that a neighbour, drawn by the kernel, gets right."""
+    K = kernel(D, weights) - np.eye(len(Y))
+    return -np.sum(Y * (K @ Y) / K.sum(axis=1, keepdims=True))

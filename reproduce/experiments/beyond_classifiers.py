@@ -14,7 +14,7 @@ from reproduce.benchmarks.table import TaskExperiment
 from reproduce.benchmarks.table_peers import PEERS, prepare_table
 from reproduce.benchmarks.task import cached_while_data_stays
 from reproduce.core.stack import Array
-from reproduce.datasets import keel, wide
+from reproduce.datasets import keel, libsvm, wide
 from reproduce.datasets.synthetic import XOR
 from reproduce.runs.records import Record, Run
 
@@ -28,7 +28,7 @@ FEW = f"max_kernels={LIMIT}"
 #: The setting of the runs that read a table's columns, and the groups of those tables.
 COLUMNS = "columns"
 TABLES = {"KEEL": keel.NAMES, "wide": wide.NAMES, "XOR": (XOR,)}
-LARGE = ("letter", "covtype", "aloi")
+LARGE = (*libsvm.BINARY, *libsvm.MULTICLASS)
 
 
 def plan(scale: str, repeats: int | None) -> list[Run]:

@@ -23,7 +23,7 @@ def xor(n, n_columns=8, seed=0):
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks([MKLClassifier(cv=2)])
 def test_estimator_checks(monkeypatch, estimator, check):
-    for name in ("EQUAL", "GENTLE", "SHARP"):
+    for name in ("EQUAL", "GENTLE", "SELECT", "SHARP"):
         monkeypatch.setattr(learning, name, getattr(learning, name)._replace(n_steps=2))
     check(estimator)
 
@@ -36,6 +36,15 @@ def test_finds_columns_that_act_only_together(builder, max_kernels):
     assert model.weights_.sum() == pytest.approx(1)
     assert model.weights_[[1, 3]].sum() > 0.8
     assert np.count_nonzero(model.weights_) == (max_kernels or 8)
+
+
+def test_finds_a_few_shifted_columns_among_thousands():
+    y = np.arange(260) % 2
+    X = np.random.default_rng(0).normal(size=(260, 1500))
+    X[:, :10] += 1.3 * y[:, None]
+    model = MKLClassifier().fit(X[:60], y[:60])
+    assert model.score(X[60:], y[60:]) > 0.9
+    assert set(np.argsort(-model.weights_)[:5]) < set(range(10))
 
 
 def test_a_lazy_stack_is_cut_by_cross_validation():
