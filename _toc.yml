@@ -43,11 +43,9 @@ parts:
   - caption: Beyond the papers
     chapters:
       - file: notebooks/beyond_classifiers
-      - file: notebooks/beyond_svm
       - file: notebooks/beyond_pretrained
       - file: notebooks/beyond_path
       - file: notebooks/beyond_stability
-      - file: notebooks/beyond_peers
       - file: notebooks/beyond_selection
       - file: notebooks/beyond_gate
   - caption: Manual

@@ -50,8 +50,8 @@ def test_a_row_is_its_claim(row, source):
 @pytest.mark.parametrize(
     ("page", "method", "dataset"),
     [
-        ("beyond_svm", "LMMK+SVM's accuracy", "UTKinect"),
-        ("beyond_svm", "LMMK+SVM's accuracy", "AUSLAN"),
+        ("beyond_classifiers", "LMMK+SVM's accuracy", "UTKinect"),
+        ("beyond_classifiers", "LMMK+SVM's accuracy", "AUSLAN"),
         ("beyond_pretrained", "LMMK with pretrained kernels", "Caltech-101"),
     ],
 )

@@ -1,10 +1,12 @@
-from itertools import product
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
+from scipy.optimize import Bounds, LinearConstraint, minimize
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import KernelCenterer
-from sklearn.svm import SVC
 
 from reproduce.batch import verify
 from reproduce.benchmarks import load_protocol, mkl_peers
@@ -48,16 +50,38 @@ def test_himalaya_loses_nothing_to_float32_when_kernels_are_far_from_centred():
     assert predicted(Ks + 100).tolist() == predicted(Ks).tolist()
 
 
-@pytest.mark.filterwarnings("ignore:The use of `x.T`")
-def test_the_search_for_easymkl_scores_as_the_library_does():
-    original = pytest.importorskip("MKLpy.algorithms").EasyMKL
+class PlainEasyMKL:
+    """The program of Aiolli and Donini (2015), behind the one call that we make to MKLpy."""
+
+    def __init__(self, lam):
+        self.lam = lam
+
+    def combine_kernels(self, kernels, signs):
+        Ks, sides = torch.stack(kernels), np.array([signs > 0, signs < 0], dtype=float)
+        signed = Ks.numpy() * np.outer(signs, signs)
+        Q = (1 - self.lam) * signed.sum(axis=0) + self.lam * np.eye(len(signs))
+        gamma = minimize(
+            lambda gamma: (gamma @ Q @ gamma, 2 * Q @ gamma),
+            (1 / sides.sum(axis=1)) @ sides,
+            jac=True,
+            bounds=Bounds(0),
+            constraints=LinearConstraint(sides, 1, 1),
+            tol=1e-10,
+        ).x
+        margins = torch.from_numpy(signed @ gamma @ gamma)
+        weights = margins / margins.sum()
+        return SimpleNamespace(weights=weights, ker_matrix=torch.tensordot(weights, Ks, dims=1))
+
+
+def test_the_search_for_easymkl_scores_as_the_library_does(monkeypatch):
+    """The stored values are from MKLpy 0.6: its own multiclass fit, at each λ and C."""
+    monkeypatch.setitem(sys.modules, "MKLpy.algorithms", SimpleNamespace(EasyMKL=PlainEasyMKL))
     Ks, y = planted_stack(90, 4, 3)
-    kernels, held = (mkl_peers._tensors(substack(Ks, rows, TRAIN)) for rows in (TRAIN, HELD))
-    model, expected = mkl_peers.EasyMKL(), []
-    for lam, C in product(model.LAMS, model.CS):
-        fitted = original(lam=lam, learner=SVC(C=C)).fit(kernels, y[TRAIN])
-        expected.append(np.sum(np.asarray(fitted.predict(held)) == y[HELD]))
-    assert model.correct_on_fold(Ks, y, TRAIN, HELD).ravel().tolist() == expected
+    kernels = mkl_peers._tensors(substack(Ks, TRAIN, TRAIN))
+    weights = mkl_peers._each_class(kernels, y[TRAIN], 0.1, [])[0][0]
+    assert weights == pytest.approx([0.13412, 0.574, 0.10072, 0.19116], abs=1e-3)
+    correct = mkl_peers.EasyMKL().correct_on_fold(Ks, y, TRAIN, HELD)
+    assert correct.tolist() == [[39, 40, 41], [39, 40, 41], [39, 40, 41], [39, 40, 42]]
 
 
 @pytest.mark.parametrize("dataset", ["mfeat", "NATOPS"])

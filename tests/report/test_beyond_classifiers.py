@@ -1,75 +1,111 @@
-"""The outcomes of beyond_classifiers, and the causes that other pages name, on invented records."""
+"""The measures of the classifiers' targets, on invented records."""
 
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from reproduce.benchmarks.classifiers import CLASSIFIERS
 from reproduce.benchmarks.table_peers import PEERS
-from reproduce.experiments import Results
-from reproduce.experiments.beyond_classifiers import FEW, SETS, TABLES, WEIGHTS
-from reproduce.report import beyond_classifiers, causes
-from reproduce.runs.records import to_frame
+from reproduce.experiments.beyond_classifiers import LARGE, TABLES
+from reproduce.report.measures import classifier
 
-COMMON = {"dataset": "utkinect", "scale": "book", "copy": "official", "device": "cpu"}
-COMMON |= {"setting": "", "seed": 0, "n_train": 99, "n_test": 99, "n_selected": 20}
+COMMON = {"dataset": "utkinect", "Set": "UTKinect", "scale": "book", "copy": "official"}
+COMMON |= {"experiment": "", "device": "cpu", "method": "MKLClassifier", "setting": "", "seed": 0}
+COMMON |= {"n_train": 99, "n_test": 99, "changes": ""}
 
 
-def results(*records):
-    frame = to_frame(COMMON | record for record in records).assign(source="book")
-    return Results("", "book", frame, list(SETS), list(CLASSIFIERS))
+def frame(*records):
+    return pd.DataFrame([COMMON | record for record in records])
 
 
 @pytest.mark.parametrize(("accuracy", "outcome"), [(94.5, "met"), (94.4, "missed")])
-def test_the_target_is_the_best_baseline_on_the_same_splits(monkeypatch, accuracy, outcome):
-    table = results(
+def test_the_target_is_the_best_baseline_on_the_same_splits(accuracy, outcome):
+    records = frame(
+        {"accuracy": accuracy},
         {"method": "SVM-ave", "accuracy": 90},
         {"method": "SVM-ave", "accuracy": 100, "seed": 1},
+        {"method": "RMKL", "accuracy": 100, "n_train": 500},
         {"method": "DLK", "accuracy": 95},
         {"method": "DLK", "accuracy": 80, "seed": 1},
         {"method": "LMMK", "accuracy": 99},
     )
-    monkeypatch.setattr(beyond_classifiers, "stored_results", lambda page: table)
-    found = beyond_classifiers.claims(
-        results(
-            {"method": "MKLClassifier", "accuracy": accuracy},
-            {"method": "MKLClassifier", "accuracy": 96, "setting": FEW},
-        )
-    )
-    absent = "not measured"
-    assert [claim.verdict for claim in found] == [*[absent] * 9, outcome, absent, "met"]
-    assert found[9].measured.endswith("over DLK")
-
-
-@pytest.mark.parametrize(("ridge", "blamed"), [(95, "its classifier"), (81, "its weights")])
-def test_the_likely_cause_is_the_change_that_gains_more(monkeypatch, ridge, blamed):
-    better = {("LMMK's weights", "Kernel ridge"): ridge, ("DLK's weights", "kNN"): 83}
-    crossed = [
-        {"setting": weights, "method": name, "accuracy": better.get((weights, name), 80)}
-        for weights in WEIGHTS
-        for name in CLASSIFIERS
-    ]
-    monkeypatch.setattr(causes, "stored_results", lambda page: results(*crossed))
-    sentence = causes.likely_cause("utkinect", "auslan")
-    assert f">{blamed}</a>" in sentence
-    assert causes.gains(causes.crossed(results(*crossed).frame, "utkinect")) == (ridge - 80, 3)
-    assert not causes.likely_cause("auslan")
+    found = classifier.near_the_best(records, within=0.5)
+    assert found.verdict == outcome and found.measured.endswith("over DLK")
 
 
 @pytest.mark.parametrize(
-    ("accuracy", "loss", "missing", "outcome"),
-    [
-        (81, 0.4, 0, "met"),
-        (80.9, 0.4, 0, "missed"),
-        (90, 0.41, 0, "missed"),
-        (90, 0, 1, "not measured"),
-    ],
+    ("accuracy", "loss", "outcome"), [(81, 0.4, "met"), (80.9, 0.4, "missed"), (90, 0.41, "missed")]
 )
-def test_the_target_on_tables_needs_a_lead_a_log_loss_and_every_cell(
-    accuracy, loss, missing, outcome
-):
+def test_the_target_on_tables_needs_a_lead_and_a_log_loss(accuracy, loss, outcome):
     scores = dict.fromkeys(PEERS, (80, 0.4)) | {"MKLClassifier": (accuracy, loss)}
     records = [
         {"dataset": name, "setting": "columns", "method": method, "accuracy": a, "log_loss": b}
         for name in TABLES["KEEL"]
         for method, (a, b) in scores.items()
     ]
-    assert beyond_classifiers.claims(results(*records[missing:]))[0].verdict == outcome
+    assert classifier.leads_on_tables(frame(*records), "KEEL", by=1).verdict == outcome
+
+
+@pytest.mark.parametrize(
+    ("sets", "accuracy", "outcome"),
+    [(LARGE, 89.5, "met"), (LARGE[:3], 89.5, "partly"), (LARGE[:3], 89.4, "missed")],
+)
+def test_uniform_is_that_of_the_same_split_at_the_papers_size(sets, accuracy, outcome):
+    uniform = {"method": "UNIFORM", "scale": "paper", "accuracy": 90}
+    others = [uniform | {"accuracy": 99, "seed": 1}, uniform | {"accuracy": 99, "scale": "book"}]
+    runs = {"accuracy": accuracy}, uniform, *others
+    records = frame(*(run | {"dataset": name, "Set": name} for name in sets for run in runs))
+    assert classifier.near_uniform(records, within=0.5).verdict == outcome
+
+
+@pytest.mark.parametrize(("kept", "outcome"), [(20, "met"), (21, "missed")])
+def test_an_accuracy_counts_only_if_every_run_keeps_the_limit(kept, outcome):
+    records = frame({"accuracy": 95, "n_selected": 3}, {"accuracy": 97, "n_selected": kept})
+    assert classifier.on_few_kernels(records, "MKLClassifier", 96, 20).verdict == outcome
+
+
+@pytest.mark.parametrize(
+    ("seconds", "memory", "accuracy", "outcomes"),
+    [
+        (180, 4000, 90, ["met", "met"]),
+        (181, 4000, 90, ["missed", "missed"]),
+        (180, 4001, 90, ["missed", "missed"]),
+        (180, 4000, 89, ["met", "missed"]),
+    ],
+)
+def test_the_limits_on_a_fit(seconds, memory, accuracy, outcomes):
+    long = {"setting": "long", "cpu_seconds": seconds, "yardstick_seconds": 90}
+    long |= {"peak_memory_mb": memory, "accuracy": accuracy}
+    records = frame(long, {"setting": "short", "accuracy": 90})
+    assert outcomes == [
+        classifier.fits_within(frame(long), yardsticks=2, megabytes=4000).verdict,
+        classifier.scales(records, "short", "long", seconds=180, megabytes=4000).verdict,
+    ]
+
+
+def run(method, accuracy, weights, seconds):
+    values = {"accuracy": accuracy, "weights": weights, "n_selected": sum(map(bool, weights))}
+    return values | {"method": method, "cpu_seconds": seconds}
+
+
+def against_libraries(*records):
+    peers = run("himalaya", 96, [1, 1, 1, 1e-9], 8), run("EasyMKL", 94, [1, 1, 1, 1], 4)
+    aims = "accuracy", "kernels", "time"
+    return [classifier.against_libraries(frame(*records, *peers), by).verdict for by in aims]
+
+
+def test_a_tie_is_met_and_a_negligible_weight_is_not_held_against_a_library():
+    assert against_libraries(run("LMMK+SVM", 96, [1, 1, 0, 0], 1)) == ["met"] * 3
+    assert against_libraries(run("LMMK+SVM", 95.5, [1, 1, 1, 0], 6)) == ["missed"] * 3
+
+
+def test_times_taken_side_by_side_overrule_those_of_separate_runs():
+    timing = {"method": "timing", "times": {"LMMK+SVM": 3, "himalaya": 2, "EasyMKL": 9}}
+    assert against_libraries(run("LMMK+SVM", 96, [1, 1, 0, 0], 1), timing)[2] == "missed"
+
+
+@given(st.lists(st.integers(0, 1000), min_size=1, max_size=30))
+def test_the_bulk_is_the_fewest_kernels_that_hold_it(weights):
+    n, heaviest = classifier.n_bulk(weights), sorted(weights, reverse=True)
+    assert 100 * sum(heaviest[:n]) >= 99 * sum(weights)
+    assert n == 0 or 100 * sum(heaviest[: n - 1]) < 99 * sum(weights)
