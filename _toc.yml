@@ -25,9 +25,7 @@ parts:
       - file: notebooks/lmklnet_caltech101
       - file: notebooks/lmklnet_curves
       - file: notebooks/lmklnet_gates
-      - file: notebooks/lmklnet_epochs
       - file: notebooks/lmklnet_timing
-      - file: notebooks/lmklnet_speed
   - caption: Both papers
     chapters:
       - file: notebooks/image_descriptors
@@ -53,8 +51,6 @@ parts:
       - file: book/data
       - file: book/rerun
       - file: book/gpu
-      - file: book/clusters
-      - file: notebooks/select_speed
       - file: book/extending
       - file: book/developing
       - file: book/api
