@@ -43,7 +43,6 @@ parts:
       - file: notebooks/beyond_classifiers
       - file: notebooks/beyond_pretrained
       - file: notebooks/beyond_path
-      - file: notebooks/beyond_stability
       - file: notebooks/beyond_selection
       - file: notebooks/beyond_gate
   - caption: Manual

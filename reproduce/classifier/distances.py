@@ -14,7 +14,8 @@ from reproduce.kernels.encoding import TableEncoder
 T = TypeVar("T")
 
 _MOST_INDICATORS = 512  # more categories than this are stored sparse
-_RAMPS, _MOST_RAMPED = 6, 100  # for each column, and the most columns of numbers to have any
+_RAMPS = 6  # for each column of numbers
+_RAMPED_COLUMNS, _RAMPED_CELLS = 100, 2**21  # a table with more numbers has no ramps
 _BLOCK = 2**22  # values at a time
 _HELD = 2**25  # entries of a lazy stack that are kept, rather than computed in every step
 _LANDMARKS = 500
@@ -25,7 +26,7 @@ class TableDistances:
     """D_m is the squared difference in encoded column m. No stack of them is ever built.
 
     A table of few columns has a second term for each: the squared differences in the ramps between
-    its quantiles. Like a tree's splits, these see thresholds and are blind to skew. ``source``
+    its quantiles. Like a tree's splits, these see thresholds, and care little for skew. ``source``
     holds each term's column, and ``means`` its mean over the pairs of training rows.
     """
 
@@ -235,7 +236,8 @@ def _changed(thing: T, **attributes: Any) -> T:
 
 def _ramps(encoded: Any, numbers: Array) -> tuple[Array, Array]:
     """Each ramp's column, and its two ends. A column that would have just one has none."""
-    if sparse.issparse(encoded) or not 0 < len(numbers) <= _MOST_RAMPED:
+    most = min(_RAMPED_COLUMNS, _RAMPED_CELLS / encoded.shape[0])
+    if sparse.issparse(encoded) or not 0 < len(numbers) <= most:
         return numbers[:0], np.empty((2, 0))
     knots = np.quantile(encoded[:, numbers], np.linspace(0, 1, _RAMPS + 1), 0, method="nearest").T
     rises = np.diff(knots) > _ROUNDING

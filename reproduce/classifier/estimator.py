@@ -38,8 +38,8 @@ class MKLClassifier(StackClassifier):
 
     The squared distance is Σ β_m D_m, where D_m is that in column m of a table, or under kernel m
     of a stack. There are three candidates for β: equal weights, weights that are learnt gently, and
-    weights that are learnt until few are left. Held-out folds decide how much each one counts, and
-    turn their scores into probabilities. Nothing needs tuning.
+    weights that neighbours select and that are learnt until few are left. Held-out folds decide how
+    much each one counts, and turn their scores into probabilities. Nothing needs tuning.
 
     Parameters
     ----------

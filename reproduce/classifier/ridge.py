@@ -42,7 +42,7 @@ def solve(
     One factorisation gives both, since its leading block is that of ``train`` alone.
     """
     rows, n = np.concatenate([train, held]), len(train)
-    factor = _factor(distances.using(metric.weights).among(rows), metric, len(rows))
+    factor = _factor(distances.among(rows).using(metric.weights), metric, len(rows))
     targets = centred_indicators(labels[rows], shares, factor.dtype.type)
     half = linalg.solve_triangular(factor, targets, lower=True, check_finite=False)
     scores = factor[n:, :n] @ half[:n]
