@@ -280,13 +280,13 @@ table(
 #
 # ## Limits
 #
-# - `MKLClassifier`'s design was first tried on the test parts of nearly all these sets, and an
-#   earlier version's results here showed us what to improve. So our targets are no independent
+# - `MKLClassifier`'s design was first tried on the test parts of nearly all these sets, and
+#   earlier versions' results here showed us what to improve. So our targets are no independent
 #   test.
 # - Its settings were chosen on other data: 23 other tables of KEEL, Khan's tumour genes, wine,
 #   digits, breast cancer, and synthetic tables, some of them built like XOR and madelon. We also
-#   used the training parts of adult-8, phishing, protein, real-sim, sensorless, shuttle, NATOPS and
-#   ArticularyWordRecognition.
+#   used the training parts of adult-8, letter, phishing, protein, real-sim, sensorless, shuttle,
+#   NATOPS and ArticularyWordRecognition.
 # - The defaults of `LMMKSVM` were chosen inside the first training halves of UTKinect and AUSLAN,
 #   and other runs test on some of those samples.
 # - Three splits of a small table leave its accuracy uncertain by several points, and on a set with

@@ -80,6 +80,15 @@ def fit_blend(scores: Array, labels: Array, shares: Array) -> Blend:
     return _blend(best.x, len(scores), shares)
 
 
+def best_alone(scores: Array, labels: Array, shares: Array) -> Array:
+    """The position of the candidate of least cross-entropy, which need not lead a blend."""
+    losses = []
+    for alone in scores[:, None]:
+        log_p = log_softmax(fit_blend(alone, labels, shares).logits(alone), axis=1)
+        losses.append(-log_p[np.arange(len(labels)), labels].sum())
+    return np.argmin(losses, keepdims=True)
+
+
 def crossed_logits(scores: Array, labels: Array, shares: Array) -> Array:
     """Each half of the samples' logits under the blend that was fitted to the other half."""
     order, logits = np.argsort(labels, kind="stable"), np.empty(scores.shape[1:])

@@ -86,7 +86,8 @@ def candidates(
     if np.count_nonzero(start) > len(labels):
         found.append(learn(start * separation(distances, labels) ** 2, EQUAL, 0 * own))
     else:
-        found.append(learn(_over_all_terms(distances, start), GENTLE))
+        tied = np.arange(len(own)) if len(labels) > batch_size else own  # a column's two terms
+        found.append(learn(_over_all_terms(distances, start), GENTLE, tied))
     return [*found, learn(learn(start, SELECT).weights, SHARP)]
 
 

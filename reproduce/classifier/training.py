@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reproduce.classifier.blending import Link, crossed_logits, fit_blend
+from reproduce.classifier.blending import Link, best_alone, crossed_logits, fit_blend
 from reproduce.classifier.distances import Distances
 from reproduce.classifier.ridge import Metric, solve
 from reproduce.core.folds import Split
@@ -60,14 +60,15 @@ def train(
         metrics = [_mean(each) for each in zip(*learnt, strict=True)]
     scores = np.concatenate(parts, axis=1) if parts else np.empty((len(metrics), 0, len(shares)))
 
-    blend, last = fit_blend(scores, labels[held], shares), rows[:0]
+    last = rows[:0]
     if len(rows) <= MOST_BLENDED:
+        blend = fit_blend(scores, labels[held], shares)
         used = np.flatnonzero(blend.parts > _NEGLIGIBLE)
         coef = [_in_blocks(distances, metrics[m], labels, last, rng)[0] for m in used]
         if len(used) < len(metrics):
             blend = fit_blend(scores[used], labels[held], shares)
-    else:  # the blend is fitted again, to held-out scores from a system of the full size
-        used = blend.parts.argmax(axis=0, keepdims=True)
+    else:  # the link is fitted to held-out scores from a system of the full size
+        used = best_alone(scores, labels[held], shares)
         last = folds[len(parts) - 1][1] if folds else last
         *coef, held, scores = _in_blocks(distances, metrics[used[0]], labels, last, rng)
         blend = fit_blend(scores, labels[held], shares)

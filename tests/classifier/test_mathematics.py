@@ -11,7 +11,7 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 
 from reproduce.classifier import losses, reference, ridge
-from reproduce.classifier.blending import cross_entropy, fit_blend
+from reproduce.classifier.blending import best_alone, cross_entropy, fit_blend
 from reproduce.classifier.distances import NewStackDistances, StackDistances, TableDistances
 from reproduce.classifier.learning import objective, separation
 from reproduce.classifier.ridge import Metric, solve
@@ -92,6 +92,15 @@ def test_the_blend_recovers_planted_factors():
     blend = fit_blend(scores, labels, np.full(4, 0.25))
     assert blend.parts * blend.link.sharpness == pytest.approx([2, 0, 0.5], abs=0.1)
     assert softmax(blend.link.intercept) == pytest.approx(0.25, abs=0.03)
+
+
+def test_the_best_candidate_alone_is_not_the_one_with_the_largest_factor():
+    rng, shares = np.random.default_rng(0), np.full(3, 1 / 3)
+    weak, strong = rng.normal(size=(2, 2000, 3))
+    labels = (weak + 2 * strong + rng.gumbel(size=(2000, 3))).argmax(axis=1)
+    scores = np.array([0.05 * weak, 0.5 * strong])
+    assert fit_blend(scores, labels, shares).parts.argmax() == 0
+    assert best_alone(scores, labels, shares).tolist() == [1]
 
 
 @pytest.mark.parametrize("seed", range(3))
