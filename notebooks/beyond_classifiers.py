@@ -14,7 +14,12 @@
 # Here we change one at a time. Then we test two better classifiers on a learnt distance:
 # [`MKLClassifier`](../book/classifying.md), and LMMK+SVM for when few kernels may be kept.
 #
-# **Our answer.** ANSWER
+# **Our answer.** It is the classifier: on every set, another classifier on LMMK's own kernel
+# recovers most of the gap, while other weights under its kNN recover almost none. `MKLClassifier`
+# has the best mean accuracy and log loss of six classifiers, on ordinary tables and on wide ones,
+# though on about half of the single tables another is ahead. On kernel stacks it is close to the
+# best baseline, but trails DLK on Flowers17 and AUSLAN. LMMK+SVM matches an SVM on all channels
+# from a few of them. It is quicker than himalaya and EasyMKL, but mostly behind one of them.
 
 # %% tags=["remove-cell"]
 import pandas as pd
@@ -25,7 +30,7 @@ from reproduce.experiments.beyond_classifiers import COLUMNS, FEW, TABLES, WEIGH
 from reproduce.report.differences import gap
 from reproduce.report.evidence import committed, shown, where
 from reproduce.report.measures.classifier import BULK, beside_uniform, best_baseline, with_costs
-from reproduce.report.overview import claims_table
+from reproduce.report.overview import targets_table
 from reproduce.report.published import published
 from reproduce.report.render import spread, table
 from reproduce.report.rerun import rerun_note, rerun_section
@@ -50,7 +55,7 @@ results = run_study(
     scale=scale, datasets=datasets, methods=methods, estimators=estimators, repeats=repeats,
     n_jobs=n_jobs, device=device, results_dir=results_dir, rerun=rerun, params=params,
 )  # fmt: skip
-claims_table("beyond_classifiers")
+targets_table("beyond_classifiers")
 
 # %% tags=["remove-input"]
 rerun_note(results)
@@ -120,7 +125,8 @@ table(cells[[*CLASSIFIERS]], "Accuracy by weights and classifier, %")
 # ## On kernel stacks
 #
 # `MKLClassifier` takes the same stacks as the baselines. The best baseline is the one in the set's
-# table that does best against it, on the splits that they share.
+# table that does best against it, on the splits that they share. On Flowers17, plain kernel ridge
+# on the weights of DLK or LMMK, in the table above, is more accurate too.
 
 # %% tags=["hide-input"]
 baselines = committed("lmmk_caltech101", "lmmk_flowers17", "lmmk_voc", "lmmk_mts")
@@ -178,7 +184,8 @@ table(cells, "MKLClassifier on LMKL-Net's sets", formats=formats)
 #
 # The tables are Gaussian noise, and the class depends on eight of their columns. Each fit is timed
 # on one thread, in the same process as its yardstick. The factorisation is of 20,000 rows in single
-# precision. The memory is the whole process's.
+# precision. The memory is the whole process's. From 200 rows it cannot find those eight among
+# 20,000 columns, so that table only measures time.
 
 # %% tags=["hide-input"]
 speed = committed("classifier_speed").sort_values("n_train")
