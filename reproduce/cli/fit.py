@@ -10,7 +10,7 @@ from reproduce.cli.training import (
     training_files,
     training_options,
 )
-from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
+from reproduce.cli.userfiles import add_file, add_max_kernels, columns, import_libraries, reading
 
 # These factorise matrices of all the samples, in calls during which Python sees no Ctrl-C.
 _IN_LAPACK = ("DLK", "MKL-DR", "MKL-TR", "MKLClassifier")
@@ -53,6 +53,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _fit(options: argparse.Namespace) -> None:
+    import_libraries()
     from reproduce.apply import fit_model, save_model
     from reproduce.apply.outputs import check_output
     from reproduce.apply.training import Recipe, method_name

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from reproduce.cli.userfiles import add_file, reading
+from reproduce.cli.userfiles import add_file, import_libraries, reading
 
 
 def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
@@ -21,6 +21,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _predict(options: argparse.Namespace) -> None:
+    import_libraries()
     from reproduce.apply import load_model
     from reproduce.apply.outputs import check_output, predictions_csv
     from reproduce.core.files import write_text

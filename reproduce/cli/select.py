@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reproduce.cli.training import add_training_options, training_files, training_options
-from reproduce.cli.userfiles import add_file, add_max_kernels, columns, reading
+from reproduce.cli.userfiles import add_file, add_max_kernels, columns, import_libraries, reading
 
 if TYPE_CHECKING:
     from reproduce.apply import Selection
@@ -38,6 +38,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _select(options: argparse.Namespace) -> None:
+    import_libraries()
     from reproduce.apply import select
     from reproduce.apply.outputs import check_output
     from reproduce.apply.training import SELECTORS, Recipe, method_name

@@ -1,11 +1,13 @@
 """What ``select``, ``fit`` and ``predict`` share: their options for reading, and their messages."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
@@ -64,6 +66,15 @@ def add_max_kernels(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="keep at most N columns, channels or descriptors",
     )
+
+
+def import_libraries() -> None:
+    """Without garbage collection, which would search their objects again and again for nothing."""
+    if "reproduce.apply" not in sys.modules:
+        gc.disable()
+        import_module("reproduce.apply")
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
