@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import compress, islice
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ from reproduce.readers import Samples
 FORMAT_VERSION = 1
 MAX_ROWS = 1500
 MAJORITY = "majority class"
-_FOLDS, _FEWER_FOLDS = 5, 3
+_FOLDS = 5
 _MOST_TESTED = 10_000
 _RESAMPLES, _FEWEST_RESAMPLES = 40, 10
 _MOST_INSIDE = 10  # columns of a view
@@ -122,10 +123,7 @@ def select(
     rows = training_rows(samples, order, max_rows, recipe.balanced, notes)
     job = Job(samples, recipe, len(rows), selecting=True)
     job.check(max_memory, max_minutes, progress)
-    # Fewer folds will do if each still has more such rows than it trains on.
-    ample = len(y) * (1 - 1 / _FEWER_FOLDS) >= max_rows >= MAX_ROWS
-    plain = samples.groups is None and not are_unequal(y)
-    whole = _outer_folds(samples, order, _FEWER_FOLDS if ample and plain else _FOLDS, description)
+    whole = _outer_folds(samples, order, max_rows, description)
     outer = [(train, subsample(y, test, _MOST_TESTED // len(whole))) for train, test in whole]
     held, tested = (np.concatenate([test for _, test in each]) for each in (whole, outer))
     truth, judge = y[tested], Judge(y[held], y[tested], groups_of(samples, tested))
@@ -265,8 +263,12 @@ def _resampled(lmmk: Any, X: Any, y: Array, groups: Array) -> stability.Stabilit
     return found
 
 
-def _outer_folds(samples: Samples, order: Array, n_folds: int, description: str) -> list[Split]:
+def _outer_folds(samples: Samples, order: Array, max_rows: int, description: str) -> list[Split]:
+    """Five, or fewer if each would still train on ``max_rows`` samples that are just as good."""
     y, groups = labels_of(samples)[order], None if samples.groups is None else samples.groups[order]
+    n_folds = _FOLDS
+    if groups is None and not are_unequal(y) and len(y) > max_rows >= MAX_ROWS:
+        n_folds = min(ceil(len(y) / (len(y) - max_rows)), _FOLDS)
     splits = stratified_folds(y, n_folds, 0, groups)
     if not all(can_train(y[train]) for train, _ in splits):
         remedy = f" The folds are {description}; --folds shuffled takes the rows as independent."

@@ -192,8 +192,8 @@ def test_it_names_the_columns_that_matter_inside_a_view(load):
 
 
 @pytest.mark.usefixtures("without_rivals")
-def test_a_long_table_has_three_folds_that_train_on_as_much(load, table, monkeypatch):
+def test_a_long_table_has_fewer_folds_that_train_on_as_much(load, table, monkeypatch):
     monkeypatch.setattr(selection, "MAX_ROWS", 24)
-    for rows, n_folds in ((table, 3), (table[:34], 5)):
+    for rows, n_folds in ((table, 3), (table[:32], 4), (table[:26], 5)):
         result = select(load(rows))
         assert (result.n_folds, result.n_tested, result.accuracy) == (n_folds, len(rows), 100)
