@@ -1,13 +1,15 @@
 """What ``select``, ``fit`` and ``predict`` share: their options for reading, and their messages."""
 
 import argparse
+import gc
 import os
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from reproduce.core.errors import InputError
@@ -66,6 +68,15 @@ def add_max_kernels(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def import_libraries() -> None:
+    """Without garbage collection, which would search their objects again and again for nothing."""
+    if "reproduce.apply" not in sys.modules:
+        gc.disable()
+        import_module("reproduce.apply")
+        gc.freeze()
+        gc.enable()
+
+
 @contextmanager
 def reading(options: argparse.Namespace, trained: "Schema | None" = None) -> Iterator["Samples"]:
     """Yield the file's samples. Their notes are shown at once, and any later ones at the end."""
@@ -95,14 +106,7 @@ def show_notes(notes: Iterable[str]) -> None:
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
     """Rows as lines: the first column to the left, and the others to the right."""
+    from tabulate import tabulate
 
-    def width(cell: str) -> int:
-        return len(cell) + sum(unicodedata.east_asian_width(sign) == "W" for sign in cell)
-
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = [" " * (most - width(cell)) for most, cell in zip(widths, row, strict=True)]
-        rest = (gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))
-        lines.append("  ".join(["", row[0] + gaps[0], *rest]))
-    return "\n".join(lines)
+    alignment = ["left", *["right"] * (len(rows[0]) - 1)]
+    return indent(tabulate(rows, tablefmt="plain", colalign=alignment, disable_numparse=True), "  ")
