@@ -129,9 +129,9 @@ show_figure(
 # %% [markdown]
 # ## One run, step by step
 #
-# Here is a run on aloi that a CPU does in a minute: that of [Table 2](lmklnet_multiclass.ipynb) at
-# book scale. It has a fifth of the paper's samples, and the network reads the kernel columns of
-# only 500 of them, its [anchors](../book/lmklnet.md#variants).
+# Here is a run on aloi that is quick on a CPU: that of [Table 2](lmklnet_multiclass.ipynb) at book
+# scale. It has a fifth of the paper's samples, and the network reads the kernel columns of only
+# 500 of them, its [anchors](../book/lmklnet.md#variants).
 
 # %% tags=["step"]
 from time import process_time
