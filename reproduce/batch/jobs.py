@@ -18,11 +18,12 @@ from reproduce.batch.notebook import Notebook, execute_notebook, find_notebook, 
 from reproduce.core.errors import InputError
 from reproduce.core.files import committed_results
 from reproduce.core.parameters import check_names
+from reproduce.core.validation import check_choice
 from reproduce.runs.changes import parse_changes
 from reproduce.runs.estimators import listed
 from reproduce.runs.experiment import settable
 from reproduce.runs.matching import Matches, match_reruns
-from reproduce.runs.planning import Study, plan_study, runs_on_page, spellings
+from reproduce.runs.planning import SCALES, Study, plan_study, runs_on_page, spellings
 from reproduce.runs.records import Run, read_records
 from reproduce.runs.runner import Backend, compute, describe, explain
 from reproduce.runs.study import COMPUTED_BY_BATCH
@@ -88,11 +89,13 @@ def _plan_job(notebook: Notebook, parameters: dict[str, Any]) -> Job:
 
 def _names(notebook: Notebook, scale: str) -> dict[str, set[str]]:
     """What the page's sets, methods and params can be called, in lower case."""
-    runs = runs_on_page(notebook.experiments, scale)
+    if notebook.experiments:
+        check_choice("scale", scale, SCALES)
+    runs, declared = runs_on_page(notebook.experiments, scale), "params" in notebook.defaults
     return {
         "datasets": {run.dataset.lower() for run in runs},
         "methods": set(spellings([run.method for run in runs])),
-        "params": {name for run in runs for name in settable(run)},
+        "params": {name for run in runs for name in settable(run) if declared},
     }
 
 
@@ -111,7 +114,8 @@ def _shares(
         filters = [key for key in _FILTERS if listed(taken.get(key)) and notebook.experiments]
         for key in filters:
             taken[key] = ",".join(n for n in listed(taken[key]) if n.lower() not in foreign[key])
-        if all(taken[key] for key in filters) and not fixed & foreign["params"]:
+        idle = not notebook.path and not page["datasets"] and len(batch) > 1  # no run at this scale
+        if all(taken[key] for key in filters) and not fixed & foreign["params"] and not idle:
             yield notebook, taken
 
 

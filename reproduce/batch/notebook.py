@@ -17,6 +17,8 @@ from reproduce.core.files import book_root, write_text
 from reproduce.runs.experiment import experiment_names
 from reproduce.runs.study import run_study
 
+#: The parameters whose runs only a page would show.
+_FOR_A_PAGE = ("estimators", "params")
 #: The names with which a notebook's call of ``run_study`` begins.
 _STUDIED = re.compile(r"""run_study\(((?:\s*["']\w+["'],?)+)""")
 
@@ -67,7 +69,8 @@ def find_notebook(name: str) -> Notebook:
     if path.suffix == ".py":
         path = path.with_suffix(".ipynb")
     if not path.is_file() and name in experiment_names():
-        return Notebook(name, None, dict(run_study.__kwdefaults__ or {}), (name,))
+        usual = (run_study.__kwdefaults__ or {}).items()
+        return Notebook(name, None, {k: v for k, v in usual if k not in _FOR_A_PAGE}, (name,))
     if not path.is_file():
         raise InputError(f"There is no notebook {name!r}. Known: {', '.join(known)}.")
     import papermill

@@ -139,7 +139,7 @@ def _columns(
 ) -> tuple[list[str], list[list[Cell]]]:
     frame = pd.DataFrame(frame)
     levels = (name for name in frame.index.names if name is not None)
-    columns = [(name, frame.index.get_level_values(name), None) for name in levels]
+    columns: list[Any] = [(name, frame.index.get_level_values(name), None) for name in levels]
     for label, values in frame.items():
         name = ", ".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
         spec = formats.get(name) if isinstance(formats, Mapping) else formats
@@ -151,9 +151,8 @@ def _columns(
 def as_lines(frame: pd.DataFrame, formats: Mapping[str, str] | None = None) -> pd.DataFrame:
     """The lines that :func:`table` shows in each cell, as ``to_latex`` takes them."""
     header, cells = _columns(frame, formats, missing="")
-    return pd.DataFrame(
-        [[c.lines for c in row] for row in zip(*cells, strict=True)], columns=header
-    )
+    rows = [[cell.lines for cell in row] for row in zip(*cells, strict=True)]
+    return pd.DataFrame(rows, columns=header)
 
 
 def table(

@@ -81,15 +81,15 @@ def rerun_note(results: Results) -> Html:
 
 def _provenance_note(results: Results) -> Html:
     """What this execution of a page recomputed, and what it read."""
-    sources = results.frame["source"]
+    n_committed = (results.frame["source"] == "book").sum()
+    n_own = len(results.frame) - n_committed + len(results.changed)
     text = (
         f"For its tables, this page computed {results.n_computed} runs when it was executed. "
-        f"It shows {(sources == 'book').sum()} committed records and {(sources == 'rerun').sum()} "
-        "from your own results folder."
+        f"It shows {n_committed} committed records and {n_own} from your own results folder."
     )
     if results.absent:
         text += f" Skipped for want of data: {', '.join(results.absent)}."
-    return paragraph(text, "table-note")
+    return paragraph(" ".join([text, *results.lacking]), "table-note")
 
 
 def _commands(results: Results, parameters: Mapping[str, Any], records: list[Record]) -> str:

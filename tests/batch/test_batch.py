@@ -55,6 +55,12 @@ def test_all_gives_each_notebook_what_it_declares():
     assert [job.error for job in jobs if job.error] == []
 
 
+def test_all_plans_at_smoke_scale_and_names_a_wrong_scale():
+    assert [job.error for job in plan_batch(["all"], {"scale": "smoke"}) if job.error] == []
+    with pytest.raises(ValueError, match="scale must be one of"):
+        plan_batch(["lmklnet_binary"], {"scale": "big"})
+
+
 def test_each_notebook_gets_the_sets_and_methods_that_it_has():
     names = ["lmmk_mts", "lmklnet_multiclass", "lmklnet_binary"]
     jobs = plan_batch(names, {"datasets": "UTKinect,sensit", "methods": "LMMK,OBSCURE"})
