@@ -160,7 +160,8 @@ def _unrecorded(runs: Iterable[Run], stored: Iterable[Record]) -> list[Run]:
     """A GPU's record stands for the CPU's run too, unless it is a timing."""
     done = set(map(Run.of, stored))
     done |= {replace(r, device="cpu") for r in done if r.device != "cpu" and not is_benchmark(r)}
-    return [run for run in runs if run not in done]
+    keys = {run.key for run in done}  # a guest's run is of another class than its record's
+    return [run for run in runs if run.key not in keys]
 
 
 def _modified(path: Path) -> int:

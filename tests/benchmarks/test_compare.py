@@ -306,6 +306,7 @@ def test_a_page_takes_estimators_from_the_current_folder(tmp_path, monkeypatch):
     page = {"scale": "smoke", "methods": "kNN-ave", "estimators": "my_rows:Nearest"}
     edited = run_study("lmmk_mts", **page).frame.iloc[-1]
     assert edited["accuracy"] < 20 < 80 < rows.loc["Nearest", "accuracy"]
+    assert run_study("lmmk_mts", **page, rerun="missing").n_computed == 0
     with pytest.raises(InputError, match="my_rows:Absent cannot be made"):
         run_study("lmmk_mts", estimators="my_rows:Absent")
     with pytest.raises(InputError, match="no table of methods"):
