@@ -41,7 +41,6 @@ _OTHER_BASELINE_SECONDS, _BASELINE_TUNING_ROWS = 10, 1500
 _ALIGNMENT_CELL, _ALIGNMENT_LANES = 2e-9, 64
 _IMAGE_PAIR = 1e-4
 _BATCH = 500  # MKLClassifier's default
-_STACK_ENTRY = 1e-8
 _NETWORK_PRODUCT = 5e-11
 
 
@@ -184,11 +183,7 @@ class Job:
             steps = np.mean([one.shape[1] for one in self.samples.X])
             tables = max(n_pairs * self.n_kernels, _ALIGNMENT_LANES) + _ALIGNMENT_LANES
             return float(_ALIGNMENT_CELL * tables * steps**2)
-        if kind == "images":
-            return _IMAGE_PAIR * n_pairs
-        if self.recipe.rbf or self.reads_rows:
-            return _STACK_ENTRY / 4 * n_pairs * self.n_kernels * self.selecting
-        return 2 * _STACK_ENTRY * n_pairs * self.n_kernels
+        return _IMAGE_PAIR * n_pairs if kind == "images" else 0  # other kernels are soon built
 
     def _training_seconds(self, n: float) -> float:
         method, n_kernels = self.recipe.method, self.n_kernels

@@ -14,14 +14,14 @@ from sklearn.metrics import confusion_matrix
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from reproduce.apply import rows as picking
 from reproduce.apply import training
 from reproduce.apply.costs import SELECTOR_THREADS, Job
 from reproduce.apply.imbalance import are_unequal, choose_class_weight
 from reproduce.apply.judging import Judge
 from reproduce.apply.model import blocks, shares
 from reproduce.apply.rivals import ADDITIVE, Rivals
-from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, training_rows
+from reproduce.apply.rows import arranged, groups_of, labels_of, subsample, testable, training_rows
+from reproduce.apply.rows import folds as inner_folds
 from reproduce.apply.training import MKL, Recipe, Trained
 from reproduce.apply.tuning import tuning_rows
 from reproduce.core.errors import InputError
@@ -276,7 +276,7 @@ def _outer_folds(samples: Samples, order: Array, max_rows: int, description: str
             f"There are too few {unit_name(groups)} to hold any out: what is left must have two "
             f"classes, one of them with two samples.{'' if groups is None else remedy}"
         )
-    return picking.testable([(order[train], order[test]) for train, test in splits], samples.seen)
+    return testable([(order[train], order[test]) for train, test in splits], samples.seen)
 
 
 def _one_fold(
@@ -287,7 +287,7 @@ def _one_fold(
     train = subsample(labels, train, max_rows, recipe.balanced)
     y, groups = labels[train], groups_of(samples, train)
     if recipe.reads_rows(samples.schema):  # one round: a steadier number would score no better
-        recipe = replace(recipe, params={**recipe.params, "cv": picking.folds(y, groups)})
+        recipe = replace(recipe, params={**recipe.params, "cv": inner_folds(y, groups)})
     trained = training.train(samples, train, recipe)
     rivals = Rivals(lmmk := trained.pipeline[-1], trained.X, y, groups, recipe)
     parts = [

@@ -10,7 +10,7 @@ from reproduce.cli.training import (
     training_files,
     training_options,
 )
-from reproduce.cli.userfiles import add_file, add_max_kernels, columns, import_libraries, reading
+from reproduce.cli.userfiles import add_file, columns, import_libraries, reading
 
 # These factorise matrices of all the samples, in calls during which Python sees no Ctrl-C.
 _IN_LAPACK = ("DLK", "MKL-DR", "MKL-TR", "MKLClassifier")
@@ -46,9 +46,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         choices=("columns", "rbf"),
         help="one kernel a column, or a lazy stack of ten on all columns (default for LMKL-Net)",
     )
-    add_max_kernels(parser)
-    parser.add_argument("--max-rows", type=int, metavar="N", help="train on a stratified subsample")
-    add_training_options(parser)
+    add_training_options(parser, max_rows="all")
     parser.set_defaults(handler=_fit)
 
 

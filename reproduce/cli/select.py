@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reproduce.cli.training import add_training_options, training_files, training_options
-from reproduce.cli.userfiles import add_file, add_max_kernels, columns, import_libraries, reading
+from reproduce.cli.userfiles import add_file, columns, import_libraries, reading
 
 if TYPE_CHECKING:
     from reproduce.apply import Selection
@@ -27,13 +27,9 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         metavar="NAME",
         help="LMMK (the default), or LMMK+SVM to classify with an SVM on LMMK's kernel",
     )
-    add_max_kernels(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page")
-    parser.add_argument(
-        "--max-rows", type=int, metavar="N", help="train on a stratified subsample (default: 1500)"
-    )
-    add_training_options(parser)
+    add_training_options(parser, max_rows="1500")
     parser.set_defaults(handler=_select)
 
 

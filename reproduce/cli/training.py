@@ -10,26 +10,24 @@ from typing import Any
 from reproduce.core.errors import InputError
 
 
-def add_training_options(parser: argparse.ArgumentParser) -> None:
-    """Add the kind of folds, the weighing of classes and the limit on time."""
-    parser.add_argument(
+def add_training_options(parser: argparse.ArgumentParser, max_rows: str) -> None:
+    """Add the limits, the kind of folds and the weighing of classes. ``max_rows`` is a default."""
+    add = parser.add_argument
+    add("--max-kernels", type=int, metavar="N", help="keep at most N columns, channels or the like")
+    add("--max-rows", type=int, metavar="N", help=f"train on a subsample (default: {max_rows})")
+    add("--max-minutes", type=float, metavar="N", help="refuse a longer job (default: 30)")
+    add(
         "--folds",
         choices=("auto", "shuffled", "stretches"),
         default="auto",
         help="take all rows as independent, or hold out stretches of the file (default: keep "
         "subjects and copies together, and use stretches if neighbouring rows are alike)",
     )
-    parser.add_argument(
+    add(
         "--class-weight",
         choices=("auto", "balanced", "none"),
         default="auto",
         help="make all classes count equally (default: if one is 3 times the size of another)",
-    )
-    parser.add_argument(
-        "--max-minutes",
-        type=float,
-        metavar="N",
-        help="refuse a job that would take longer on one core (default: 30)",
     )
 
 

@@ -4,7 +4,7 @@ import argparse
 import gc
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from importlib import import_module
@@ -58,16 +58,6 @@ def add_file(parser: argparse.ArgumentParser, training: bool) -> None:
     add("--max-memory", type=float, metavar="GB", help="refuse a larger job (default: at most 4)")
 
 
-def add_max_kernels(parser: argparse.ArgumentParser) -> None:
-    """Add the limit on what LMMK's methods keep."""
-    parser.add_argument(
-        "--max-kernels",
-        type=int,
-        metavar="N",
-        help="keep at most N columns, channels or descriptors",
-    )
-
-
 def import_libraries() -> None:
     """Without garbage collection, which would search their objects again and again for nothing."""
     if "reproduce.apply" not in sys.modules:
@@ -86,7 +76,7 @@ def reading(options: argparse.Namespace, trained: "Schema | None" = None) -> Ite
     given = {each.name for each in fields(Request)} & vars(options).keys()
     request = Request(**{name: getattr(options, name) for name in given}, trained=trained)
     samples = load_samples(options.file, request, progress=True)
-    show_notes(samples.notes)
+    sys.stderr.writelines(f"note: {note}\n" for note in samples.notes)
     shown = len(samples.notes)
     try:
         yield samples
@@ -95,13 +85,7 @@ def reading(options: argparse.Namespace, trained: "Schema | None" = None) -> Ite
             "The machine ran out of memory. Train on a subsample with --max-rows, or lower "
             "--max-memory to be told what fits."
         ) from None
-    show_notes(samples.notes[shown:])
-
-
-def show_notes(notes: Iterable[str]) -> None:
-    """Notes go to standard error, which leaves standard output to the result."""
-    for note in notes:
-        print(f"note: {note}", file=sys.stderr)
+    sys.stderr.writelines(f"note: {note}\n" for note in samples.notes[shown:])
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:

@@ -186,8 +186,6 @@ class Samples:
                 X = self.X[list(schema.columns)]
             case "series":
                 X = [series[places] for series in self.X]
-            case "images":
-                X = {name: self.X[name] for name in schema.names}
             case _:
                 X = self.X[..., places]
         return replace(self, schema=schema, X=X)

@@ -43,16 +43,15 @@ def test_copies_of_any_kind_of_sample_are_one_group(load, kind):
     assert "(16 in all)" in description
 
 
-def test_so_is_all_that_select_reports(load, monkeypatch):
+@pytest.mark.parametrize("groups", [None, "who"])
+def test_so_is_all_that_select_reports(load, monkeypatch, request, groups):
     monkeypatch.setattr(selection, "_RESAMPLES", 10)
+    if groups is None:  # the rivals get the same rows either way, so once is enough
+        request.getfixturevalue("without_rivals")
     source = np.arange(27) % 24  # with three copies
     table = content("table", source).assign(who=source // 2 % 6)
-    for groups in (None, "who"):
-        a, b = (
-            select(load(rows, groups=groups))
-            for rows in (table, table.sample(frac=1, random_state=0))
-        )
-        assert a == b
+    a, b = (select(load(rows, groups=groups)) for rows in (table, table.sample(27, random_state=0)))
+    assert a == b
 
 
 @settings(max_examples=30)

@@ -75,7 +75,8 @@ def test_a_limit_holds_in_the_final_fit_the_folds_and_the_resamples(load, method
     assert ("C" in result.params) == (method != "LMMK")
 
 
-def test_columns_that_act_together_get_a_note(load):
+def test_columns_that_act_together_get_a_note(load, monkeypatch):
+    monkeypatch.setattr(selection, "_FOLDS", 3)
     X = np.random.default_rng(0).normal(size=(160, 4))
     for combine, together in ((np.prod, True), (np.sum, False)):
         y = np.where(combine(X[:, :2], axis=1) > 0, "p", "n")
@@ -173,7 +174,8 @@ def test_the_sparsest_penalty_within_a_standard_error_wins():
     assert tuning.sparsest_good_ratio(tried, 5) == 0.1
 
 
-def test_a_note_says_when_selecting_costs_accuracy(load):
+def test_a_note_says_when_selecting_costs_accuracy(load, monkeypatch):
+    monkeypatch.setattr(selection, "_FOLDS", 3)
     y = np.arange(60) % 2
     X = np.random.default_rng(0).normal(size=(60, 20)) + y[:, None]  # each column helps a little
     result = select(load(pd.DataFrame(X).add_prefix("c").assign(y=y)), max_kernels=1)

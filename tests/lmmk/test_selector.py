@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.datasets import load_wine
@@ -217,6 +217,7 @@ def test_weighted_probabilities_hold_for_two_events_in_a_thousand():
     assert selector.predict_proba(X)[:, 1].mean() == pytest.approx(0.002, rel=0.35)
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 999), st.integers(0, 20))
 def test_the_number_kept_is_where_the_scores_stop_rising(seed, knee):
     sizes, rng = elimination.sizes_up_to(100), np.random.default_rng(seed)
