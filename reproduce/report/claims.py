@@ -51,8 +51,7 @@ class Claim:
 @cache
 def groups() -> list[Entry]:
     """The entries of the file: each a page, or a heading, with its claims."""
-    paths = sorted(Path(__file__).with_name("claims_data").glob("*.yaml"))
-    return [group for path in paths for group in yaml.safe_load(path.read_bytes()) or ()]
+    return yaml.safe_load(Path(__file__).with_name("claims.yaml").read_bytes())
 
 
 def _entries(group: Entry) -> Iterator[Entry]:

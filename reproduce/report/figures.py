@@ -28,17 +28,14 @@ def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
     Parameters
     ----------
     drawn
-        A figure, Axes, an array of them, or a grid that seaborn has drawn.
+        A figure, Axes, an array of them, or a grid that seaborn has drawn. None shows nothing.
     description
         The alternative text: what is plotted, and what it shows. Its first words name the files.
     stack
         Whether a phone gets the panels one under another. If not, the figure scrolls sideways.
     """
-    caption = ""
-    if isinstance(drawn, Html):
-        caption, drawn = drawn, getattr(drawn, "axes", None)
-    if drawn is None or not np.size(drawn):
-        return Html(caption)
+    if drawn is None:
+        return Html()
     figure = np.ravel(drawn)[0].figure
     plt.close(figure)
     if hasattr(drawn, "facet_axis"):
@@ -52,7 +49,7 @@ def show_figure(drawn: Any, description: str, stack: bool = True) -> Html:
     return Html(
         f'<div class="plot {"stacks" if stack else "scrolls"} tex2jax_ignore mathjax_ignore">'
         f'<picture>{narrow}<img alt="{escape(description)}" src="{data_url(files["svg"], "svg")}">'
-        f"</picture><p>{download_links(description, files)}</p></div>{caption}"
+        f"</picture><p>{download_links(description, files)}</p></div>"
     )
 
 

@@ -64,7 +64,7 @@ def _rows(frame: pd.DataFrame) -> str:
     return "".join(" & ".join(_stacked(_lines(cell)) for cell in row) + " \\\\\n" for row in rows)
 
 
-def floating(tabular: str, caption: str, note: str = "") -> str:
+def _floating(tabular: str, caption: str, note: str = "") -> str:
     """A ``tabular`` as a float, shrunk if it is wider than the text."""
     return (
         "\\begin{table}\n\\centering\n"
@@ -88,7 +88,7 @@ def _figures(frame: pd.DataFrame, caption: str, note: str) -> str:
     step = _MOST_LINES // max((len(_lines(cell)) for cell in frame.to_numpy().flat), default=1)
     starts = range(0, max(len(frame), 1), step)
     return "".join(
-        floating(
+        _floating(
             f"{opening}\\midrule\n{_rows(frame.iloc[start : start + step])}\\bottomrule\n"
             "\\end{tabular}",
             caption + " (continued)" * bool(start and caption),

@@ -1,9 +1,9 @@
-"""Claims, and the rules that turn records into verdicts."""
+"""Paired differences, and the thresholds that turn a measurement into a verdict."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,12 +24,6 @@ MET, MISSED = "met", "missed"
 AS_PUBLISHED, SMALLER, STAND_IN = "as published", "smaller", "on stand-in data"
 SMALLER_STAND_IN = f"{SMALLER}, {STAND_IN}"
 
-#: What a headline claim is about. The front page has a line for each.
-ACCURACY, BEST = "reaches its published accuracy", "beats every baseline"
-OVER_KNN, FEW_KERNELS = "beats kNN on the average kernel", "keeps few kernels"
-PENALTY, GATE = "gains accuracy from its penalty λ", "gains accuracy from its gate"
-COST = "trains as cheaply as claimed"
-
 #: Points below a published accuracy that still count as reproduced, and as partly reproduced.
 CLOSE, NEAR = 2.0, 5.0
 #: Near 100% two points are no test. So an accuracy may also have at most this many times the
@@ -45,44 +39,6 @@ FAR_BELOW = 0.5
 #: The fields that name a split.
 SPLIT = ["dataset", "copy", "scale", "seed"]
 _MEASURED = ["accuracy", "n_train", "n_test"]
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A paper's claim, or a target of ours, beside our measurement.
-
-    ``page`` is the notebook with the evidence, and ``section`` the anchor of its place there. A
-    headline claim has a ``topic``, and a ``case`` of a word or two, such as a set. ``conditions``
-    says how our test compares with the paper's; it is empty for a target, and where nothing was
-    measured. ``measured`` is a figure with its interval, and ``basis`` says what that rests on, or
-    why it decides nothing.
-    """
-
-    statement: str
-    published: str
-    measured: str
-    verdict: str
-    page: str
-    topic: str = ""
-    case: str = ""
-    conditions: str = ""
-    section: str = ""
-    basis: str = ""
-
-
-class Finding(NamedTuple):
-    """The fields of a :class:`Claim` that come from our records."""
-
-    measured: str = NO_RECORD
-    verdict: str = NOT_MEASURED
-    basis: str = ""
-
-    def on(
-        self, statement: str, published: str, page: str, topic: str = "", case: str = ""
-    ) -> Claim:
-        """The claim that it judges."""
-        measured, verdict, basis = self
-        return Claim(statement, published, measured, verdict, page, topic, case, basis=basis)
 
 
 @dataclass(frozen=True)
@@ -103,7 +59,7 @@ class Difference:
         return f"{self.mean:+z.1f} ({interval})"
 
 
-def without_reruns(records: pd.DataFrame) -> pd.DataFrame:
+def _without_reruns(records: pd.DataFrame) -> pd.DataFrame:
     """The records, less the reruns of splits that have a committed one."""
     if "source" not in records or records["source"].nunique() == 1:
         return records
@@ -121,7 +77,7 @@ def _means(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Array]:
 
 
 def _splits(records: pd.DataFrame) -> dict[Any, Array]:
-    records = without_reruns(records)
+    records = _without_reruns(records)
     keys = zip(*(records[name].tolist() for name in SPLIT), strict=True)
     values = np.column_stack([records[name].to_numpy(float) for name in _MEASURED])
     return _means(zip(keys, values, strict=True))
@@ -180,28 +136,6 @@ def reaches(measured: float, published: float, spread: float = np.nan) -> str:
     if verdict == REPRODUCED and not (alike or shortfall <= SPREADS * spread):
         return PARTLY
     return verdict
-
-
-@dataclass(frozen=True)
-class Control:
-    """A baseline's accuracy here, NaN without a record, and in the paper, on one set and size.
-
-    If ours is far behind too, our data or kernels may be at fault, and not the paper's method.
-    """
-
-    name: str
-    ours: float
-    theirs: float
-
-    @property
-    def passes(self) -> bool:
-        """Whether ours reproduces the paper's."""
-        return reaches(self.ours, self.theirs) == REPRODUCED
-
-    def __str__(self) -> str:
-        if np.isnan(self.ours):
-            return f"{self.name} has no record"
-        return f"{self.name} has {self.ours:.1f}% (the paper's {self.theirs:.1f}%)"
 
 
 def beats(difference: Difference | None, published: float | None = None) -> str:
