@@ -125,6 +125,9 @@ Ks_train.shape
 # neighbours k, its trade-off μ and its penalty λ by cross-validation on training images, as
 # "Method" below describes. That search uses the table's own kernels, so if you change the kernels
 # above, fit an `LMMKCV` instead.
+#
+# Descriptors that are extracted anew can differ from the records' in their last digits, and the
+# search may then choose another k. So the result may differ a little from the record.
 
 # %% tags=["step"]
 model = book_method("LMMK", protocol.task(seed=0)).fit(Ks_train, data.y[train])
@@ -132,7 +135,7 @@ accuracy, kept = 100 * model.score(Ks_test, data.y[test]), (model.weights_ > 0).
 print(f"{accuracy:.1f}% with {kept} descriptors")
 
 # %% tags=["step", "remove-input"]
-worked.beside_record(accuracy=accuracy, n_selected=kept)
+worked.beside_record(accuracy=accuracy, n_selected=kept, tolerance=1)
 
 # %% [markdown]
 # ## Paired differences

@@ -124,13 +124,16 @@ weights = pd.Series(model.weights_, index=task.kernel_names)
 
 # %% [markdown]
 # Score it on the test images, and count the descriptors that it keeps.
+#
+# Descriptors that are extracted anew can differ from the records' in their last digits, and the
+# search may then choose another k. So the result may differ a little from the record.
 
 # %% tags=["step"]
 accuracy, kept = 100 * model.score(task.Ks_test, task.y_test), (model.weights_ > 0).sum()
 print(f"{accuracy:.1f}% with {kept} descriptors")
 
 # %% tags=["step", "remove-input"]
-worked.beside_record(accuracy=accuracy, n_selected=kept)
+worked.beside_record(accuracy=accuracy, n_selected=kept, tolerance=1)
 
 # %% [markdown]
 # ## What combining the descriptors gains
