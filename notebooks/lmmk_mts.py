@@ -69,8 +69,8 @@ claims_table("lmmk_mts")
 # The call under the table stands behind this whole page. It reads the committed records, and with
 # `rerun="all"` it computes them again. The table's two LMMK rows are the [two readings of the
 # impostors](../book/lmmk.md#which-impostors). Differences are in points of accuracy, with a 95%
-# interval; the [rules for verdicts](../book/verdicts.md) explain both. You can
-# [add a row for your own method](../book/extending.md#your-method-in-the-books-tables).
+# interval; the [rules for verdicts](../book/claims.md#how-verdicts-are-reached) explain both. You
+# can [add a row for your own method](../book/extending.md#your-method-in-the-books-tables).
 #
 # ## One run, step by step
 #
