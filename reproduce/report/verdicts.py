@@ -141,14 +141,14 @@ def reaches(measured: float, published: float, spread: float = np.nan) -> str:
 def beats(difference: Difference | None, published: float | None = None) -> str:
     """The verdict on "A beats B": the whole interval is above 0, only the mean is, or neither.
 
-    Given the ``published`` gain, an interval that holds both it and 0 is inconclusive, and a gain
-    far below it holds only partly.
+    Given the ``published`` gain, an interval that holds 0 shows no gain: it is inconclusive if it
+    holds that gain too, and else refutes it. A gain far below it holds only partly.
     """
     if difference is None:
         return NOT_MEASURED
     if published is not None:
-        if difference.holds(0, published):
-            return INCONCLUSIVE
+        if difference.holds(0):
+            return INCONCLUSIVE if difference.holds(published) else NOT_REPRODUCED
         if 0 < difference.mean < FAR_BELOW * published and not difference.holds(published):
             return PARTLY
     return REPRODUCED if difference.low > 0 else PARTLY if difference.mean > 0 else NOT_REPRODUCED

@@ -49,6 +49,7 @@ def test_a_committed_record_goes_before_its_rerun_and_a_new_split_is_added():
     [
         (-1.5, -5.0, 2.0, 1.07, "not reproduced", "inconclusive"),
         (-1.5, -5.0, 1.0, 1.07, "not reproduced", "not reproduced"),
+        (0.1, -0.7, 0.9, 1.0, "partly", "not reproduced"),
         (7.3, -4.8, 19.3, 11.9, "partly", "inconclusive"),
         (9.0, -np.inf, np.inf, 1.0, "partly", "inconclusive"),
         (1.5, 0.2, 2.8, 14.2, "reproduced", "partly"),
