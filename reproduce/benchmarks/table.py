@@ -37,6 +37,8 @@ class TaskExperiment(Experiment):
     model_row
         If the page has a table of methods, a row that fills every cell. A reader's estimators get
         the same runs.
+    settable
+        ``settable(run)`` lists the names in the notebook parameter ``params`` that the run takes.
     """
 
     protocol: Callable[[Run], Protocol]
@@ -59,12 +61,17 @@ class TaskExperiment(Experiment):
         task = task.widened(fixed.pop("width")) if "width" in fixed else task
         return partial(self.measure, run, replace(task, fixed=fixed))
 
+    def params_of(self, run: Run) -> Collection[str]:
+        return self.settable(run)
+
     def cells(self, runs: Sequence[Run]) -> list[Run]:
         """Those of the runs whose tasks a further method must do, to get a row on the page."""
         return [run for run in runs if run.method == self.model_row]
 
-    def guest_runs(self, estimators: Mapping[str, Any], runs: Sequence[Run]) -> dict[Run, GuestRun]:
-        cells = self.cells(runs)
+    def guest_runs(
+        self, estimators: Mapping[str, Any], cells: Sequence[Run]
+    ) -> dict[Run, GuestRun]:
+        cells = self.cells(cells)
         groups = defaultdict(list)
         for cell in cells:
             groups[self.protocol(cell), cell.scale].append(cell)

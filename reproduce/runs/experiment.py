@@ -52,8 +52,6 @@ class Experiment:
     lacks
         For a run that needs an optional package which is absent, how to install it; else None.
         Reruns and verification leave such a run out.
-    settable
-        The names in the notebook parameter ``params`` that a run takes.
     """
 
     plan: Callable[[str, int | None], Sequence[Run]]
@@ -61,10 +59,15 @@ class Experiment:
     uses_device: Callable[[Run], bool] = lambda run: False
     benchmark: bool | Callable[[Run], bool] = False
     lacks: Callable[[Run], str | None] = lambda run: None
-    settable: Callable[[Run], Collection[str]] = lambda run: ()
 
-    def guest_runs(self, estimators: Mapping[str, Any], runs: Sequence[Run]) -> dict[Run, GuestRun]:
-        """Each estimator's cells in the table that these runs fill, with the run behind each."""
+    def params_of(self, run: Run) -> Collection[str]:
+        """The names in the notebook parameter ``params`` that a run takes."""
+        return ()
+
+    def guest_runs(
+        self, estimators: Mapping[str, Any], cells: Sequence[Run]
+    ) -> dict[Run, GuestRun]:
+        """A row for each estimator in the table of these cells, with the run behind each."""
         return {}
 
 
@@ -97,7 +100,7 @@ def lacks(run: Run) -> str | None:
 
 def settable(run: Run) -> Collection[str]:
     """The names in ``params`` that the run takes. A timing takes none."""
-    return () if is_benchmark(run) else get_experiment(run.experiment).settable(run)
+    return () if is_benchmark(run) else get_experiment(run.experiment).params_of(run)
 
 
 @contextmanager
