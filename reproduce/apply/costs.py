@@ -76,7 +76,7 @@ class Job:
     def network(self) -> Any:
         """The unfitted LMKL-Net, with the sizes checked that its costs are worked out from."""
         network = self.recipe.estimator(self.samples.schema)
-        for name in ("hidden", "epochs", *["anchors"] * (network.anchors is not None)):
+        for name in ["hidden", "epochs"] + ([] if network.anchors is None else ["anchors"]):
             check_number(name, getattr(network, name), 1, integer=True)
         return network
 

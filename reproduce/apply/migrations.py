@@ -104,9 +104,8 @@ def _clipping(names: Any, centre: Any, unit: Any, low: Any, high: Any) -> TableE
 def _encoder(old: dict[str, Any], names: tuple[str, ...]) -> TableEncoder:
     if "statistics" in old:
         as_codes = (0, 1, -np.inf, np.inf)
-        encoder = _clipping(
-            names, *np.transpose([old["statistics"].get(n, as_codes) for n in names])
-        )
+        table = np.array([old["statistics"].get(name, as_codes) for name in names])
+        encoder = _clipping(names, *table.T)
         encoder.levels_ = [old["levels"].get(name) for name in names]
     else:
         fences = [[-np.inf], [np.inf]] if old["fences"] is None else old["fences"]

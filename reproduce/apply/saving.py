@@ -35,16 +35,9 @@ from reproduce.readers.variables import read_npy
 
 FORMAT_VERSION = 2
 _MANIFEST = "model.json"
-_ALLOWED: list[type] = [
-    Model,
-    Schema,
-    *steps.Step.__subclasses__(),
-    LMMK,
-    LMMKSVM,
-    *BASELINES.values(),
-]
-_ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels]
-_ALLOWED += [LMMKSelector, ColumnKernels, TableEncoder]
+_ALLOWED: list[type] = [Model, Schema, *steps.Step.__subclasses__()]
+_ALLOWED += [LMMK, LMMKSVM, LMMKSelector, *BASELINES.values()]
+_ALLOWED += [AlignmentKernels, FeatureKernels, RBFBank, ViewKernels, ColumnKernels, TableEncoder]
 _ALLOWED += [MKLClassifier, TableDistances, NewStackDistances]
 _CLASSES = {each.__name__: each for each in _ALLOWED}
 

@@ -46,7 +46,7 @@ def _task(split: _Split) -> Task:
     samples, tested, train, test = split.samples, split.tested, split.train, split.test
     steps, y = make_pipeline(*kernel_steps(samples.schema)), labels_of(samples)[train]
     old, new = take(samples.X, train, against=train), take(tested.X, test, against=train)
-    X_train = X_test = None
+    groups, X_train, X_test = groups_of(samples, train), None, None
     if samples.schema.tabular:
         encoder = TableEncoder().fit(steps[0].transform(old))
         X_train, X_test = (encoder.indicators(encoder.encode(table)) for table in (old, new))
@@ -61,17 +61,14 @@ def _task(split: _Split) -> Task:
         protocol=split.protocol,
         seed=split.seed,
         scale=split.scale,
-        folds=None
-        if samples.groups is None
-        else folds(y, groups_of(samples, train), _TUNING_FOLDS),
+        folds=None if samples.groups is None else folds(y, groups, _TUNING_FOLDS),
         X_train=X_train,
         X_test=X_test,
     )
 
 
 def _halves(samples: Samples, order: Array, repeats: int) -> list[Split]:
-    y, groups = labels_of(samples)[order], samples.groups
-    groups = None if groups is None else groups[order]
+    y, groups = labels_of(samples)[order], None if samples.groups is None else samples.groups[order]
     halves = (stratified_folds(y, 2, seed, groups)[-1] for seed in range(repeats))
     return testable([(order[train], order[test]) for train, test in halves], samples.seen)
 
