@@ -62,9 +62,10 @@ def test_the_other_columns_are_neither_stored_nor_asked_for(load, tmp_path, trai
     with zipfile.ZipFile(tmp_path / "model") as archive:
         assert b"secret" not in archive.read("model.json")
         arrays = [np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if "npy" in n]
-    assert [a.shape for a in arrays if a.ndim == 2 and a.dtype.kind == "f" and len(a) == 40] == [
-        (40, 1)
-    ]
+    [held] = [a for a in arrays if a.ndim == 2 and a.dtype.kind == "f" and len(a) == 40]
+    rising = held[np.argsort(held[:, 0])]  # any ramps of the one column rise with it
+    assert np.corrcoef(rising[:, 0], np.sort(TABLE["b_1"]))[0, 1] > 0.9999
+    assert (np.diff(rising, axis=0) >= 0).all()
     model = load_model(tmp_path / "model")
     predicted = model.predict(load(TABLE[["b_1"]], trained=model.schema))["prediction"]
     assert predicted.astype(int).tolist() == Y.tolist()
