@@ -125,8 +125,8 @@ table(cells[[*CLASSIFIERS]], "Accuracy by weights and classifier, %")
 # ## On kernel stacks
 #
 # `MKLClassifier` takes the same stacks as the baselines. The best baseline is the one in the set's
-# table that does best against it, on the splits that they share. On Flowers17, plain kernel ridge
-# on the weights of DLK or LMMK, in the table above, is more accurate too.
+# table that does best against it, on the splits that they share. On Flowers17, and by a little on
+# Caltech-101, the table above has a more accurate model too: plain kernel ridge on DLK's weights.
 
 # %% tags=["hide-input"]
 baselines = committed("lmmk_caltech101", "lmmk_flowers17", "lmmk_voc", "lmmk_mts")
@@ -184,8 +184,9 @@ table(cells, "MKLClassifier on LMKL-Net's sets", formats=formats)
 #
 # The tables are Gaussian noise, and the class depends on eight of their columns. Each fit is timed
 # on one thread, in the same process as its yardstick. The factorisation is of 20,000 rows in single
-# precision. The memory is the whole process's. From 200 rows it cannot find those eight among
-# 20,000 columns, so that table only measures time.
+# precision. The memory is the whole process's, with whatever earlier runs left in it. From 200 rows
+# it cannot find those eight among 20,000 columns, so that table only measures time. Our target for
+# 100,000 rows allows two cores, but is judged here on one.
 
 # %% tags=["hide-input"]
 speed = committed("classifier_speed").sort_values("n_train")

@@ -55,7 +55,7 @@ class MKLClassifier(StackClassifier):
         :meth:`predict` multiplies the probabilities by these. They change no probability.
     cv : int, splitter, or list of (train, validation) positions
         As in :class:`LMMKSelector`, which also says how a table's related rows stay together. Folds
-        are used until 800 samples have been held out.
+        are used until 800 samples have been held out, and the weights are learnt in them.
     batch_size : int
         The most rows in a step of learning the weights. Fewer are quicker, and noisier.
     random_state : int, optional

@@ -181,5 +181,7 @@ def keeps_few(records: pd.DataFrame, paper: pd.DataFrame, method: str, of: int) 
 def at_least(records: pd.DataFrame, method: str, least: float, field: str = "accuracy") -> Finding:
     """On a target of ours for the method's mean percentage."""
     ours = where(records, method=method)
-    holds = bool(ours[field].mean() >= least) if len(ours) else None
-    return Finding(percent(ours, field), verdicts.meets(holds), published=f"{least:g}%")
+    mean = ours[field].mean()
+    holds = bool(mean >= least) if len(ours) else None
+    basis = f"{mean:.2f}% before rounding" if mean < least <= round(mean, 1) else ""
+    return Finding(percent(ours, field), verdicts.meets(holds), basis, f"{least:g}%")
