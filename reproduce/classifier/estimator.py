@@ -143,7 +143,8 @@ class MKLClassifier(StackClassifier):
 
         folds = usable_folds(self.cv, labels, groups, seed)
         fit = train(distances, labels, learn, folds, seed, anew=limited)
-        self._coef, self._link = fit.coef, tuple(fit.link)
+        self._coef = fit.coef
+        self._link: tuple[Any, ...] = tuple(fit.link)  # a saved model holds plain tuples
         self._distances: TableDistances | NewStackDistances
         if isinstance(distances, StackDistances):
             self._distances, self._metrics = NewStackDistances(distances, fit.metrics), fit.metrics
