@@ -10,7 +10,7 @@ break the ties between steps differently on each.
 
 import numpy as np
 
-from reproduce.core.compiled import compiled
+from reproduce.core.compiled import compiled, helper
 from reproduce.core.stack import Array
 
 # The rows of ``state``, which has a column for each of a pair's ``samples``.
@@ -58,7 +58,7 @@ def solve_pairs(
     return max_steps > 0
 
 
-@compiled
+@helper
 def _settle(K: Array, samples: Array, state: Array, n_moved: int, start: int, stop: int) -> None:
     """Bring the slopes from ``start`` to ``stop`` up to date with the first variables."""
     for s in range(n_moved):
@@ -69,7 +69,7 @@ def _settle(K: Array, samples: Array, state: Array, n_moved: int, start: int, st
                 state[_SLOPE, t] -= change * K[i, samples[t]]
 
 
-@compiled
+@helper
 def _extremes(state: Array, n: int) -> tuple[int, float, float]:
     """The steepest variable that can rise, its slope, and the least slope of one that can fall."""
     steepest, top, bottom = 0, -np.inf, np.inf
@@ -83,7 +83,7 @@ def _extremes(state: Array, n: int) -> tuple[int, float, float]:
     return steepest, top, bottom
 
 
-@compiled
+@helper
 def _shrink(samples: Array, state: Array, n: int, top: float, bottom: float) -> int:
     """Bring forward the variables that could now take part in a step, and count them."""
     n_active = 0
@@ -96,7 +96,7 @@ def _shrink(samples: Array, state: Array, n: int, top: float, bottom: float) -> 
     return n_active
 
 
-@compiled
+@helper
 def _steps(K: Array, samples: Array, state: Array, n: int, tol: float, max_steps: int) -> int:
     """Raise one of the first ``n`` variables and lower another, repeatedly; count the steps."""
     for n_steps in range(max_steps):

@@ -1,9 +1,10 @@
 """The Numba settings that the hot loops share."""
 
+import gc
 import pickle
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numba
@@ -11,6 +12,14 @@ import numpy as np
 from numba.core import caching, serialize
 
 from reproduce.core.stack import Array
+
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+}
 
 
 class _Checked(caching.CompileResultCacheImpl):
@@ -41,16 +50,36 @@ class _Cache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Hold the garbage collector, which would take a tenth of a compilation and find little."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile a function on first use, keep the result on disk, and release the GIL in it.
 
     Sums may be reordered and fused, which lets them vectorise. Infinities keep their meaning.
     """
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
-    dispatcher = numba.njit(function, **options)  # type: ignore[call-overload]
+    dispatcher = numba.njit(function, **_OPTIONS)
+    dispatcher.compile = _uncollected()(dispatcher.compile)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
         dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A part of :func:`compiled` functions that neither makes an array nor returns one.
+
+    It compiles much sooner, since it counts no references and cannot be called from Python.
+    """
+    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
 
 
 def read_only(values: Any) -> Array:

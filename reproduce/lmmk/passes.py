@@ -8,38 +8,37 @@ into its last arguments, so that its caller can cut it into runs that Ctrl-C can
 
 import numpy as np
 
-from reproduce.core.compiled import compiled
+from reproduce.core.compiled import compiled, helper
 from reproduce.core.stack import Array
 
 
-@compiled
-def _by_class(labels: Array, i: int, same: bool, found: Array) -> Array:
-    """The other samples that are, or are not, of sample i's class."""
+@helper
+def _by_class(labels: Array, i: int, same: bool, found: Array) -> int:
+    """Put in ``found`` the other samples that are, or are not, of sample i's class; count them."""
     n = 0
     for other in range(len(labels)):
         found[n] = other
         n += ((labels[other] == labels[i]) == same) & (other != i)
-    return found[:n]
+    return n
 
 
-@compiled
-def _listed(lists: Array, i: int) -> Array:
+@helper
+def _listed(lists: Array, labels: Array, i: int, found: Array) -> int:
+    """The same for the samples that row i lists: with no columns, those of the other classes."""
+    if not lists.shape[1]:
+        return _by_class(labels, i, np.bool_(False), found)
     n = 0
     while n < lists.shape[1] and lists[i, n] >= 0:
+        found[n] = lists[i, n]
         n += 1
-    return lists[i, :n]
+    return n
 
 
-@compiled
-def _impostors_of(impostors: Array, labels: Array, i: int, found: Array) -> Array:
-    return _listed(impostors, i) if impostors.shape[1] else _by_class(labels, i, False, found)
-
-
-@compiled
-def _norms(diagonal: Array, weights: Array) -> tuple[Array, Array]:
-    """The kernels with a weight, and each sample's squared norm under the weights."""
-    support = np.empty(len(weights), dtype=np.uintp)
-    norms = np.zeros(len(diagonal))
+@helper
+def _norms(diagonal: Array, weights: Array, support: Array, norms: Array) -> int:
+    """List and count the kernels with a weight, and find each sample's squared norm under them."""
+    for i in range(len(diagonal)):
+        norms[i] = 0.0
     n = 0
     for m in range(len(weights)):
         if weights[m] != 0:
@@ -47,10 +46,10 @@ def _norms(diagonal: Array, weights: Array) -> tuple[Array, Array]:
             n += 1
             for i in range(len(diagonal)):
                 norms[i] += diagonal[i, m] * weights[m]
-    return support[:n], norms
+    return n
 
 
-@compiled
+@helper
 def _distances(
     row: Array, others: Array, weights: Array, support: Array, norms: Array, out: Array
 ) -> None:
@@ -69,7 +68,8 @@ def _distances(
         a, b = np.uintp(others[q]), np.uintp(others[q1])
         c, d = np.uintp(others[q2]), np.uintp(others[q3])
         sum_a = sum_b = sum_c = sum_d = 0.0
-        for m in support:
+        for place in range(len(support)):
+            m = np.uintp(support[place])
             sum_a += row[a, m] * weights[m]
             sum_b += row[b, m] * weights[m]
             sum_c += row[c, m] * weights[m]
@@ -78,7 +78,7 @@ def _distances(
         out[q2], out[q3] = norms[c] - 2 * sum_c, norms[d] - 2 * sum_d
 
 
-@compiled
+@helper
 def _add_distance(row: Array, diagonal: Array, i: int, j: int, factor: float, total: Array) -> None:
     """Add ``factor`` times Eq. 9's vector of distances between samples i and j."""
     for m in range(len(total)):
@@ -98,12 +98,14 @@ def nearest(
 ) -> None:
     """Each sample's k nearest of its own class, or of the others. Ties go to the lower index."""
     n, k = chosen.shape
-    support, norms = _norms(diagonal, weights)
+    support, norms = np.empty(len(weights), dtype=np.int64), np.empty(n)
+    support = support[: _norms(diagonal, weights, support, norms)]
     found, distances, best = np.empty(n, dtype=np.int64), np.empty(n), np.empty(k)
     for i in range(start, stop):
-        others = _by_class(labels, i, same, found)
+        others = found[: _by_class(labels, i, same, found)]
         _distances(Ks[i], others, weights, support, norms, distances)
-        best[:] = np.inf
+        for place in range(k):
+            best[place] = np.inf
         for q in range(len(others)):
             place = k
             while place > 0 and distances[q] < best[place - 1]:
@@ -129,8 +131,8 @@ def distance_sums(
     found = np.empty(len(labels), dtype=np.int64)
     for i in range(start, stop):
         row, total = Ks[i], sums[i]
-        for other in _impostors_of(lists, labels, i, found):
-            _add_distance(row, diagonal, i, other, factors[other], total)
+        for q in range(_listed(lists, labels, i, found)):
+            _add_distance(row, diagonal, i, found[q], factors[found[q]], total)
 
 
 @compiled
@@ -146,20 +148,19 @@ def pair_distances(
 
 
 @compiled
-def triple_rows(Ks: Array, diagonal: Array, triples: Array) -> Array:
-    """D_il - D_ij for each (i, j, l): the constraint matrix, of shape (n_triples, n_kernels)."""
-    rows = np.zeros((len(triples), Ks.shape[2]))
+def triple_rows(Ks: Array, diagonal: Array, triples: Array, rows: Array) -> None:
+    """Add D_il - D_ij to the row of each (i, j, l): the constraint matrix."""
     for t in range(len(triples)):
         i = triples[t, 0]
-        _add_distance(Ks[i], diagonal, i, triples[t, 2], 1.0, rows[t])
-        _add_distance(Ks[i], diagonal, i, triples[t, 1], -1.0, rows[t])
-    return rows
+        row, total = Ks[i], rows[t]
+        _add_distance(row, diagonal, i, triples[t, 2], 1.0, total)
+        _add_distance(row, diagonal, i, triples[t, 1], -1.0, total)
 
 
-@compiled
-def kth_smallest(values: Array, k: int) -> float:
-    """The value of rank k, counted from 0. Reorders ``values``."""
-    low, high = 0, len(values) - 1
+@helper
+def _kth_smallest(values: Array, n: int, k: int) -> float:
+    """The value of rank k, counted from 0, among the first ``n``. Reorders them."""
+    low, high = 0, n - 1
     while low < high:
         pivot, left, right = values[k], low, high
         while left <= right:
@@ -177,10 +178,12 @@ def kth_smallest(values: Array, k: int) -> float:
     return values[k]
 
 
-@compiled
-def _thin(triples: Array, records: Array, n: int, size: int) -> tuple[int, float]:
+@helper
+def _thin(triples: Array, records: Array, n: int, size: int, spare: Array) -> tuple[int, float]:
     """Keep the ``size`` triples with the smallest keys; return their count and the next key."""
-    threshold = kth_smallest(records[:n, 0].copy(), size)
+    for t in range(n):
+        spare[t] = records[t, 0]
+    threshold = _kth_smallest(spare, n, size)
     kept = 0
     for t in range(n):
         if records[t, 0] < threshold:
@@ -190,7 +193,7 @@ def _thin(triples: Array, records: Array, n: int, size: int) -> tuple[int, float
     return kept, threshold
 
 
-@compiled
+@helper
 def _visit(
     i: int,
     own: Array,
@@ -206,6 +209,7 @@ def _visit(
     triples: Array,
     records: Array,
     work: Array,
+    spare: Array,
 ) -> None:
     """The part of :func:`scan` that concerns sample i's triples, given its distances.
 
@@ -215,7 +219,8 @@ def _visit(
     first = work.shape[1] + i * len(near)  # of this sample's target pairs, in ``jitter``
     counts, keys, residuals = work[0], work[2], work[3]
     n_kept, threshold = int(totals[2]), totals[3]
-    counts[:] = 0.0
+    for q in range(len(others)):
+        counts[q] = 0.0
     for slot in range(len(own)):
         reach = 1.0 + near[slot]
         pair_jitter, pair_uniform = jitter[first + slot], uniforms[first + slot]
@@ -245,13 +250,13 @@ def _visit(
                 pair_drawn -= 1
             q += 1
         if n_kept > 2 * size:
-            n_kept, threshold = _thin(triples, records, n_kept, size)
+            n_kept, threshold = _thin(triples, records, n_kept, size, spare)
     if i == work.shape[1] - 1 and n_kept > size:
-        n_kept, threshold = _thin(triples, records, n_kept, size)
+        n_kept, threshold = _thin(triples, records, n_kept, size, spare)
     totals[2], totals[3] = n_kept, threshold
 
 
-@compiled
+@helper
 def _price(sample_weight: Array, i: int, others: Array, prices: Array) -> None:
     for q in range(len(others)):
         prices[q] = sample_weight[i] * sample_weight[np.uintp(others[q])]
@@ -290,18 +295,20 @@ def scan(
     with their keys, residuals and margins; both need room for 2 ``size`` + n.
     """
     n, k = targets.shape
-    support, norms = _norms(diagonal, weights)
-    found = np.empty(n, dtype=np.int64)
+    support, norms = np.empty(len(weights), dtype=np.int64), np.empty(n)
+    support = support[: _norms(diagonal, weights, support, norms)]
+    listed, found = np.empty(k, dtype=np.int64), np.empty(n, dtype=np.int64)
+    spare = np.empty(len(records))
     near, far, prices, work = np.empty(k), np.empty(n), np.empty(n), np.empty((4, n))
     for i in range(start, stop):
-        row, own = Ks[i], _listed(targets, i)
-        others = _impostors_of(impostors, labels, i, found)
+        row, own = Ks[i], listed[: _listed(targets, labels, i, listed)]
+        others = found[: _listed(impostors, labels, i, found)]
         _price(sample_weight, i, others, prices)
         _distances(row, own, weights, support, norms, near)
         _distances(row, others, weights, support, norms, far)
         _visit(
             *(i, own, others, near, far, prices, jitter, uniforms, radius, size),
-            *(totals, triples, records, work),
+            *(totals, triples, records, work, spare),
         )
         for slot in range(len(own)):
             _add_distance(row, diagonal, i, own[slot], -work[1, slot], push)
@@ -337,8 +344,9 @@ def scan_together(
     (n_calls, n, k), n_kernels = targets.shape, Ks.shape[2]
     found, near, work = np.empty(n, dtype=np.int64), np.empty(k), np.empty((4, n))
     gaps, prices = np.empty((n, n_kernels)), np.empty(n)
+    listed, spare = np.empty(k, dtype=np.int64), np.empty(records.shape[1])
     for i in range(start, stop):
-        row, others = Ks[i], _by_class(labels, i, False, found)
+        row, others = Ks[i], found[: _by_class(labels, i, np.bool_(False), found)]
         _price(sample_weight, i, others, prices)
         for q in range(len(others)):
             other = np.uintp(others[q])
@@ -346,7 +354,7 @@ def scan_together(
                 gaps[q, m] = diagonal[i, m] + diagonal[other, m] - 2.0 * row[other, m]
         far = np.dot(weights, gaps[: len(others)].T)
         for c in range(n_calls):
-            own = _listed(targets[c], i)
+            own = listed[: _listed(targets[c], labels, i, listed)]
             for slot in range(len(own)):
                 j, total = own[slot], 0.0
                 for m in range(n_kernels):
@@ -354,7 +362,7 @@ def scan_together(
                 near[slot] = total
             _visit(
                 *(i, own, others, near, far[c], prices, jitter[c], uniforms[c], radius[c], size[c]),
-                *(totals[c], triples[c], records[c], work),
+                *(totals[c], triples[c], records[c], work, spare),
             )
             for slot in range(len(own)):
                 _add_distance(row, diagonal, i, own[slot], -work[1, slot], push[c])

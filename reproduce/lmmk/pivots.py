@@ -7,13 +7,13 @@ that loosens slot j at unit rate and keeps the others tight.
 
 import numpy as np
 
-from reproduce.core.compiled import compiled
+from reproduce.core.compiled import compiled, helper
 from reproduce.core.stack import Array
 
 _NEVER = 1e300
 
 
-@compiled
+@helper
 def _dot(a: Array, b: Array) -> float:
     total = 0.0
     for index in range(len(a)):
@@ -21,13 +21,19 @@ def _dot(a: Array, b: Array) -> float:
     return total
 
 
-@compiled
+@helper
 def _add(total: Array, factor: float, values: Array) -> None:
     for index in range(len(total)):
         total[index] += factor * values[index]
 
 
-@compiled
+@helper
+def _clear(values: Array) -> None:
+    for index in range(len(values)):
+        values[index] = 0.0
+
+
+@helper
 def _price(
     slots: Array, edges: Array, lengths: Array, gradient: Array, x: Array, w: Array, tol: float
 ) -> tuple[int, float, float]:
@@ -51,7 +57,7 @@ def _price(
     return best, best_sign, best_slope
 
 
-@compiled
+@helper
 def _walk(steps: Array, gains: Array, need: float, limit: float, order: Array) -> tuple[int, bool]:
     """Pass kinks at steps up to ``limit``, nearest first, until their gains add up to ``need``.
 
@@ -83,7 +89,7 @@ def _walk(steps: Array, gains: Array, need: float, limit: float, order: Array) -
     return low, low < n_within  # true only through rounding in the sums
 
 
-@compiled
+@helper
 def _gain_within(steps: Array, gains: Array, limit: float) -> float:
     gain = 0.0
     for t in range(len(steps)):
@@ -91,10 +97,10 @@ def _gain_within(steps: Array, gains: Array, limit: float) -> float:
     return gain
 
 
-@compiled
+@helper
 def _rates(columns: Array, direction: Array, moving: Array, rates: Array) -> None:
     """``rates = direction @ columns`` over the ``moving`` columns, four at a time."""
-    rates[:] = 0.0
+    _clear(rates)
     whole = len(moving) - len(moving) % 4
     for first in range(0, whole, 4):
         a, b, c, d = moving[first], moving[first + 1], moving[first + 2], moving[first + 3]
@@ -102,16 +108,18 @@ def _rates(columns: Array, direction: Array, moving: Array, rates: Array) -> Non
         ca, cb, cc, cd = columns[a], columns[b], columns[c], columns[d]
         for t in range(len(rates)):
             rates[t] += fa * ca[t] + fb * cb[t] + fc * cc[t] + fd * cd[t]
-    for m in moving[whole:]:
-        _add(rates, direction[m], columns[m])
+    for place in range(whole, len(moving)):
+        _add(rates, direction[moving[place]], columns[moving[place]])
 
 
-@compiled
-def _exchange(edges: Array, lengths: Array, gram: Array, j: int, normal: Array) -> None:
+@helper
+def _exchange(
+    edges: Array, lengths: Array, gram: Array, j: int, normal: Array, image: Array
+) -> None:
     """Update the edges, and their squared lengths under ``gram``, as slot j takes ``normal``."""
     edge = edges[j]
     scale = 1.0 / _dot(edge, normal)
-    image = np.zeros(len(edge))
+    _clear(image)
     for m in range(len(edge)):
         edge[m] *= scale
         if edge[m] != 0:
@@ -192,14 +200,15 @@ def pivot(
         _add(residuals, -step, rates)
         for m in range(n_columns):
             x[m] = max(x[m] + step * direction[m], 0.0)
-        for t in order[:n_passed]:
+        for place in range(n_passed):
+            t = order[place]
             _add(gradient, side[t] * w[t], rows[t])
             side[t] = -side[t]
         if slots[j] >= 0:
             side[slots[j]] = -sign
             if sign < 0:
                 _add(gradient, -w[slots[j]], rows[slots[j]])
-        normal[:] = 0.0
+        _clear(normal)
         if stopped:
             t = order[n_passed]
             if side[t] > 0:
@@ -208,5 +217,5 @@ def pivot(
             _add(normal, 1.0, rows[t])
         else:
             slots[j], x[blocker], normal[blocker] = -1 - blocker, 0.0, 1.0
-        _exchange(edges, lengths, gram, j, normal)
+        _exchange(edges, lengths, gram, j, normal, direction)
     return False

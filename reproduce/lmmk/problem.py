@@ -148,7 +148,9 @@ class Problem:
 
     def rows(self, triples: Array) -> Array:
         """The rows a_t of these triples."""
-        return passes.triple_rows(self.samples.Ks, self.samples.diagonal, triples)
+        rows = np.zeros((len(triples), len(self.pull)))
+        passes.triple_rows(self.samples.Ks, self.samples.diagonal, triples, rows)
+        return rows
 
     def triple_weights(self, triples: Array) -> Array:
         """How often each of these triples counts."""
