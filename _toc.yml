@@ -25,9 +25,7 @@ parts:
       - file: notebooks/lmklnet_caltech101
       - file: notebooks/lmklnet_curves
       - file: notebooks/lmklnet_gates
-      - file: notebooks/lmklnet_epochs
       - file: notebooks/lmklnet_timing
-      - file: notebooks/lmklnet_speed
   - caption: Both papers
     chapters:
       - file: notebooks/image_descriptors
@@ -46,7 +44,6 @@ parts:
       - file: notebooks/beyond_svm
       - file: notebooks/beyond_pretrained
       - file: notebooks/beyond_path
-      - file: notebooks/beyond_stability
       - file: notebooks/beyond_peers
       - file: notebooks/beyond_selection
       - file: notebooks/beyond_gate
@@ -55,8 +52,6 @@ parts:
       - file: book/data
       - file: book/rerun
       - file: book/gpu
-      - file: book/clusters
-      - file: notebooks/select_speed
       - file: book/extending
       - file: book/developing
       - file: book/api

@@ -29,6 +29,7 @@ REPLICATIONS = {group["page"] for group in groups() if {"page", "paper"} <= {*gr
 #: The pages that open with a table of the paper's.
 WITH_A_TABLE = {page for layout in LAYOUTS for page in layout.pages}
 WITH_A_TABLE |= {"lmmk_descriptor_weights", "lmklnet_timing"}
+WITH_A_TABLE |= {"lmklnet_curves", "lmklnet_gates"}
 WITH_A_TABLE |= {"lmmk_hyperparameters", "lmklnet_caltech101"}
 
 #: A percentage, a difference in points or a speed-up: what a measurement looks like in prose.
@@ -89,8 +90,9 @@ def check_the_rerun_commands(notebook, section):
     blocks = re.findall("<pre>(.*?)</pre>", section, re.DOTALL)
     assert blocks
     for block in blocks:
-        *fetch, (program, path, _, *options) = map(shlex.split, html.unescape(block).splitlines())
-        assert (program, path) == ("papermill", f"notebooks/{notebook.name}.ipynb")
+        *fetch, command = map(shlex.split, html.unescape(block).splitlines())
+        assert command[:3] == ["reproduce", "run", notebook.name]
+        options = command[3:]
         assert set(options[::3]) == {"-p"}
         given = dict(zip(options[1::3], options[2::3], strict=True))
         assert given["rerun"] == "all"
