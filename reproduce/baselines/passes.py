@@ -34,6 +34,9 @@ def _summed(
 ) -> Array:
     from reproduce.baselines import loops
 
+    # Gates may come from a file, and compiled code does not check its indices.
+    if factors.shape != Ks.shape[::2] or (gates is not None and gates.shape != Ks.shape[1:]):
+        raise ValueError(f"The weights or gates do not fit a stack of shape {Ks.shape}.")
     K = np.empty(Ks.shape[:2], dtype)
     for run, block, places in _rows(Ks, np.arange(len(Ks))):
         loops.sum_kernels(block, places, factors[run], gates, run.start, symmetric, K)

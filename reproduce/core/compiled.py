@@ -13,7 +13,6 @@ from numba.core import caching, serialize
 
 from reproduce.core.stack import Array
 
-
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
@@ -68,6 +67,8 @@ def compiled(function: Callable[..., Any]) -> Any:
     Sums may be reordered and fused, which lets them vectorise. Infinities keep their meaning.
     """
     dispatcher = numba.njit(function, **_OPTIONS)
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return function
     dispatcher.compile = _uncollected()(dispatcher.compile)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
         dispatcher._cache = _Cache(function)

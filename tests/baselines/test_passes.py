@@ -29,6 +29,11 @@ def test_passes_over_blocks_of_any_stack(form, monkeypatch):
     assert forms == pytest.approx(np.einsum("ij,im,ijm,jm->im", P, gates, dense, gates))
 
 
+def test_gates_of_another_shape_are_refused():
+    with pytest.raises(ValueError, match="do not fit"):
+        passes.gated_kernel(np.ones((2, 4, 3)), np.ones((3, 3)), np.ones((2, 3)))
+
+
 def noisy(seed, n_classes):
     rng = np.random.default_rng(seed)
     y = rng.permutation(150) % n_classes
