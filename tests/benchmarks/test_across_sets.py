@@ -80,7 +80,7 @@ def book():
 
 def test_the_suite_needs_no_data_and_gives_its_methods_the_same_runs(book):
     assert list(book.accuracies.index) == list(suite.SETS)
-    assert set(suite.METHODS[:13]) <= set(book.ranks.index)
+    assert set(suite.METHODS) <= set(book.ranks.index)
     runs = book.frame["n_runs"].unstack()[book.ranks.index]
     assert (runs.nunique(axis=1) == 1).all() and set(runs.min(axis=1)) == {1, suite.REPEATS}
     assert book.ranks.sum() == pytest.approx(len(book.ranks) * (len(book.ranks) + 1) / 2)
