@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reproduce.core.errors import InputError
 from reproduce.core.stack import Array
 from reproduce.core.text import count as count
@@ -56,6 +54,11 @@ class Schema:
     whole: "Schema | None" = field(default=None, repr=False)
 
     @property
+    def tabular(self) -> bool:
+        """Whether the samples are rows of features."""
+        return self.kind in ("table", "libsvm")
+
+    @property
     def columns(self) -> tuple[str, ...]:
         """A table's columns, in the order of ``Samples.X``."""
         return tuple(dict.fromkeys(name for view in self.views for name in view)) or self.names
@@ -81,18 +84,10 @@ class Schema:
     def matches(self, other: "Schema") -> bool:
         """Whether both read a file the same way, down to the vocabularies."""
         ours, theirs = (
-            {
-                (name, part): values
-                for name, vocabulary in (schema.vocabularies or {}).items()
-                for part, values in vocabulary.items()
-            }
-            for schema in (self, other)
+            {(name, k): v.tobytes() for name, words in each.items() for k, v in words.items()}
+            for each in (self.vocabularies or {}, other.vocabularies or {})
         )
-        return (
-            self == other
-            and ours.keys() == theirs.keys()
-            and all(np.array_equal(values, theirs[key]) for key, values in ours.items())
-        )
+        return self == other and ours == theirs
 
 
 @dataclass(frozen=True)
@@ -161,6 +156,8 @@ class Samples:
         Each sample's subject, from the column ``grouped_by``.
     clock
         When each sample was taken, if a column that keeps the time was left out.
+    seen
+        For images, a mask of those that the descriptors learnt from.
     ids
         What identifies each sample in the output, if the file has such a thing.
     notes
@@ -175,6 +172,7 @@ class Samples:
     notes: list[str] = field(default_factory=list)
     grouped_by: str | None = None
     clock: Array | None = None
+    seen: Array | None = None
 
     def only(self, columns: Iterable[str]) -> "Samples":
         """These samples with just some columns, channels or kernels. The notes are shared."""
