@@ -66,7 +66,7 @@ def compiled(function: Callable[..., Any]) -> Any:
 
     Sums may be reordered and fused, which lets them vectorise. Infinities keep their meaning.
     """
-    dispatcher = numba.njit(function, **_OPTIONS)
+    dispatcher: Any = numba.njit(function, **_OPTIONS)
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     dispatcher.compile = _uncollected()(dispatcher.compile)
@@ -80,7 +80,8 @@ def helper(function: Callable[..., Any]) -> Any:
 
     It compiles much sooner, since it counts no references and cannot be called from Python.
     """
-    return numba.njit(function, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+    lean: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(function, **_OPTIONS, **lean)
 
 
 def read_only(values: Any) -> Array:

@@ -69,11 +69,11 @@ def _distances(
         c, d = np.uintp(others[q2]), np.uintp(others[q3])
         sum_a = sum_b = sum_c = sum_d = 0.0
         for place in range(len(support)):
-            m = np.uintp(support[place])
-            sum_a += row[a, m] * weights[m]
-            sum_b += row[b, m] * weights[m]
-            sum_c += row[c, m] * weights[m]
-            sum_d += row[d, m] * weights[m]
+            kernel = np.uintp(support[place])
+            sum_a += row[a, kernel] * weights[kernel]
+            sum_b += row[b, kernel] * weights[kernel]
+            sum_c += row[c, kernel] * weights[kernel]
+            sum_d += row[d, kernel] * weights[kernel]
         out[q], out[q1] = norms[a] - 2 * sum_a, norms[b] - 2 * sum_b
         out[q2], out[q3] = norms[c] - 2 * sum_c, norms[d] - 2 * sum_d
 
