@@ -115,7 +115,7 @@ def _narrow_legend(legend: Legend) -> int:
         column.get_children()[:] = entries[place * n_rows : (place + 1) * n_rows]
     columns[:] = [column for column in columns if column.get_children()]
     plt.setp(texts, fontsize="small")
-    legend.set_loc(_BELOW)
+    legend.set(loc=_BELOW)
     return n_rows
 
 

@@ -47,17 +47,13 @@ def test_a_row_is_its_claim(row, source):
     assert set(figures(measured)) <= set(figures(found.measured))
 
 
-@pytest.mark.parametrize(
-    ("page", "method", "dataset"),
-    [
-        ("beyond_classifiers", "LMMK+SVM's accuracy", "UTKinect"),
-        ("beyond_classifiers", "LMMK+SVM's accuracy", "AUSLAN"),
-        ("beyond_pretrained", "LMMK with pretrained kernels", "Caltech-101"),
-    ],
-)
-def test_the_accuracies_beyond_the_papers(page, method, dataset):
-    accuracy = figures(claim(page, f"{method} on {dataset}").measured)[0]
-    assert f"{accuracy}% on {dataset}" in PROSE
+def test_the_accuracies_beyond_the_papers():
+    found = claim("beyond_pretrained", "LMMK with pretrained kernels on Caltech-101")
+    assert f"{figures(found.measured)[0]}% on Caltech-101" in PROSE
+    ours = page_claims("beyond_classifiers")
+    for start, n_claims, least in ("keeps up with the best", 5, -1), ("leads five usual", 2, 0):
+        leads = [re.search(r"[+-]\d\S*", c.measured)[0] for c in ours if start in c.statement]
+        assert len(leads) == n_claims and min(map(float, leads)) > least
 
 
 def test_the_solver_s_speed():
