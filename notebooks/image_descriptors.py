@@ -188,7 +188,7 @@ frame = committed("image_descriptors")
 runs = where(frame, method=MATCHED).rename(columns={"knn_accuracy": "1-NN", "accuracy": "SVM"})
 forms = {AS_USED: "as used", EXACT: "exact", PLAIN: "exact and raw"}
 scores = runs.pivot_table(["1-NN", "SVM"], "method", "setting").rename(columns=forms)
-scores["Rank correlation"] = runs.groupby("method")["rank_correlation"].mean()
+scores["Rank correlation", ""] = runs.groupby("method")["rank_correlation"].mean()
 scores.loc["Mean"] = scores.mean()
 first = runs.iloc[0]
 note = (

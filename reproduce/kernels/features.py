@@ -42,7 +42,7 @@ class _NewRows(LazyStack):
         return Ks.take(self.columns, axis=1)
 
 
-class _TableKernels(GaussianKernels):
+class _TableKernels(GaussianKernels, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Gaussian kernels whose widths no wild value can set."""
 
     scale: bool

@@ -78,8 +78,8 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
     ----------
     n_features : int, optional
         How many columns, or groups, to select. By default cross-validation chooses the fewest whose
-        nearest neighbours score within one standard error of the best, averaged over bootstrap
-        draws of the folds so that the number owes little to the seed.
+        nearest neighbours score within one standard error of the best. Among over 20 columns that
+        is averaged over bootstrap draws of the folds, so that it owes little to the seed.
     max_features : int, optional
         The most that cross-validation may choose; by default 100.
     feature_groups : list or dict of lists of column positions or names, optional
@@ -422,8 +422,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         found = in_threads(partial(self._on_fold, rows, sizes), folds, self.n_jobs)
         paths, scores = [path for path, _ in found], np.array([each for _, each in found])
         n_folds = min(int(self.cv), len(folds)) if isinstance(self.cv, Integral) else len(folds)
-        best = sizing.steady_size(sizes, scores, n_folds)
-        error = sizing.standard_error(scores, n_folds)
+        best, error = sizing.choose(sizes, scores, n_folds)
         n_selected = [[np.count_nonzero(step.weights) for step in path] for path in paths]
         self.cv_results_ = {
             "n_features": np.array(sizes),

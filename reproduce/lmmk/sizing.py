@@ -34,3 +34,15 @@ def steady_size(sizes: Sequence[int], scores: Array, n_folds: int) -> int:
     good = means >= means.max(axis=1, keepdims=True) - standard_error(scores, n_folds) - 1e-12
     typical = np.where(good, logs, np.inf).min(axis=1).mean()
     return int(np.abs(logs - typical).argmin())
+
+
+def choose(sizes: Sequence[int], scores: Array, n_folds: int) -> tuple[int, float]:
+    """The position of the size to keep, and the standard error behind that choice.
+
+    Among few columns the choice cannot jump far, and averaging it only keeps too few of them.
+    """
+    if sizes[0] > _FEW_COLUMNS:
+        return steady_size(sizes, scores, n_folds), standard_error(scores, n_folds)
+    mean = scores.mean(axis=0)
+    error = standard_error(scores[:, [mean.argmax()]], n_folds)
+    return int(np.flatnonzero(mean >= mean.max() - error - 1e-12)[-1]), error
