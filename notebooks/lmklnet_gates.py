@@ -218,7 +218,7 @@ table(rows, "Test accuracy of each variant, %", note, {"Fewest columns used": ",
 #
 # The paper rejects other activations, further layers, other losses and weight decay, but names none
 # of those that it tried. So the rivals are ours, and all keep the paper's learning rate. They are
-# compared with a run of their own, the "default choices". With 1,000 training samples and at most
+# compared with a run of their own, the "default choices". With 1,000 training samples and
 # three splits of each set, the intervals are wide.
 #
 # ReLU and cross-entropy must beat each of their rivals. The claim about a small weight decay is
