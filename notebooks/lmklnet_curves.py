@@ -255,8 +255,7 @@ untuned = frame.merge(tuned[["dataset", "scale", "n_train"]].drop_duplicates())
 both = pd.concat([tuned, untuned.replace({"method": {GATELESS: "Lead untuned"}})])
 held_out = pd.DataFrame([*tuned["validation"]], tuned["Set"]).add_suffix(" epochs")
 tuning = held_out.groupby("Set").mean()
-chosen = tuned["params"].str["epochs"].astype(str)
-tuning["Chosen"] = chosen.groupby(tuned["Set"]).agg(" / ".join)
+tuning["Median chosen"] = tuned["params"].str["epochs"].groupby(tuned["Set"]).median().astype(int)
 tuning["Test, %"] = tuned.groupby("Set")["accuracy"].agg(spread)
 gaps = {name: leads(both, name, ["UNIFORM"])["UNIFORM"] for name in ("Lead untuned", "Lead tuned")}
 table(

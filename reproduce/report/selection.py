@@ -70,7 +70,8 @@ def weights_section(selection: Selection) -> Html:
         f"{selection.method} kept {len(kept)} of {len(every)}. One that few folds selected is an "
         "unstable choice, often one of several that carry the same information."
     )
-    bars = _bars(kept["Weight"], "Share of the total weight", "Bar chart of the weights")
+    description = "Bar chart of the weights, with the largest at the top"
+    bars = _bars(kept["Weight"], "Share of the total weight", description)
     shown = bars + table(kept, "Weights", note, {"Weight": ".3f"})
     if rows := selection.inside_rows():
         inside = pd.DataFrame(rows, columns=["View", "Column", "Share of the view's weight"])

@@ -78,7 +78,7 @@ def test_a_page_gives_its_notebook_records_and_source(name, site, reader):
             kept = [json.loads(archive.read(n)) for n in archive.namelist() if n.endswith(".json")]
         assert len(kept) == len(records)
         assert kept[0] in records
-    source = linked("source").resolve()
+    source = linked("experiment's source").resolve()
     code = (book_root() / "reproduce" / "experiments" / f"{name}.py").read_text(encoding="utf-8")
     assert reader.open(source).locator("article pre").text_content().strip() == code.strip()
 
