@@ -9,13 +9,13 @@ from scipy import stats
 
 from reproduce.benchmarks.scoring import read_hits
 from reproduce.core.stack import Array
-from reproduce.report.evidence import label, nearest, where
-from reproduce.report.verdicts import SPLIT, Difference, paired_difference, per_split
+from reproduce.report.evidence import extent, label, nearest, where
+from reproduce.report.verdicts import SPLIT, Difference, margin, paired_difference, per_split
 
 
 def mean_difference(leads: Array | pd.Series) -> Difference:
     """The mean of independent differences, with its t interval."""
-    half = stats.t.ppf(0.975, len(leads) - 1) * stats.sem(leads)
+    half = margin(stats.sem(leads), len(leads))
     return Difference(leads.mean(), leads.mean() - half, leads.mean() + half, len(leads))
 
 
@@ -81,6 +81,11 @@ class Lead:
         """The number of sets on which the first has the higher mean."""
         return sum(found.mean > 0 for found in self.each.values())
 
+    @property
+    def basis(self) -> str:
+        """On how many of which sets the first is ahead; empty if they share none."""
+        return f"ahead on {self.n_ahead} of {extent(self.records)}" if self.average else ""
+
 
 def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:
     """``a`` minus ``b`` on each set's nearest runs, and the mean of that over the sets.
@@ -110,7 +115,7 @@ def lead(frame: pd.DataFrame, a: str, b: str) -> Lead:
             else np.mean([*variances.values()])
             for title, found in each.items()
         )
-        added_half = stats.t.ppf(0.975, usual.n - 1) * np.sqrt(added)
+        added_half = margin(np.sqrt(added), usual.n)
         half = np.hypot(half * len(variances), added_half) / len(each)
     return Lead(records, each, Difference(mean, mean - half, mean + half, usual.n))
 

@@ -12,7 +12,7 @@ import pandas as pd
 from reproduce.datasets.entry import STAND_INS
 from reproduce.report import verdicts
 from reproduce.report.differences import gap, lead
-from reproduce.report.evidence import extent, label, where
+from reproduce.report.evidence import label, where
 from reproduce.report.render import spread
 from reproduce.report.verdicts import (
     INCONCLUSIVE,
@@ -104,8 +104,7 @@ def _lead(records: pd.DataFrame, a: str, b: str) -> tuple[Difference | None, str
     if records["dataset"].nunique() <= 1:
         return gap(where(records, method=a), where(records, method=b)), "", records
     found = lead(records, a, b)
-    basis = f"ahead on {found.n_ahead} of {extent(found.records)}" if found.average else ""
-    return found.average, basis, found.records
+    return found.average, found.basis, found.records
 
 
 def _published_lead(paper: pd.DataFrame, a: str, b: str) -> tuple[float, str]:

@@ -59,6 +59,11 @@ class Difference:
         return f"{self.mean:+z.1f} ({interval})"
 
 
+def margin(standard_error: float, n: int) -> float:
+    """Half the width of the 95% t interval of a mean over ``n`` values."""
+    return stats.t.ppf(0.975, n - 1) * standard_error
+
+
 def _without_reruns(records: pd.DataFrame) -> pd.DataFrame:
     """The records, less the reruns of splits that have a committed one."""
     if "source" not in records or records["source"].nunique() == 1:
@@ -114,7 +119,7 @@ def paired_difference(a: pd.DataFrame, b: pd.DataFrame) -> Difference | None:
     if n > 1:
         overlap = (n_test / n_train).mean()
         variance = max(gaps.var(ddof=1), (100 / n_test.mean()) ** 2 / 12)
-        half = stats.t.ppf(0.975, n - 1) * np.sqrt(variance * (1 / n + overlap))
+        half = margin(np.sqrt(variance * (1 / n + overlap)), n)
     return Difference(gaps.mean(), gaps.mean() - half, gaps.mean() + half, n)
 
 

@@ -81,8 +81,7 @@ def fails(records: pd.DataFrame, paper: pd.DataFrame, method: str) -> Finding:
 
 
 def _on_lead(found: Lead, verdict: str) -> Finding:
-    basis = f"ahead on {found.n_ahead} of {extent(found.records)}"
-    return rules.on_difference(found.average, verdict, basis)._replace(records=found.records)
+    return rules.on_difference(found.average, verdict, found.basis)._replace(records=found.records)
 
 
 def always_beats(records: pd.DataFrame, method: str, rival: str) -> Finding:
