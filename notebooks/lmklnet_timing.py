@@ -33,7 +33,7 @@ from reproduce.report.measures.lmklnet_costs import seconds_to, timed_runs
 from reproduce.report.overview import claims_table, targets_table
 from reproduce.report.render import table
 from reproduce.report.rerun import rerun_note, rerun_section
-from reproduce.report.style import look, marked, use_style
+from reproduce.report.style import looks, marked, use_style
 from reproduce.report.worked import worked_cell
 
 use_style()
@@ -116,7 +116,7 @@ table(times.set_axis(aloi.index), title, projection.strip(), missing="not reache
 figure, ax = plt.subplots(figsize=(7.5, 4.2))
 for run in where(runs, method=METHODS).itertuples():
     machine, line = ("CPU", "--") if run.device == "cpu" else ("GPU", "-")
-    style = look(run.method) | {"ls": line, "markevery": [-1], "lw": 1.3}
+    style = looks(METHODS)[run.method] | {"ls": line, "markevery": [-1], "lw": 1.3}
     ax.plot(run.curve_seconds, run.curve_accuracy, label=f"{machine}: {run.Method}", **style)
 ax.set(xscale="log", ylim=(50, 95), xlabel="Seconds of training", ylabel="Test accuracy, %")
 figure.legend(loc="outside lower center", ncols=3)

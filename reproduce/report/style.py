@@ -1,7 +1,6 @@
 """One figure style, and one colour and marker for each method."""
 
 import warnings
-import zlib
 from collections.abc import Iterable
 from itertools import cycle
 from pathlib import Path
@@ -56,8 +55,6 @@ _SPARE: tuple[tuple[str, Any], ...] = (
     (GREEN, (6, 1, 0)),
     (PINK, (8, 1, 0)),
 )
-#: For a reader's own method, whose figure may hold any of the papers'.
-_UNUSED = [spare for spare in _SPARE if spare[1] not in {marker for _, marker in _LOOKS.values()}]
 
 
 def use_style() -> None:
@@ -67,14 +64,11 @@ def use_style() -> None:
     warnings.filterwarnings("ignore", "The figure layout has changed to tight")
 
 
-def look(method: str) -> dict[str, Any]:
-    """Matplotlib's ``color`` and ``marker`` for a method, the same on every page."""
-    spare = _UNUSED[zlib.crc32(method.encode()) % len(_UNUSED)]
-    return dict(zip(("color", "marker"), _LOOKS.get(method, spare), strict=True))
-
-
 def looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """:func:`look` for the lines of one figure. Names that are no method get unused markers."""
+    """Matplotlib's ``color`` and ``marker`` for each line of one figure.
+
+    A method has the same on every page, and other names get unused markers.
+    """
     methods = {name: str(name).removesuffix(" (reconstruction)") for name in names}
     taken = {_LOOKS[method][1] for method in methods.values() if method in _LOOKS}
     spares = cycle([spare for spare in _SPARE if spare[1] not in taken] or _SPARE)
