@@ -40,6 +40,13 @@ def check_n_jobs(n_jobs: Any) -> None:
         raise InputError(f"n_jobs must be a positive integer, or -1 for all cores; got {n_jobs!r}.")
 
 
+def check_ratio(name: str, value: Any) -> None:
+    """Require a value of λ / λ_max in [0, 1)."""
+    check_number(name, value, 0, 1)
+    if value == 1:
+        raise InputError(f"{name} must be below 1, where every weight is zero.")
+
+
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Require one of ``choices``."""
     if not any(type(value) is type(choice) and value == choice for choice in choices):

@@ -20,6 +20,7 @@ from reproduce.core.compiled import read_only
 from reproduce.core.interrupts import slices
 from reproduce.core.search import checked_grid
 from reproduce.core.stack import Array, Stack, diagonal, substack
+from reproduce.core.validation import check_ratio
 from reproduce.lmmk import passes
 
 
@@ -180,8 +181,7 @@ class Solution:
 def checked_ratios(lam_ratios: Any) -> list[float]:
     """Values of λ / λ_max in [0, 1), in ascending order."""
     ratios = checked_grid("lam_ratios", lam_ratios, 0, 1)
-    if ratios[-1] == 1:
-        raise ValueError("lam_ratios must be below 1, where every weight is zero.")
+    check_ratio("lam_ratios", ratios[-1])
     return ratios
 
 

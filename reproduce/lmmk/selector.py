@@ -24,7 +24,7 @@ from reproduce.core.related import group_codes
 from reproduce.core.scoring import scorer, unweighted
 from reproduce.core.search import can_train, usable_folds
 from reproduce.core.stack import Array
-from reproduce.core.validation import check_n_jobs, check_number
+from reproduce.core.validation import check_n_jobs, check_number, check_ratio
 from reproduce.kernels.columns import ColumnKernels
 from reproduce.kernels.encoding import TableEncoder
 from reproduce.kernels.tables import as_table, dense, part, row_keys, uninformative
@@ -326,9 +326,7 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
                 check_number(name, getattr(self, name), least, integer=True)
         check_number("n_neighbors", self.n_neighbors, 1, integer=True)
         check_number("mu", self.mu, 0, 1, above=True)
-        check_number("lam_ratio", self.lam_ratio, 0, 1)
-        if self.lam_ratio == 1:
-            raise ValueError("lam_ratio must be below 1, where every weight is zero.")
+        check_ratio("lam_ratio", self.lam_ratio)
         check_number("lam", self.lam or 0, 0)
         check_n_jobs(self.n_jobs)
 

@@ -14,7 +14,7 @@ from reproduce.core.interrupts import in_threads
 from reproduce.core.related import group_codes, related_rows, stack_as_table, unit_name
 from reproduce.core.search import can_train
 from reproduce.core.stack import Array
-from reproduce.core.validation import check_n_jobs, check_number
+from reproduce.core.validation import check_n_jobs, check_number, check_ratio
 from reproduce.lmmk.estimator import LMMK
 from reproduce.lmmk.pruning import prune
 from reproduce.lmmk.rounds import first_problem, run_rounds
@@ -122,9 +122,7 @@ def lmmk_stability(
     array([2, 7])
     """
     check_number("n_resamples", n_resamples, 1, integer=True)
-    check_number("lam_ratio", lam_ratio, 0, 1)
-    if lam_ratio == 1:
-        raise ValueError("lam_ratio must be below 1, where every weight is zero.")
+    check_ratio("lam_ratio", lam_ratio)
     check_n_jobs(n_jobs)
     model = LMMK(n_neighbors, mu, 0, impostors, n_rounds, "auto", max_kernels, class_weight)
     whole, solve = model._checked(X, y)

@@ -6,7 +6,7 @@ from typing import Any
 
 from reproduce.core.errors import InputError
 from reproduce.core.parameters import parse_value
-from reproduce.core.validation import check_choice, check_number
+from reproduce.core.validation import check_choice, check_number, check_ratio
 from reproduce.runs.estimators import listed
 
 Check = Callable[[str, Any], None]
@@ -22,17 +22,11 @@ def _check_gate(name: str, value: Any) -> None:
     check_choice(name, value, GATES)
 
 
-def _check_ratio(name: str, value: Any) -> None:
-    check_number(name, value, 0, 1)
-    if value == 1:
-        raise InputError(f"{name} must be below 1, where every weight is zero.")
-
-
 OF_LMMK: dict[str, Check] = {
     "n_neighbors": _COUNT,
     "mu": partial(check_number, low=0, high=1, above=True),
     "lam": _NOT_NEGATIVE,
-    "lam_ratio": _check_ratio,
+    "lam_ratio": check_ratio,
 }
 OF_NETWORKS: dict[str, Check] = {
     "epochs": _COUNT,
