@@ -1,8 +1,9 @@
 """The network's large matrix products, by the fastest routine at hand.
 
 On x86, torch multiplies with MKL, which leaves an AMD processor's AVX-512 unused. The oneDNN inside
-torch uses it. So does NumPy's BLAS, but its threads and torch's get in each other's way. The choice
-rests on no timing, so that a seed gives one result on one machine.
+torch uses it. So does NumPy's BLAS, but its threads and torch's get in each other's way. Without
+AVX-512, MKL is the faster. The choice rests on no timing, so that a seed gives one result on one
+machine.
 """
 
 import platform
@@ -30,6 +31,8 @@ MatMul = Callable[..., Tensor]
 def _onednn_is_faster() -> bool:
     # Its public entries take only tensors in its own layout; this one serves torch's compiler.
     if not (torch.backends.mkl.is_available() and hasattr(torch.ops.mkldnn, "_linear_pointwise")):
+        return False
+    if torch.backends.cpu.get_cpu_capability() != "AVX512":
         return False
     description = platform.processor()
     with suppress(OSError):
