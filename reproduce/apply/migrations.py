@@ -60,6 +60,7 @@ def from_format_1(model: Model) -> None:
         estimator.repaired_, estimator._projections = np.empty(0, dtype=int), np.empty((0, 0, 0))
     else:
         _upgrade_selector(estimator)
+    estimator._sharpness = 1.0  # no vote was calibrated
     vars(estimator).setdefault("class_weight_", _class_weights(estimator))
     model.inclusion = 1 / estimator.class_weight_  # its probabilities were the weighted votes
 
@@ -122,4 +123,4 @@ def _upgrade_selector(selector: LMMKSelector) -> None:
     kernels._factors, kernels._caps = np.ones(len(old["_caps"])), old["_caps"]
     selector._kernels, selector._columns = kernels.take(selector._kept)
     selector._Z, selector.class_weight_ = selector._Z[:, selector._columns], selector._class_weight
-    selector.left_out_, selector._sharpness = np.empty(0, dtype=int), 1.0
+    selector.left_out_ = np.empty(0, dtype=int)

@@ -4,7 +4,6 @@ from typing import Any, ClassVar
 
 from reproduce.baselines.base import Grid, VotingBaseline, uniform
 from reproduce.baselines.svm import SVM_GRID, WeightsFirstSVM
-from reproduce.core.neighbors import kernel_vote
 from reproduce.core.stack import Array, Stack, combine, diagonal
 
 
@@ -34,9 +33,8 @@ class AverageKNN(VotingBaseline):
         self.norms_ = diagonal(Ks) @ self.weights_
         self.labels_ = labels
 
-    def _scores(self, Ks: Stack) -> Array:
-        voting = self.labels_, self.labels_.max() + 1, self.n_neighbors, self._vote_weights()
-        return kernel_vote(Ks, self.weights_, self.norms_, *voting)
+    def _distances(self, Ks: Stack) -> Array:
+        return self.norms_ - 2 * combine(Ks, self.weights_)
 
     def _condense(self, Ks: Stack) -> Stack:
         return _average(Ks)

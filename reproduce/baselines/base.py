@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from reproduce.core.estimator import StackClassifier, class_weights
+from reproduce.core.neighbors import n_voters, sharpness, vote, without_selves
 from reproduce.core.scoring import unweighted
-from reproduce.core.stack import Array, LazyStack, Stack
+from reproduce.core.stack import Array, LazyStack, Stack, row_blocks, substack
 from reproduce.core.validation import check_choice, check_number
 
 Grid = dict[str, tuple[Any, ...]]
@@ -41,7 +42,9 @@ class Baseline(StackClassifier):
     def fit(self, Ks: Any, y: Any) -> Self:
         """Learn from a stack of shape (n_train, n_train, n_kernels) and labels of any type."""
         self._check_parameters()
-        self._fit(*self._check_fit(Ks, y))
+        Ks, labels = self._check_fit(Ks, y)
+        self._fit(Ks, labels)
+        self._calibrate(Ks)
         self._warn_of_flaws()
         return self
 
@@ -69,6 +72,9 @@ class Baseline(StackClassifier):
     def _scores(self, Ks: Stack) -> Array:
         """Scores of shape (n_samples, n_classes); the largest of a row is the prediction."""
         raise NotImplementedError
+
+    def _calibrate(self, Ks: Stack) -> None:
+        """Prepare the probabilities, if the method has any. A search needs none."""
 
     def _condense(self, Ks: Stack) -> Stack:
         """A stack that cross-validates to the same result as ``Ks``, at less cost if possible."""
@@ -122,12 +128,31 @@ class VotingBaseline(Baseline):
     n_neighbors: int
     labels_: Array
 
+    def _calibrate(self, Ks: Stack) -> None:
+        def own_votes(probes: Array) -> Array:
+            distances = self._distances(substack(Ks, probes, np.arange(len(Ks))))
+            return self._vote(without_selves(distances, probes))
+
+        self._sharpness = sharpness(own_votes, self.labels_, self._class_weights(self.labels_))
+
     def predict_proba(self, Ks: Any) -> Array:
         """Each class's share of the vote. Class weights move only :meth:`predict`."""
-        return unweighted(self._scores(self._check_predict(Ks)), self._class_weights(self.labels_))
+        votes = self._scores(self._check_predict(Ks))
+        return unweighted(votes**self._sharpness, self._class_weights(self.labels_))
 
-    def _vote_weights(self) -> Array | None:
-        return None if self.class_weight is None else self._class_weights(self.labels_)
+    def _distances(self, Ks: Stack) -> Array:
+        """Squared distances to the training samples, up to a constant in each row."""
+        raise NotImplementedError
+
+    def _n_voters(self, class_weight: Array) -> int:
+        return n_voters(self.n_neighbors, self.labels_, class_weight)
+
+    def _vote(self, distances: Array) -> Array:
+        weights = self._class_weights(self.labels_)
+        return vote(distances, self.labels_, len(weights), self._n_voters(weights), weights)
+
+    def _scores(self, Ks: Stack) -> Array:
+        return np.concatenate([self._vote(self._distances(block)) for _, block in row_blocks(Ks)])
 
 
 def fits_in_memory(n_bytes: float) -> bool:

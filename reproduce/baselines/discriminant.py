@@ -29,7 +29,6 @@ from reproduce.baselines.descent import (
 )
 from reproduce.baselines.passes import quadratic_forms, training_kernel
 from reproduce.baselines.search import search_grid
-from reproduce.core.neighbors import n_voters, vote
 from reproduce.core.search import usable_folds
 from reproduce.core.stack import Array, Stack, combine, diagonal, row_blocks
 from reproduce.core.validation import check_number
@@ -124,20 +123,14 @@ class _Discriminant(VotingBaseline):
         )
 
     def _distances(self, Ks: Stack) -> Array:
-        """Squared distances to the training samples, up to a constant in each row."""
         products = (self._embed(Ks) - self.centre_) @ self.embedding_.T
         return (self.embedding_**2).sum(axis=1) - 2 * products
 
-    def _vote(self, distances: Array) -> Array:
-        weights = self._vote_weights()
-        k = n_voters(self.n_neighbors, self.labels_, weights)
-        if weights is not None and self.class_weight != "balanced":
-            # Each class is drawn to a point here, so only a wider vote lets a heavier one win.
-            k = round(self.n_neighbors * weights.max() / weights.min())
-        return vote(distances, self.labels_, self.labels_.max() + 1, k, weights)
-
-    def _scores(self, Ks: Stack) -> Array:
-        return np.concatenate([self._vote(self._distances(block)) for _, block in row_blocks(Ks)])
+    def _n_voters(self, class_weight: Array) -> int:
+        if self.class_weight == "balanced":
+            return super()._n_voters(class_weight)
+        # Each class is drawn to a point here, so only a wider vote lets a heavier one win.
+        return round(self.n_neighbors * class_weight.max() / class_weight.min())
 
     def _path(self, Ks: Stack, labels: Array, Ks_new: Stack) -> Iterator[Array]:
         self._fit(Ks, labels)

@@ -1,10 +1,16 @@
 """The k-nearest-neighbour rule that LMMK and the kNN baselines share."""
 
-import numpy as np
+from collections.abc import Callable
 
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from reproduce.core.folds import balanced_sample
+from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, Stack, combine, row_blocks
 
 _TIE_BREAK = 1e-9
+_PROBED_DISTANCES = 2**21
 
 
 def n_voters(n_neighbors: int, labels: Array, class_weight: Array | None) -> int:
@@ -73,3 +79,37 @@ def kernel_vote(
             for _, block in row_blocks(Ks)
         ]
     )
+
+
+def without_selves(distances: Array, probes: Array) -> Array:
+    """Distances from the training samples at ``probes``, changed so that none votes for itself."""
+    distances[np.arange(len(probes)), probes] = distances.max() + 1
+    return distances
+
+
+def sharpness(
+    own_votes: Callable[[Array], Array],
+    labels: Array,
+    class_weight: Array,
+    stands_for: Array | float = 1.0,
+    seed: int = 0,
+) -> float:
+    """The power, of 1 or more, of weighted votes under which the training labels are likeliest.
+
+    A vote that is wide enough to reach a rare class includes many of the others, even where that
+    class is certain. As they are, such votes give it far too little probability.
+
+    ``own_votes`` gives the leave-one-out votes of the training samples at some positions. If these
+    are a sample, ``stands_for`` says how many of its class each one represents.
+    """
+    if not np.ptp(class_weight):
+        return 1.0
+    probes = balanced_sample(labels, _PROBED_DISTANCES // len(labels), seed)
+    votes, truth = own_votes(probes), labels[probes]
+    counts = (stands_for * np.bincount(labels))[truth] / np.bincount(truth)[truth]
+
+    def loss(log_power: float) -> float:
+        found = unweighted(votes ** np.exp(log_power), class_weight)
+        return float(log_power**2 - counts @ np.log(found[range(len(truth)), truth] + 1e-12))
+
+    return float(np.exp(minimize_scalar(loss, bounds=(0, 4)).x))

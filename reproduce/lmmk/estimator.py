@@ -9,9 +9,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from reproduce.core.estimator import StackClassifier, class_weights
-from reproduce.core.neighbors import kernel_vote
+from reproduce.core.neighbors import kernel_vote, n_voters, sharpness, vote, without_selves
 from reproduce.core.scoring import unweighted
-from reproduce.core.stack import Array, combine
+from reproduce.core.stack import Array, combine, substack
 from reproduce.core.validation import check_choice, check_number
 from reproduce.lmmk import solver
 from reproduce.lmmk.problem import Problem, Samples
@@ -113,14 +113,26 @@ class BaseLMMK(WeightLearner):
         """Each class's share of the nearest training samples, of shape (n_samples, n_classes).
 
         Samples that tie for the last places share those votes. Of tied classes, the one with the
-        nearest member gets 1e-9 of a vote more.
+        nearest member gets 1e-9 of a vote more. Under class weights, the wider vote is calibrated
+        on the training samples.
         """
-        return unweighted(self._votes(X), self.class_weight_)
+        return unweighted(self._votes(X) ** self._sharpness, self.class_weight_)
 
     def predict(self, X: Any) -> Array:
         """The class with the largest share of the nearest training samples, once it is weighted."""
         winners = self._votes(X).argmax(axis=1)
         return self.classes_[winners]
+
+    def _calibrate(self, Ks: Array) -> None:
+        labels, class_weight = self._labels, self.class_weight_
+        k = n_voters(self.n_neighbors_, labels, class_weight)
+
+        def own_votes(probes: Array) -> Array:
+            kernel = combine(substack(Ks, probes, np.arange(len(Ks))), self.weights_)
+            distances = without_selves(self._norms - 2 * kernel, probes)
+            return vote(distances, labels, len(class_weight), k, class_weight)
+
+        self._sharpness = sharpness(own_votes, labels, class_weight) if self.weights_.any() else 1.0
 
     def _votes(self, X: Any) -> Array:
         Ks = self._check_predict(X)
@@ -223,6 +235,7 @@ class LMMK(BaseLMMK):
         samples, solve = self._checked(X, y)
         problem = first_problem(samples, self.n_neighbors, self.mu, self.lam, self.impostors)
         self._fit_rounds(problem, self.n_neighbors, solve)
+        self._calibrate(samples.Ks)
         return self
 
     def _checked(self, X: Any, y: Any) -> tuple[Samples, Solver]:

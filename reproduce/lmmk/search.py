@@ -151,6 +151,7 @@ class LMMKCV(BaseLMMK):
             if (problem := self._problem(samples, best)).lam_max > 0:
                 break
         self._fit_rounds(problem, best.n_neighbors, solve)
+        self._calibrate(samples.Ks)
         self.best_params_ = {"n_neighbors": best.n_neighbors, "mu": best.mu, "lam": problem.lam}
         self.best_score_ = float(tried[best][:, 0].mean())
         table = np.array(list(tried.values()))

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state
@@ -19,7 +18,7 @@ from threadpoolctl import threadpool_limits
 from reproduce.core.estimator import class_weights, training_labels
 from reproduce.core.folds import Split, balanced_sample, stratified_sample
 from reproduce.core.interrupts import in_threads
-from reproduce.core.neighbors import vote
+from reproduce.core.neighbors import sharpness, vote, without_selves
 from reproduce.core.related import group_codes
 from reproduce.core.scoring import scorer, unweighted
 from reproduce.core.search import can_train, usable_folds
@@ -58,8 +57,7 @@ class _Rows(NamedTuple):
 
     def own_votes(self, probes: Array, weights: Array, k: int) -> Array:
         """The same for some of these rows, none of which votes for itself."""
-        distances = -self.kernels.combined(self.Z[probes], self.Z, weights)
-        distances[np.arange(len(probes)), probes] = distances.max() + 1
+        distances = without_selves(-self.kernels.combined(self.Z[probes], self.Z, weights), probes)
         return vote(distances, self.labels, len(self.class_weight), k, self.class_weight)
 
 
@@ -237,10 +235,14 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         self.best_params_ = {"n_neighbors": n_neighbors, "mu": self.mu, "lam": program.lam}
         self._kernels, self._columns = rows.kernels.take(self._kept)
         self._Z, self._labels = dense(rows.Z[:, self._columns]), rows.labels
-        self._class_weight, self._sharpness = vote_weights, 1.0
-        if np.ptp(self.class_weight_):
-            voters = rows._replace(class_weight=vote_weights)
-            self._sharpness = self._calibrated(voters, last.weights, n_neighbors)
+        self._class_weight, voters = vote_weights, rows._replace(class_weight=vote_weights)
+        self._sharpness = sharpness(
+            partial(voters.own_votes, weights=last.weights, k=n_neighbors),
+            rows.labels,
+            self.class_weight_,
+            vote_weights / self.class_weight_,
+            self._seed,
+        )
         self.weights_ = last.weights
         return self
 
@@ -271,23 +273,6 @@ class LMMKSelector(ClassifierMixin, SelectorMixin, BaseEstimator):
         parts = (part(X, slice(at, at + step), self._columns) for at in range(0, X.shape[0], step))
         encoded = map(self._kernels.encode, parts)
         return np.concatenate([rows.votes(Z, self.weights_[self._kept], ks)[0] for Z in encoded])
-
-    def _calibrated(self, rows: _Rows, weights: Array, k: int) -> float:
-        """The power of the weighted votes under which the training labels are likeliest.
-
-        A vote that is wide enough to reach a rare class includes many of the others, even where
-        that class is certain. As they are, such votes give it far too little probability.
-        """
-        probes = balanced_sample(rows.labels, _BLOCK // len(rows.labels), self._seed)
-        votes, truth = rows.own_votes(probes, weights, k), rows.labels[probes]
-        in_table = rows.class_weight / self.class_weight_ * np.bincount(rows.labels)
-        counts = in_table[truth] / np.bincount(truth)[truth]
-
-        def loss(log_power: float) -> float:
-            found = unweighted(votes ** np.exp(log_power), self.class_weight_)
-            return float(log_power**2 - counts @ np.log(found[range(len(truth)), truth] + 1e-12))
-
-        return float(np.exp(minimize_scalar(loss, bounds=(-2, 4)).x))
 
     def stability(
         self, X: Any, y: Any, groups: Any = None, n_resamples: int = 40
