@@ -24,9 +24,8 @@
 # %% tags=["remove-cell"]
 import pandas as pd
 
-from reproduce.benchmarks.classifiers import CLASSIFIERS
 from reproduce.experiments import run_study
-from reproduce.experiments.beyond_classifiers import COLUMNS, FEW, TABLES, WEIGHTS
+from reproduce.experiments.beyond_classifiers import CLASSIFIERS, COLUMNS, FEW, TABLES, WEIGHTS
 from reproduce.report.differences import gap
 from reproduce.report.evidence import committed, shown, where
 from reproduce.report.measures.classifier import BULK, beside_uniform, best_baseline, with_costs

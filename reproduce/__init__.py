@@ -3,8 +3,7 @@
 The estimators load on first use, so that LMMK needs no torch and the command line starts fast.
 """
 
-from importlib import import_module
-from typing import Any
+from reproduce.core.lazy import attach
 
 _HOMES = {
     "MKLClassifier": "classifier",
@@ -15,14 +14,4 @@ _HOMES = {
     "compare": "report.compare",
 }
 
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__, __dir__, __all__ = attach(__name__, _HOMES)

@@ -20,6 +20,8 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 
 def _list(_: argparse.Namespace) -> None:
+    from tabulate import tabulate
+
     from reproduce.core.errors import InputError, MissingDataError
     from reproduce.core.files import data_folder
     from reproduce.datasets import CATALOGUE, locate
@@ -38,10 +40,7 @@ def _list(_: argparse.Namespace) -> None:
         else:
             kind = f"stand-in ({copy.kind})" if copy.kind in STAND_INS else copy.kind
             rows.append((name, "present", kind, same, copy.note))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print(f"Data folder: {data_folder()}\n")
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(f"Data folder: {data_folder()}\n\n{tabulate(rows, tablefmt='plain')}")
 
 
 def _fetch_one(name: str) -> None:

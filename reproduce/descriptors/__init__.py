@@ -3,8 +3,7 @@
 The first need the ``images`` extra and the second the ``deep`` one, so each loads on first use.
 """
 
-from importlib import import_module
-from typing import Any
+from reproduce.core.lazy import attach
 
 _HOMES = {
     "DESCRIPTORS": "classic",
@@ -17,10 +16,4 @@ _HOMES = {
     "load_image": "images",
     "pretrained_features": "pretrained",
 }
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __dir__, __all__ = attach(__name__, _HOMES)

@@ -6,15 +6,19 @@ A round includes the checks of the input and the choice of neighbours.
 
 import time
 import tracemalloc
+import warnings
 from collections.abc import Callable
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linprog
 from threadpoolctl import threadpool_limits
 
-from reproduce.benchmarks import lmmk_peers, load_protocol, load_task, selection_peers
+from reproduce.benchmarks import load_protocol, load_task, selection_peers
 from reproduce.benchmarks.images import DESCRIPTORS_OF
 from reproduce.benchmarks.planted import planted_stack
+from reproduce.core.errors import InputError
 from reproduce.core.estimator import encode_labels
 from reproduce.core.stack import Array
 from reproduce.datasets import load, wide
@@ -61,26 +65,33 @@ def plan(scale: str, repeats: int | None) -> list[Run]:
     return [Run("lmmk_speed", *cell, scale, seed) for seed in seeds for cell in cells]
 
 
+def _shape(Ks: Array, model: Any) -> Record:
+    return {"n_train": len(Ks), "n_kernels": Ks.shape[2], "n_classes": len(model.classes_)}
+
+
+def _solved(Ks: Array, model: Any, seconds: float) -> Record:
+    found = {"n_selected": np.count_nonzero(model.weights_), "duality_gap": model.duality_gap_}
+    return _shape(Ks, model) | found | {"seconds": seconds}
+
+
 def _round(Ks: Array, y: Array) -> Record:
     LMMK(n_rounds=1).fit(*planted_stack(12, 70, 2))  # compile, or load the compiled code
     seconds, model = best_time(lambda: LMMK(n_rounds=1).fit(Ks, y))
-    return {
-        "n_train": len(y),
-        "n_kernels": Ks.shape[2],
-        "n_classes": len(model.classes_),
-        "n_selected": np.count_nonzero(model.weights_),
-        "seconds": seconds,
-        "objective": model.objective_,
-        "duality_gap": model.duality_gap_,
-        "stack_mb": Ks.nbytes / 1e6,
-    }
+    sizes = {"objective": model.objective_, "stack_mb": Ks.nbytes / 1e6}
+    return _solved(Ks, model, seconds) | sizes
 
 
 def _highs(Ks: Array, y: Array, presolve: bool) -> tuple[float, Any]:
+    """The time and the optimum of HiGHS on the full dual, which has few rows."""
+
     def solve() -> float:
         default, samples = LMMK(), Samples(Ks, encode_labels(y)[1])
         problem = first_problem(samples, default.n_neighbors, default.mu, default.lam, "all")
-        return lmmk_peers.highs_objective(problem, presolve)
+        A, options = problem.rows(problem.triples()), {"presolve": presolve}
+        dual = linprog(-np.ones(len(A)), A.T, problem.cost, bounds=(0, problem.mu), options=options)
+        if not dual.success:
+            raise RuntimeError(f"HiGHS failed: {dual.message}")
+        return -dual.fun
 
     return best_time(solve, tries=2)
 
@@ -106,13 +117,7 @@ def _with_kernels(build: Callable[[], Array], y: Array) -> Record:
     kernel_seconds, Ks = best_time(build, tries=3, clock=time.process_time)
     LMMK().fit(Ks, y)  # the code is compiled for each type of stack
     seconds, model = best_time(lambda: LMMK().fit(Ks, y), tries=3, clock=time.process_time)
-    return {
-        "n_train": len(y),
-        "n_kernels": Ks.shape[2],
-        "n_classes": len(model.classes_),
-        "kernel_seconds": kernel_seconds,
-        "seconds": seconds,
-    }
+    return _shape(Ks, model) | {"kernel_seconds": kernel_seconds, "seconds": seconds}
 
 
 def _series(run: Run) -> Record:
@@ -172,16 +177,8 @@ def _noise(run: Run, *shape: int) -> Record:
 def _tuned(run: Run, *shape: int) -> Record:
     Ks, y = planted_stack(*shape, seed=run.seed)
     LMMK().fit(*planted_stack(12, 70, 2))  # compile, or load the compiled code
-    start = time.perf_counter()
-    model = LMMKCV(n_jobs=2).fit(Ks, y)
-    return {
-        "n_train": len(y),
-        "n_kernels": Ks.shape[2],
-        "n_classes": len(model.classes_),
-        "n_selected": np.count_nonzero(model.weights_),
-        "seconds": time.perf_counter() - start,
-        "duality_gap": model.duality_gap_,
-    }
+    seconds, model = best_time(lambda: LMMKCV(n_jobs=2).fit(Ks, y), tries=1)
+    return _solved(Ks, model, seconds)
 
 
 def _selection(X: Array, y: Array) -> Record:
@@ -217,6 +214,40 @@ def _growth(run: Run, *shape: int) -> Record:
         tracemalloc.stop()
 
 
+def tslearn_alignment(A: Array, B: Array, sigma: float) -> Array:
+    """tslearn's normalised alignment kernel for each channel. It overflows on long series."""
+    if not find_spec("tslearn"):
+        raise InputError("This benchmark needs tslearn, from the `test` extra.")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about optional packages that are not needed here
+        from tslearn.metrics import cdist_gak
+
+    channels = range(A.shape[1])
+    return np.stack([cdist_gak(A[:, m, :, None], B[:, m, :, None], sigma) for m in channels], -1)
+
+
+def log_space_alignment(x: Array, y: Array, sigma: float, band: int = 0) -> float:
+    """log of the normalised alignment kernel of two single channels, in plain NumPy."""
+    width = band + abs(len(x) - len(y)) if band else np.inf
+
+    def log_alignment(x: Array, y: Array) -> float:
+        # Anti-diagonal d of the table holds T[i, d - i] at position i.
+        older, old = np.full((2, len(x) + 1), -np.inf)
+        older[0] = 0
+        for d in range(2, len(x) + len(y) + 1):
+            i = np.arange(max(1, d - len(y)), min(len(x), d - 1) + 1)
+            i = i[np.abs(2 * i - d) < width]
+            log_g = -((x[i - 1] - y[d - i - 1]) ** 2) / (2 * sigma**2)
+            log_g += np.log1p(-np.abs(2 * i - d) / width)
+            new = np.full(len(x) + 1, -np.inf)
+            paths = np.logaddexp(np.logaddexp(old[i], old[i - 1]), older[i - 1])
+            new[i] = log_g - np.log(2 - np.exp(log_g)) + paths
+            older, old = old, new
+        return old[-1]
+
+    return log_alignment(x, y) - (log_alignment(x, x) + log_alignment(y, y)) / 2
+
+
 def _walks(seed: int, *shape: int) -> Array:
     """Random walks along the last axis, of about unit spread."""
     return np.random.default_rng(seed).normal(size=shape).cumsum(axis=-1) / np.sqrt(shape[-1] / 2)
@@ -225,12 +256,10 @@ def _walks(seed: int, *shape: int) -> Array:
 def _channels(run: Run, n_channels: int, n_series: int, length: int) -> Record:
     A, B = _walks(run.seed, 2, n_series, n_channels, length)
     sigma = float(np.sqrt(length))
-    for kernel in (global_alignment, lmmk_peers.tslearn_alignment):  # compile
+    for kernel in (global_alignment, tslearn_alignment):  # compile
         kernel(A[:2, :1], B[:2, :1], sigma)
     seconds, ours = best_time(lambda: global_alignment(A, B, sigma))
-    tslearn_seconds, theirs = best_time(
-        lambda: lmmk_peers.tslearn_alignment(A, B, sigma), patience=5
-    )
+    tslearn_seconds, theirs = best_time(lambda: tslearn_alignment(A, B, sigma), patience=5)
     return {
         "n_kernels": n_channels,
         "length": length,
@@ -246,7 +275,7 @@ def _long(run: Run, length: int) -> Record:
     x, y = _walks(run.seed, 2, 3, length)
     sigmas = np.sqrt(length) * np.array([1, 0.3, 0.1])
     ours = np.log(global_alignment([x], [y], sigmas)[0, 0])
-    theirs = [lmmk_peers.log_space_alignment(*one) for one in zip(x, y, sigmas, strict=True)]
+    theirs = [log_space_alignment(*one) for one in zip(x, y, sigmas, strict=True)]
     return {"length": length, "difference": np.abs(ours - theirs).max()}
 
 

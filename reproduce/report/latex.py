@@ -3,7 +3,8 @@
 import re
 import textwrap
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -59,9 +60,9 @@ def _stacked(lines: list[str]) -> str:
     return "\\shortstack{" + "\\\\".join(lines) + "}" if len(lines) > 1 else "".join(lines)
 
 
-def _rows(frame: pd.DataFrame) -> str:
-    rows = frame.itertuples(index=False)
-    return "".join(" & ".join(_stacked(_lines(cell)) for cell in row) + " \\\\\n" for row in rows)
+def _set(frame: pd.DataFrame, headings: Iterable[str], columns: str, **options: Any) -> str:
+    cells = frame.map(lambda cell: _stacked(_lines(cell))).set_axis([*headings], axis=1)
+    return cells.style.hide().to_latex(column_format=columns, hrules=True, **options)
 
 
 def _floating(tabular: str, caption: str, note: str = "") -> str:
@@ -83,14 +84,12 @@ def _note(text: str) -> str:
 def _figures(frame: pd.DataFrame, caption: str, note: str) -> str:
     """As many floats as the rows need."""
     headings = (textwrap.wrap(str(name), _HEADING, break_long_words=False) for name in frame)
-    header = " & ".join(_stacked([*map(latex_text, lines)]) for lines in headings)
-    opening = f"\\begin{{tabular}}{{l{'c' * (frame.shape[1] - 1)}}}\n\\toprule\n{header} \\\\\n"
+    header = [_stacked([*map(latex_text, lines)]) for lines in headings]
     step = _MOST_LINES // max((len(_lines(cell)) for cell in frame.to_numpy().flat), default=1)
     starts = range(0, max(len(frame), 1), step)
     return "".join(
         _floating(
-            f"{opening}\\midrule\n{_rows(frame.iloc[start : start + step])}\\bottomrule\n"
-            "\\end{tabular}",
+            _set(frame.iloc[start : start + step], header, "l".ljust(len(header), "c")),
             caption + " (continued)" * bool(start and caption),
             note * (start == starts[-1]),
         )
@@ -103,13 +102,9 @@ def _prose(frame: pd.DataFrame, caption: str, note: str) -> str:
     lengths = frame.map(_length).mean().clip(lower=_HEADING) ** 0.5
     share = lengths / lengths.sum()
     columns = "".join(f"p{{\\dimexpr{part:.3f}\\linewidth-2.1\\tabcolsep}}" for part in share)
-    header = " & ".join(map(latex_text, frame))
-    return (
-        f"{{\\footnotesize\\sloppy\n\\begin{{longtable}}{{{columns}}}\n"
-        + f"\\caption{{{latex_text(caption)}}}\\tabularnewline\n" * bool(caption)
-        + f"\\toprule\n{header} \\\\\n\\midrule\n{_rows(frame)}\\bottomrule\n\\end{{longtable}}}}\n"
-        + _note(note)
-    )
+    headings, title = map(latex_text, frame), latex_text(caption) or None
+    table = _set(frame, headings, columns, environment="longtable", caption=title)
+    return f"{{\\footnotesize\\sloppy\n{table.strip()}}}\n{_note(note)}"
 
 
 def to_latex(frame: pd.DataFrame, caption: str = "", note: str = "") -> str:

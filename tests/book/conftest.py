@@ -150,7 +150,7 @@ def fault_in(name, address):
     text = content.decode("utf-8-sig")
     if suffix == ".tex":
         columns = re.search(r"\\begin\{(?:tabular|longtable)\}\{(.+)\}", text)
-        rows = [line for line in text.splitlines() if line.endswith("\\\\")]
+        rows = re.findall(r"^(?!\\caption|\\multicolumn).*\\\\$", text, re.MULTILINE)
         widths = {len(re.split(r"(?<!\\)&", row)) for row in rows}
         return (
             None

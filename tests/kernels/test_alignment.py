@@ -8,8 +8,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from reproduce import LMMK
-from reproduce.benchmarks.lmmk_peers import log_space_alignment, tslearn_alignment
 from reproduce.core.files import cache_folder
+from reproduce.experiments.lmmk_speed import log_space_alignment, tslearn_alignment
 from reproduce.kernels import AlignmentKernels, alignment, global_alignment, recursion
 
 X3, Y4 = [[[1.0, 2, 3]]], [[[1.0, 2, 2, 3]]]

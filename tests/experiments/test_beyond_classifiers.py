@@ -6,7 +6,7 @@ import pytest
 from reproduce import load_task
 from reproduce.baselines import AverageKNN
 from reproduce.benchmarks import evaluate
-from reproduce.benchmarks.classifiers import CLASSIFIERS, HublessKNN, OnKernel
+from reproduce.experiments.beyond_classifiers import CLASSIFIERS, HublessKNN, OnKernel
 
 
 def test_a_sample_in_a_crowd_loses_its_pull():
