@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 from pathlib import Path
@@ -15,6 +16,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # the libraries' objects are many, and never garbage
 
 REAL_DATA = os.environ.get("REPRODUCE_DATA")
 

@@ -15,7 +15,7 @@ import nbformat
 import yaml
 from joblib import cpu_count
 
-from reproduce.batch.notebook import this_interpreter
+from reproduce.batch.notebook import interpreter, this_interpreter
 from reproduce.batch.sources import PACKAGE, repository
 from reproduce.batch.steps import use_stored_steps
 from reproduce.core.errors import InputError
@@ -55,8 +55,8 @@ def build_book(out: Path, pages: Sequence[str] = ()) -> Path:
         source = Path(scratch)
         config = _stage(source, chosen)
         _execute(source, chosen or listed_pages(), environment, config["execute"])
-        launch = "from jupyter_book.cli.main import main; main()"
-        command = [sys.executable, "-c", launch, "build", scratch, "--all", "-W", "--keep-going"]
+        launch = interpreter("from jupyter_book.cli.main import main; main()")
+        command = [*launch, "build", scratch, "--all", "-W", "--keep-going"]
         done = subprocess.run([*command, "-q"], env=environment, capture_output=True, text=True)
         if done.returncode:
             sys.stderr.write(done.stdout + done.stderr)

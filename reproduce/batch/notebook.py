@@ -85,6 +85,15 @@ def find_notebook(name: str) -> Notebook:
     return Notebook(path.stem, path.resolve(), defaults, tuple(named) if path.stem in named else ())
 
 
+def interpreter(code: str) -> list[str]:
+    """The command that runs code in this interpreter, which seldom collects garbage.
+
+    Searching the libraries' objects again and again, and at exit, takes a second of every page.
+    """
+    thrifty = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze)"
+    return [sys.executable, "-P", "-c", f"{thrifty}; {code}"]
+
+
 def this_interpreter(environment: dict[str, str]) -> type:
     """A kernel manager that starts this very interpreter, whatever Jupyter calls ``python3``."""
     from jupyter_client.kernelspec import KernelSpec
@@ -93,8 +102,11 @@ def this_interpreter(environment: dict[str, str]) -> type:
     class ThisInterpreter(AsyncKernelManager):
         @property
         def kernel_spec(self) -> KernelSpec:
-            launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=[*launch, "--log-level=ERROR"], env=environment)
+            launch = interpreter(
+                "from ipykernel.kernelapp import launch_new_instance as run; run()"
+            )
+            options = "-f", "{connection_file}", "--log-level=ERROR"
+            return KernelSpec(argv=[*launch, *options], env=environment)
 
     return ThisInterpreter
 

@@ -4,12 +4,15 @@ import gc
 import pickle
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numba
 import numpy as np
+from filelock import FileLock
 from numba.core import caching, serialize
+from numba.core.compiler_lock import global_compiler_lock
 
 from reproduce.core.stack import Array
 
@@ -19,6 +22,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz"},
     "no_cfunc_wrapper": True,
 }
+_MOST_WAIT = 60  # seconds, for another process to compile a function
 
 
 class _Checked(caching.CompileResultCacheImpl):
@@ -61,6 +65,15 @@ def _uncollected() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def _in_turn(lock: Path) -> Iterator[None]:
+    """Of processes that start together, let one compile a function and the others load it."""
+    with global_compiler_lock, ExitStack() as held:  # threads must take both in one order
+        with suppress(OSError):
+            held.enter_context(FileLock(lock, timeout=_MOST_WAIT))
+        yield
+
+
 def compiled(function: Callable[..., Any]) -> Any:
     """Compile a function on first use, keep the result on disk, and release the GIL in it.
 
@@ -71,7 +84,9 @@ def compiled(function: Callable[..., Any]) -> Any:
         return function
     dispatcher.compile = _uncollected()(dispatcher.compile)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = cache = _Cache(function)
+        lock = Path(cache.cache_path, f"{function.__module__}.{function.__name__}.lock")
+        dispatcher.compile = _in_turn(lock)(dispatcher.compile)
     return dispatcher
 
 

@@ -2,6 +2,9 @@
 
 import errno
 import os
+import subprocess
+import sys
+from functools import partial
 
 import numba
 import numpy as np
@@ -88,6 +91,26 @@ def test_damaged_compiled_code_is_compiled_and_stored_again(tmp_path, monkeypatc
     for n_hits in (0, 1):
         function = compiled(double)
         assert (function(4), function.stats.cache_hits.total()) == (8, n_hits)
+
+
+def test_processes_that_start_together_compile_a_function_once(tmp_path):
+    script = """
+import pathlib, sys, time
+from reproduce.core.compiled import compiled
+
+@compiled
+def total(n):
+    return sum([i * i for i in range(n)])
+
+pathlib.Path(sys.argv[1]).touch()
+while not pathlib.Path(sys.argv[2]).exists():
+    time.sleep(0.01)
+print(total(4), total.stats.cache_misses.total())
+"""
+    (tmp_path / "script.py").write_text(script)
+    start = partial(subprocess.Popen, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
+    both = [start([sys.executable, "script.py", *names]) for names in ("ab", "ba")]
+    assert sorted(each.communicate(timeout=100)[0] for each in both) == ["14 0\n", "14 1\n"]
 
 
 def test_compiled_code_that_cannot_be_stored_still_runs(tmp_path, monkeypatch):
