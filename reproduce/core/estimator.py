@@ -62,7 +62,7 @@ def training_labels(estimator: Any, y: Any) -> tuple[Array, Array]:
     return classes, labels
 
 
-def class_weights(class_weight: Any, classes: Array, labels: Array) -> Array:
+def class_weights(class_weight: Any, classes: Array, labels: Array, positive: bool = True) -> Array:
     """One weight for each class, from None, ``"balanced"`` or a dictionary, as in scikit-learn."""
     if isinstance(class_weight, str) and class_weight == "balanced":
         return compute_class_weight(class_weight, classes=np.arange(len(classes)), y=labels)
@@ -74,7 +74,7 @@ def class_weights(class_weight: Any, classes: Array, labels: Array) -> Array:
     if (unknown := set(given) - set(known)) and set(known) - set(given):
         raise ValueError(f"class_weight names {unknown.pop()!r}, but the classes are {known}.")
     for value in given.values():
-        check_number("Each class_weight", value, 0, above=True)
+        check_number("Each class_weight", value, 0, above=positive)
     return np.array([given.get(label, 1) for label in known], dtype=float)
 
 

@@ -11,13 +11,12 @@ from typing import Any, Self
 import numpy as np
 import torch
 from sklearn.utils import check_random_state
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import column_or_1d
 from torch import Tensor
 
 from reproduce.core.devices import resolve_device
 from reproduce.core.errors import InputError
-from reproduce.core.estimator import StackClassifier
+from reproduce.core.estimator import StackClassifier, class_weights
 from reproduce.core.folds import stratified_split
 from reproduce.core.scoring import unweighted
 from reproduce.core.stack import Array, Stack
@@ -212,8 +211,11 @@ class LMKLNet(StackClassifier):
         if hasattr(self, "state_"):  # a failed fit must not leave old weights under new classes
             del self.state_
         Ks, labels = self._check_fit(X, y)
-        settings["class_weight"] = self._class_weights(labels)
-        self.class_weight_ = np.array(settings["class_weight"] or [1.0] * len(self.classes_))
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, labels, positive=False)
+        if not self.class_weight_.any():
+            raise ValueError("class_weight must be above 0 for some class.")
+        if self.class_weight is not None:
+            settings["class_weight"] = self.class_weight_.tolist()
         if checkpoint is not None and (self.repaired_.size or (self.kernel_scales_ != 1).any()):
             Ks = self._as_it_began(Path(checkpoint).expanduser(), as_stack(X), labels)
         held_out = None if eval_set is None else self._check_eval_set(eval_set)
@@ -371,17 +373,6 @@ class LMKLNet(StackClassifier):
         if not isinstance(self.random_state, Integral):
             settings["random_state"] = None  # a resumed fit takes its seed from the checkpoint
         return settings
-
-    def _class_weights(self, labels: Array) -> list[float] | None:
-        if self.class_weight is None:
-            return None
-        y = self.classes_[labels]
-        weights = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
-        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-            raise ValueError(
-                f"class_weight must be finite, at least 0 and not all 0; got {self.class_weight!r}."
-            )
-        return weights.tolist()
 
     def _check_eval_set(self, eval_set: Any) -> tuple[Stack, Array]:
         if not isinstance(eval_set, tuple | list) or len(eval_set) != 2:

@@ -101,3 +101,11 @@ def test_weight_decay_shrinks_the_weights(blobs, small):
 def test_options_that_contradict_each_other_are_refused(blobs, small, params):
     with pytest.raises(ValueError, match=r"shared=True|head='mlp'"):
         small(**params).fit(*blobs[:2])
+
+
+def test_class_weights_name_classes_that_are_digits_as_text(small):
+    Ks, y = np.eye(6)[:, :, None], np.array(["1", "2", "10"] * 2)
+    model = small(class_weight={"2": 5, "10": 0}, epochs=1).fit(Ks, y)
+    assert dict(zip(model.classes_, model.class_weight_, strict=True)) == {"1": 1, "10": 0, "2": 5}
+    with pytest.raises(ValueError, match="above 0 for some class"):
+        small(class_weight=dict.fromkeys(y, 0)).fit(Ks, y)
