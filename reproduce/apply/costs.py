@@ -18,7 +18,7 @@ from reproduce.apply.tuning import TUNING_ROWS, tuning_rows
 from reproduce.classifier.training import MOST_SOLVED
 from reproduce.core.errors import InputError
 from reproduce.core.memory import check_memory, memory_limit
-from reproduce.core.text import count
+from reproduce.core.text import count, duration
 from reproduce.core.validation import check_number
 from reproduce.lmmk.sizing import n_repeats
 from reproduce.readers import Samples
@@ -42,14 +42,6 @@ _ALIGNMENT_CELL, _ALIGNMENT_LANES = 2e-9, 64
 _IMAGE_PAIR = 1e-4
 _BATCH = 500  # MKLClassifier's default
 _NETWORK_PRODUCT = 5e-11
-
-
-def duration(seconds: float) -> str:
-    """A rough time in words."""
-    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 1.5 * size:
-            return f"{float(f'{seconds / size:.2g}'):,.0f} {unit}"
-    return "a minute"
 
 
 @dataclass(frozen=True)
@@ -105,7 +97,7 @@ class Job:
         check_memory(self.memory(self.n_train), max_memory, job, ways)
 
         seconds = self.seconds(self.n_train)
-        estimate = f"{job} may take about {duration(seconds)} on one core"
+        estimate = f"{job} may take {duration(seconds)} on one core"
         if seconds > 60 * max_minutes:
             raise InputError(
                 f"{estimate}, and the limit is {max_minutes:g} minutes. "

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reproduce.core.text import count
+from reproduce.core.text import count, duration
 
 if TYPE_CHECKING:
     from reproduce.batch.jobs import Job
@@ -50,7 +50,6 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 def _work(jobs: Sequence["Job"]) -> str:
     from reproduce.batch.jobs import expected_seconds
-    from reproduce.runs.estimates import duration
 
     runs, seconds = {run for job in jobs for run in job.pending}, expected_seconds(jobs)
     text = f"{count(len(runs), 'run')} to compute"

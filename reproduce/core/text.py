@@ -52,6 +52,15 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    """A time in words, no more exact than an estimate deserves."""
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * size:
+            amount = float(f"{seconds / size:.2g}")
+            return f"about {round(amount) if unit == 'minutes' else amount:,g} {unit}"
+    return f"about {count(max(1, int(float(f'{seconds:.1g}'))), 'second')}"
+
+
 def spreadsheet_safe(value: Any) -> Any:
     """Prefix an apostrophe to a string that a spreadsheet would run as a formula.
 

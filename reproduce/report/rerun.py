@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 
 from reproduce.core.files import committed_results
-from reproduce.core.text import count
+from reproduce.core.text import count, duration
 from reproduce.datasets import CATALOGUE
 from reproduce.datasets.recipes import way_to_get
 from reproduce.report.differences import gap
 from reproduce.report.evidence import dataset_title
 from reproduce.report.render import Html, paragraph, table
-from reproduce.runs.estimates import duration, estimate
+from reproduce.runs.estimates import estimate
 from reproduce.runs.matching import match_reruns, paired, reruns_in
 from reproduce.runs.planning import plan_study
 from reproduce.runs.records import Record, Run, read_records

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from statistics import fmean
 
-from reproduce.core.text import count
 from reproduce.runs.records import Record, Run
 
 
@@ -27,12 +26,3 @@ def estimate(runs: Iterable[Run], records: Iterable[Record]) -> dict[Run, float]
         if (seconds := cost(record)) is not None and not record.get("changes"):
             known[_cell(Run.of(record))].append(seconds)
     return {run: fmean(known[_cell(run)]) for run in runs if _cell(run) in known}
-
-
-def duration(seconds: float) -> str:
-    """A time in words, no more exact than an estimate deserves."""
-    if seconds < 90:
-        return f"about {count(max(1, int(float(f'{seconds:.1g}'))), 'second')}"
-    if seconds < 90 * 60:
-        return f"about {round(seconds / 60)} minutes"
-    return f"about {seconds / 3600:.2g} hours" if seconds < 36e4 else f"{seconds / 3600:,.0f} hours"

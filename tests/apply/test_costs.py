@@ -42,8 +42,3 @@ def test_costs_grow_with_the_rows(load, table, method):
     job = costs.Job(load(table), Recipe(method, params=params), 40)
     for cost in (job.seconds, job.memory):
         assert 0 < cost(100) < cost(1000) < cost(10_000)
-
-
-def test_times_in_words():
-    words = [costs.duration(seconds) for seconds in (70, 200, 7400, 1.234e7)]
-    assert words == ["a minute", "3 minutes", "2 hours", "140 days"]

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from reproduce.batch import sources
 from reproduce.core.errors import InputError
 from reproduce.core.parameters import as_bool
+from reproduce.core.text import duration
 from reproduce.report.downloads import to_csv
 from reproduce.report.latex import to_latex
 from reproduce.report.render import Spread, spread, table
 from reproduce.report.verdicts import Difference
-from reproduce.runs.estimates import duration
 
 
 def downloaded(markup, suffix):
@@ -86,8 +86,8 @@ def test_a_download_has_the_tables_number_its_note_and_its_figures_as_shown():
 
 
 def test_durations():
-    words = [duration(seconds).removeprefix("about ") for seconds in (0.2, 43, 600, 9000)]
-    assert words == ["1 second", "40 seconds", "10 minutes", "2.5 hours"]
+    words = [duration(time).removeprefix("about ") for time in (0.2, 43, 200, 600, 9000, 1.234e7)]
+    assert words == ["1 second", "40 seconds", "3 minutes", "10 minutes", "2.5 hours", "140 days"]
 
 
 def test_booleans_as_text():
