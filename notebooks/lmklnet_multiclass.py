@@ -14,8 +14,8 @@
 #
 # **Our answer.** We cannot confirm that lead: on average the three are within a point of each
 # other. At the paper's protocol the network comes within a point of its published accuracy on aloi,
-# where both rivals are ahead of it, and makes more errors than published on letter and shuttle. It
-# leads on our copies of covtype and SVHN, which are not the paper's data.
+# where both rivals are ahead of it, and makes more errors than published on letter and shuttle. Of
+# our five partial copies, it leads on covtype, sensorless and SVHN, and trails far on protein.
 
 # %% tags=["remove-cell"]
 from reproduce.benchmarks.networks import NET, NETWORKS

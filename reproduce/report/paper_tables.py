@@ -104,19 +104,21 @@ def _with_average(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([frame, pd.concat({_AVERAGE: means}).swaplevel()])
 
 
-def _cell(values: Any, best: pd.Series, digits: int, counts: bool) -> Cell:
-    """Our figure over the paper's."""
+def _cell(values: Any, best: pd.Series, layout: Layout, counts: bool) -> Cell:
+    """Our figure over the paper's. Those of the paper's own method stand out."""
+    digits, own = layout.digits, " own" * (values.Index[0] == layout.paper)
 
     def line(name: str, spread: float, digits: int, text: str) -> Line:
         value = getattr(values, name)
         figure = f"{value:.{digits}f}" + f" ± {spread:.{digits}f}" * (spread >= 0 and not counts)
-        return Line(text.format(figure), name, round(value, digits) == round(best[name], digits))
+        is_best = round(value, digits) == round(best[name], digits)
+        return Line(text.format(figure), name + own, is_best)
 
     lines = []
     if pd.notna(values.ours):
         lines.append(line("ours", values.std, digits, "{}" + values.marks))
     if pd.notna(values.paper):
-        lines = lines or [Line("not measured", "absent")]
+        lines = lines or [Line("not measured", "absent" + own)]
         lines.append(line("paper", values.spread, 0 if counts else digits, "paper {}"))
     fields = {"": values.ours, "std": values.std, "runs": values.runs, "paper": values.paper}
     fields |= {"paper's std": None if counts else values.spread, "marks": values.marks or None}
@@ -138,7 +140,7 @@ def paper_table(results: Results) -> Html:
         counts = str(column).endswith(_KERNELS)
         rivals = part.drop([name for name in readings if name != "LMMK"], errors="ignore", level=0)
         best = rivals[["ours", "paper"]].agg("min" if counts else "max")
-        cells[column] = [_cell(values, best, layout.digits, counts) for values in part.itertuples()]
+        cells[column] = [_cell(values, best, layout, counts) for values in part.itertuples()]
     if layout.across:
         cells = cells.rename(index=label).T.rename_axis("Set")
     else:
