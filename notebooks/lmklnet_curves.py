@@ -327,8 +327,7 @@ table(pd.DataFrame(seconds, index, layouts), "Seconds an epoch, by layout", form
 #
 # ## Rerun
 #
-# `-p repeats 3` adds seeds to the curves. For the paper's size add `-p scale paper`, and [use a
-# GPU](../book/gpu.md).
+# For the paper's size add `-p scale paper`, and [use a GPU](../book/gpu.md).
 
 # %% tags=["remove-input"]
-rerun_section(results, short={"datasets": "letter", "methods": "LMKL-Net"})
+rerun_section(results, short={"datasets": "letter", "methods": "LMKL-Net", "repeats": 1})

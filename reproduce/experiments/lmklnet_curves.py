@@ -1,7 +1,7 @@
 """LMKL-Net's Figs. 3 and 5: loss and accuracy over 200 epochs, for both architectures."""
 
 from reproduce.benchmarks import Protocol, Task, load_protocol
-from reproduce.benchmarks.networks import NET, SEPARATE, measure_network
+from reproduce.benchmarks.networks import NET, REPEATS, SEPARATE, measure_network
 from reproduce.benchmarks.table import TaskExperiment
 from reproduce.runs.records import Record, Run
 
@@ -15,7 +15,7 @@ def _plan(scale: str, repeats: int | None) -> list[Run]:
     sets = ("breast_cancer", "wine") if scale == "smoke" else BINARY_SETS + MULTICLASS_SETS
     return [
         Run("lmklnet_curves", dataset, method, scale=scale, seed=seed)
-        for seed in range(repeats or 1)
+        for seed in range(repeats or REPEATS[scale])
         for method in (NET, SEPARATE)
         for dataset in sets
     ]
