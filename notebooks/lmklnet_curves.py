@@ -16,8 +16,8 @@
 # **Our answer.** On the two-class sets 50 epochs are enough, but on most multiclass sets the later
 # ones add more than a point, and on aloi, the set of the claim about speed, several. Tuning their
 # number closes most of the gap to a tuned SVM on three of the four sets that we tried. Sharing
-# saves time only in the second of two readings of the paper's Fig. 2, and our runs are too few to
-# tell whether it costs accuracy.
+# costs no accuracy in our small runs, but saves time only in the second of two readings of the
+# paper's Fig. 2.
 
 # %% tags=["remove-cell"]
 import pandas as pd
