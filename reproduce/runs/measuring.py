@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reproduce.core.threads import thread_limits
+from reproduce.runs.provenance import LOADED_ELSEWHERE
 
 T = TypeVar("T")
 
@@ -83,7 +84,9 @@ def in_fresh_process(function: Callable[..., T], *arguments: Any, threads: int |
         command = [sys.executable, "-m", __name__, str(call)]
         done = subprocess.run(command, stdin=listen, capture_output=True, env=environment)
         if not done.returncode:
-            return pickle.loads(call.read_bytes())
+            value, modules = pickle.loads(call.read_bytes())
+            LOADED_ELSEWHERE.update(modules)
+            return value
     last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
     raise ChildProcessError(
         f"The measuring process ended with status {done.returncode}: "
@@ -92,7 +95,7 @@ def in_fresh_process(function: Callable[..., T], *arguments: Any, threads: int |
 
 
 def _serve(call: Path) -> None:
-    """Replace the pickled call by its value."""
+    """Replace the pickled call by its value, and the names of the modules that it loaded."""
 
     def end_with_parent() -> None:
         os.read(0, 1)  # returns when the parent's end of the pipe closes
@@ -101,7 +104,7 @@ def _serve(call: Path) -> None:
     if os.name == "posix":
         threading.Thread(target=end_with_parent, daemon=True).start()
     function, arguments = pickle.loads(call.read_bytes())
-    call.write_bytes(pickle.dumps(function(*arguments)))
+    call.write_bytes(pickle.dumps((function(*arguments), [*sys.modules])))
 
 
 if __name__ == "__main__":

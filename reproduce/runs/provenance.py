@@ -27,6 +27,8 @@ _LIBRARIES = {
     "skimage": "scikit-image",
     "transformers": "transformers",
 }
+#: The modules of the processes that have measured something for this one.
+LOADED_ELSEWHERE: set[str] = set()
 
 
 def _git(root: Path, *arguments: str) -> str:
@@ -65,10 +67,10 @@ def source_digest() -> str:
 
 
 def library_versions() -> dict[str, str]:
-    """Versions of Python and of the numerical libraries that are loaded."""
+    """Versions of Python and of the numerical libraries that this process's work has loaded."""
     versions = {"python": platform.python_version()}
     for name, package in _LIBRARIES.items():
-        if (module := sys.modules.get(name)) is not None:
+        if (module := sys.modules.get(name)) is not None or name in LOADED_ELSEWHERE:
             try:
                 versions[package] = metadata.version(package)
             except metadata.PackageNotFoundError:  # installed under another name, as by conda

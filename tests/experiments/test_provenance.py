@@ -1,9 +1,11 @@
 import sys
+from importlib import metadata
 from types import SimpleNamespace
 
 import skimage
 
 from reproduce.runs import provenance
+from reproduce.runs.measuring import in_fresh_process
 
 
 def test_versions_cover_the_loaded_libraries_only(monkeypatch):
@@ -30,3 +32,12 @@ def test_without_git_the_revision_names_the_source(tmp_path, monkeypatch):
         source.write_text(code)
         revisions.append(provenance.revision.__wrapped__())
     assert revisions[0] == revisions[2] != revisions[1]
+
+
+def test_a_library_that_only_the_measuring_process_loads_is_named(monkeypatch):
+    monkeypatch.setattr(provenance, "_LIBRARIES", {"tabulate": "tabulate"})
+    monkeypatch.delitem(sys.modules, "tabulate", raising=False)
+    provenance.LOADED_ELSEWHERE.clear()
+    assert "tabulate" not in provenance.library_versions()
+    in_fresh_process(exec, "import tabulate")
+    assert provenance.library_versions()["tabulate"] == metadata.version("tabulate")
