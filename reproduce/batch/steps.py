@@ -55,6 +55,8 @@ def store_steps(pages: Sequence[str]) -> Iterator[Path]:
         facts = {k: v for cell in steps for out in cell.outputs for k, v in _facts(out).items()}
         if facts.get("state") != "agrees":
             raise InputError(f"The steps of {notebook.name} do not give their record: {facts}.")
+        for cell in steps:  # progress bars depend on what the cache holds
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
         cells = [{"source": cell.source, "outputs": cell.outputs} for cell in steps]
         text = json.dumps(facts | {"cells": cells}, indent=1, ensure_ascii=False)
         write_text(_path(notebook.name), text + "\n")

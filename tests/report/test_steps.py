@@ -1,4 +1,7 @@
+import json
+
 import jupytext
+import nbformat
 import pytest
 
 from reproduce.batch import steps
@@ -53,3 +56,20 @@ def test_output_of_other_lines_is_never_shown(page):
     next(cell for cell in page.cells if "step" in cell.metadata.get("tags", ())).source += "\n1"
     with pytest.raises(InputError, match="--store-steps lmmk_mts"):
         steps.use_stored_steps("lmmk_mts", page)
+
+
+def test_progress_bars_are_not_stored(tmp_path, monkeypatch):
+    kept = steps.stored_steps("lmmk_mts")
+    bar = {"output_type": "stream", "name": "stderr", "text": "\rDescribing images 1%"}
+
+    def execute(notebook, parameters, path, environment):
+        document = nbformat.read(path, as_version=4)
+        lines = [cell for cell in document.cells if "step" in cell.metadata.tags]
+        for cell, stored in zip(lines, kept["cells"], strict=True):
+            cell.outputs = nbformat.from_dict([bar, *stored["outputs"]])
+        nbformat.write(document, path)
+
+    monkeypatch.setattr(steps, "execute_notebook", execute)
+    monkeypatch.setattr(steps, "_path", lambda page: tmp_path / page)
+    (path,) = steps.store_steps(["lmmk_mts"])
+    assert json.loads(path.read_bytes()) == kept
