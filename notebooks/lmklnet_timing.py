@@ -16,8 +16,8 @@
 # **Our answer.** We used a GPU, as the paper did: on aloi, LMKL-Net on an H100 reaches a given
 # accuracy about one order of magnitude sooner than OBSCURE on one CPU thread, not two, because our
 # OBSCURE needs minutes where the paper's needed ten hours. The network needs far less memory,
-# though more than the paper counts. On one CPU it is much the slower, by a projection from two
-# epochs, and an SVM on the average kernel is quicker there and more accurate than either.
+# though more than the paper counts. On one CPU it is much the slower, and an SVM on the average
+# kernel is quicker there and more accurate than either.
 
 # %% tags=["remove-cell"]
 import matplotlib.pyplot as plt
@@ -51,7 +51,6 @@ example = "auto"  # the set of the worked run: real, bundled, or auto for real i
 
 # %% tags=["hide-input"]
 frame = timed_runs(committed("lmklnet_timing"))
-frame["Method"] += frame["projected"].map({True: ", projected †", False: ""})
 frame["Machine"] = frame["hardware"].str.replace(r"\d+ cores", "one thread", regex=True)
 frame["memory"] = frame["gpu_memory_mb"].fillna(frame["training_memory_mb"])
 aloi = where(frame[~frame["method"].isin([SEPARATE, HIDDEN])], dataset="aloi", seed=0)
@@ -70,15 +69,11 @@ paper = {
     ("OBSCURE, published", "i7-6850K, several threads"): [None, 36_000, 20_000],
 }
 paper = pd.DataFrame(paper, costs.columns[:3], dtype=float).T.rename_axis(costs.index.names)
-projection = (
-    " † Timed for 2 epochs. Its later times are that pace times the epochs, and its accuracies are "
-    "those of the same run on the GPU."
-) * bool(aloi["projected"].any())
 on_aloi = table(
     pd.concat([paper, costs]),
     "LMKL-Net's §4.3: time and memory on aloi",
     "20,000 samples in 1,000 classes, and 50 epochs; one run a row. The paper gives OBSCURE's time "
-    f"as over ten hours. On a GPU, the memory is the card's.{projection}",
+    "as over ten hours. On a GPU, the memory is the card's.",
     {"Seconds an epoch": ".3g", "Seconds in all": ",.0f", "Memory, MB": ",.0f"},
 )
 
@@ -110,7 +105,7 @@ goals = {f"{level}%": level for level in (70, 80, 85, 88)}
 goals[f"Common, {aloi['common'].max():.1f}%"] = runs["common"]
 times = pd.DataFrame({name: seconds_to(runs, goal) for name, goal in goals.items()})
 title = "Seconds to each test accuracy on aloi"
-table(times.set_axis(aloi.index), title, projection.strip(), missing="not reached")
+table(times.set_axis(aloi.index), title, missing="not reached")
 
 # %% tags=["hide-input"]
 figure, ax = plt.subplots(figsize=(7.5, 4.2))
@@ -122,8 +117,8 @@ ax.set(xscale="log", ylim=(50, 95), xlabel="Seconds of training", ylabel="Test a
 figure.legend(loc="outside lower center", ncols=3)
 show_figure(
     figure,
-    "Test accuracy on aloi against the seconds of training, for LMKL-Net on a GPU and, projected, "
-    "on a CPU, and for OBSCURE and UNIFORM on a CPU.",
+    "Test accuracy on aloi against the seconds of training, for LMKL-Net on a GPU and on a CPU, "
+    "and for OBSCURE and UNIFORM on a CPU.",
 )
 
 # %% [markdown]
@@ -261,8 +256,8 @@ targets_table("lmklnet_timing")
 #    thread, and all methods get the same ten kernels. The clock covers computing the kernels and
 #    training. It leaves out loading and compiling the code, finding the kernels' widths, and
 #    scoring the test part. On a GPU, a full-size epoch warms the device up, and each timed epoch
-#    ends by waiting for it. The CPU's runs on aloi shared the machine with other work, which may
-#    have slowed them by about a tenth.
+#    ends by waiting for it. Each CPU run had a core to itself, but the machine's other core
+#    was at work for much of the time.
 # 2. **Memory** is a process's peak resident memory over a fit of one epoch, above what the
 #    libraries and the features already took. That favours LMKL-Net, since torch is the larger
 #    library. OBSCURE holds all the kernels, as in the paper. On a GPU we count the card's memory
@@ -294,7 +289,7 @@ targets_table("lmklnet_timing")
 #
 # Keep the machine otherwise idle. `-p datasets synthetic` runs only the benchmarks of our targets.
 # For aloi add `-p scale paper -p datasets aloi`; OBSCURE then needs 20 GB of memory, and the exact
-# network about three hours on a CPU. [One command](../book/gpu.md) does the GPU's runs.
+# network about an hour on a CPU. [One command](../book/gpu.md) does the GPU's runs.
 
 # %% tags=["remove-input"]
 rerun_section(results, short={"methods": "OBSCURE,UNIFORM"})

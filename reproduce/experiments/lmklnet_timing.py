@@ -64,8 +64,6 @@ def _cross(sizes: Sequence[int], epochs: int) -> list[Problem]:
 
 #: The paper's own problem.
 ALOI = Problem(PAPER_SIZE, PAPER_CLASSES, 50, "aloi")
-#: Enough of it to show the exact network's pace and memory on a CPU, where the whole takes hours.
-ALOI_BRIEFLY = ALOI._replace(epochs=2)
 
 _PROBLEMS = {
     "smoke": [Problem(20, 2, 3), Problem(60, 2, 3), Problem(60, 10, 3), Problem(90, 10, 0)],
@@ -99,8 +97,6 @@ def _plan(scale: str, repeats: int | None) -> list[Run]:
                 runs.append(
                     Run(name, problem.dataset, method, problem.setting, scale, seed, "", device)
                 )
-        if scale == "paper":
-            runs.append(Run(name, ALOI.dataset, NET, ALOI_BRIEFLY.setting, scale, seed))
     return runs
 
 
@@ -223,14 +219,10 @@ def measure(run: Run, problem: Problem) -> Record:
 
 def _prepare(run: Run) -> Callable[[], Record]:
     """Only main memory needs a process of its own: a GPU counts its memory itself."""
-    problem = next(p for p in (*_problems(run.scale), ALOI_BRIEFLY) if p.setting == run.setting)
+    problem = next(p for p in _problems(run.scale) if p.setting == run.setting)
     if run.device == "cpu" and run.scale != "smoke":
         return partial(in_fresh_process, measure, run, problem, threads=1)
     return partial(measure, run, problem)
 
 
-def _uses_device(run: Run) -> bool:
-    return trains_network(run) and run.setting != ALOI_BRIEFLY.setting
-
-
-EXPERIMENT = Experiment(_plan, _prepare, _uses_device, benchmark=True)
+EXPERIMENT = Experiment(_plan, _prepare, trains_network, benchmark=True)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from reproduce.benchmarks.networks import HIDDEN, NET, SEPARATE
-from reproduce.experiments.lmklnet_timing import ALOI, ALOI_BRIEFLY
+from reproduce.experiments.lmklnet_timing import ALOI
 from reproduce.report.evidence import where
 from reproduce.report.measures import lmklnet_costs as costs
 from reproduce.runs.records import Run, to_frame
@@ -13,7 +13,7 @@ from reproduce.runs.records import Run, to_frame
 CURVE = [60, 75, 86] + [90] * 47
 
 
-def record(method, epoch, curve=(90,), problem=ALOI, **values):
+def record(method, epoch, curve=(90,), **values):
     usual = {
         "n_train": 20_000,
         "n_classes": 1000,
@@ -24,14 +24,14 @@ def record(method, epoch, curve=(90,), problem=ALOI, **values):
         "curve_accuracy": curve,
         "hardware": "A",
     }
-    return asdict(Run("lmklnet_timing", "aloi", method, problem.setting)) | usual | values
+    return asdict(Run("lmklnet_timing", "aloi", method, ALOI.setting)) | usual | values
 
 
 def on_aloi(gpu_epoch=0.25):
     """The common accuracy is 0.98 × 90: four epochs of the network, and two of OBSCURE."""
     return [
         record("OBSCURE", 5.0, [80, 89] + [95] * 48, memory=16_000),
-        record(NET, 200.0, [1, 2], ALOI_BRIEFLY, memory=800),
+        record(NET, 200.0, CURVE, memory=800),
         record(NET, gpu_epoch, CURVE, device="cuda", memory=1),
     ]
 
@@ -49,18 +49,15 @@ def test_the_time_is_that_to_a_common_accuracy(epoch, expected):
     assert found[:2] == expected
 
 
-def test_the_memory_is_that_of_the_brief_run():
+def test_the_memory_is_that_of_the_run_on_a_cpu():
     found = costs.against_obscure(to_frame(on_aloi()), "memory", "cpu", 0.013, "times")
     assert found[:2] == ("0.050 times", "partly")
 
 
-def test_a_brief_run_gives_its_pace_to_the_gpus_curve_until_a_whole_one_is_recorded():
+def test_a_run_reaches_an_accuracy_when_that_epoch_ends():
     runs = where(costs.timed_runs(to_frame(on_aloi())), method=NET, device="cpu")
-    assert runs[["projected", "seconds", "to_common"]].to_numpy().tolist() == [[True, 10_000, 800]]
+    assert runs["to_common"].item() == 800
     assert costs.seconds_to(runs, 75).item() == 400 and costs.seconds_to(runs, 91).isna().all()
-    runs = costs.timed_runs(to_frame([*on_aloi(), record(NET, 100.0, CURVE)]))
-    assert list(where(runs, method=NET, device="cpu")["to_common"]) == [400]
-    assert not runs["projected"].any()
 
 
 @pytest.mark.parametrize(

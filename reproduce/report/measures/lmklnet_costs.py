@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from reproduce.benchmarks.networks import HIDDEN, NET, SEPARATE
-from reproduce.experiments.lmklnet_timing import ALOI, ALOI_BRIEFLY
 from reproduce.report import verdicts
 from reproduce.report.evidence import where
 from reproduce.report.rules import Finding, notes
@@ -24,24 +23,9 @@ def seconds_to(runs: pd.DataFrame, accuracy: float | pd.Series) -> pd.Series:
 
 
 def timed_runs(records: pd.DataFrame) -> pd.DataFrame:
-    """The runs with their problem's ``common`` accuracy, and their seconds ``to_common``.
-
-    Where a CPU has timed only the start of the run on aloi, the whole is ``projected``: it has the
-    accuracies of the same network and seed on a GPU, at the CPU's pace.
-    """
-    brief = where(records, setting=ALOI_BRIEFLY.setting)
-    whole = records.drop(brief.index).assign(projected=False)
-    borrowed = ["setting", "epochs", "accuracy", "curve_accuracy"]
-    twins = where(whole, setting=ALOI.setting)[["dataset", "method", "seed", *borrowed]]
-    projected = brief.drop(columns=borrowed).merge(twins).assign(projected=True)
-    steps = np.arange(1, ALOI.epochs + 1)
-    projected["curve_seconds"] = [pace * steps for pace in projected["epoch_seconds"]]
-    projected["seconds"] = projected["epoch_seconds"] * ALOI.epochs
-    runs = pd.concat([whole, projected], ignore_index=True)
-    runs = runs.drop_duplicates([*_PROBLEM, "method", "device"])
-
-    pair = where(runs, method=[NET, "OBSCURE"])
-    runs["best"] = pair["curve_accuracy"].map(max, na_action="ignore")
+    """The runs with their problem's ``common`` accuracy, and their seconds ``to_common``."""
+    pair = where(records, method=[NET, "OBSCURE"])
+    runs = records.assign(best=pair["curve_accuracy"].map(max, na_action="ignore"))
     runs["common"] = _COMMON_SHARE * runs.groupby(_PROBLEM)["best"].transform("min")
     return runs.assign(to_common=seconds_to(runs, runs["common"]))
 
