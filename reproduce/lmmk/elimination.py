@@ -132,7 +132,7 @@ class Program:
                 similarity = self.kernels.combined(self.Z[part], self.Z[part], weights)
                 np.fill_diagonal(similarity, -np.inf)
                 k = min(self.n_neighbors, len(part) - 1)
-                targets[part, :k] = part[np.argpartition(-similarity, k, axis=1)[:, :k]]
+                targets[part, :k] = part[_smallest(-similarity, k)]
         return targets
 
     def _pair_with(self, targets: Array) -> None:
@@ -215,6 +215,16 @@ def _between_classes(Z: Any, labels: Array) -> Array:
     members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
     sums = sparse.csr_array(members @ Z)
     return 1 / np.bincount(labels).clip(min=1) @ sums**2 - sums.sum(axis=0) ** 2 / len(labels)
+
+
+def _smallest(values: Array, k: int) -> Array:
+    """The positions of each row's k smallest. Ties go to the lower position.
+
+    Columns of few levels tie often, and ``np.argpartition`` leaves ties to the processor.
+    """
+    next_one = np.partition(values, k, axis=1)[:, [k]]
+    side = (values > next_one).astype(np.int8) - (values < next_one)
+    return np.argsort(side, axis=1, kind="stable")[:, :k]
 
 
 def _best(merits: Array, n: int) -> Array:

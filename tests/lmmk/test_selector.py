@@ -233,3 +233,11 @@ def test_scores_that_rise_slowly_give_much_the_same_number_for_any_folds():
     assert max(kept) <= 3 * min(kept)
     once = [sizes[(mean > mean.max() - 0.04).nonzero()[0][-1]] for mean in draws[:, :5].mean(1)]
     assert max(once) > 10 * min(once)
+
+
+@pytest.mark.parametrize("k", [0, 1, 10, 39])
+def test_ties_between_targets_go_to_the_lower_position(k):
+    distances = np.random.default_rng(k).integers(3, size=(40, 40)).astype(np.float32)
+    np.fill_diagonal(distances, np.inf)
+    expected = [set(sorted(range(40), key=row.__getitem__)[:k]) for row in distances]
+    assert [set(row) for row in elimination._smallest(distances, k)] == expected
