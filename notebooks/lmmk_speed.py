@@ -99,7 +99,7 @@ model = LMMK(n_rounds=1)
 model.fit(Ks, y)
 kept = (model.weights_ > 0).sum()
 print(f"Objective: {model.objective_:.7f}, with {kept} channels")
-print(f"Duality gap: {model.duality_gap_:.0e}")
+print(f"Duality gap: {model.duality_gap_:.9f}")
 
 # %% tags=["step", "remove-input"]
 worked.beside_record(objective=model.objective_, n_selected=kept)
